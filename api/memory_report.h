@@ -1,0 +1,25 @@
+// Where a program's tensors lie at given dims. It needs no device.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/program/program.h"
+
+namespace weft {
+
+struct MemoryReport {
+  // For each tensor. Only activations have an offset, which is in the arena.
+  std::vector<int64_t> sizes;
+  std::vector<int64_t> offsets;
+  // Of the activations: as planned, the least possible, and with no reuse.
+  int64_t arena_bytes = 0;
+  int64_t peak_live_bytes = 0;
+  int64_t unshared_bytes = 0;
+};
+
+absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims);
+int64_t WeightBytes(const Program& program);
+
+}  // namespace weft

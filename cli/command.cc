@@ -1,0 +1,80 @@
+#include "weft/cli/command.h"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <iostream>
+#include <new>
+#include <type_traits>
+
+#include "absl/strings/cord.h"
+
+namespace weft::cli {
+namespace {
+
+constexpr const char* kUsagePayload = "weft/usage";
+
+void AddFlag(CLI::App& app, const Flag& flag) {
+  CLI::Option* option = std::visit(
+      [&]<typename T>(T* target) {
+        if constexpr (std::is_same_v<T, bool>) {
+          return app.add_flag(flag.name, *target, flag.help);
+        } else {
+          CLI::Option* added = app.add_option(flag.name, *target, flag.help)->type_name(flag.value_name);
+          if constexpr (!std::is_same_v<T, std::vector<std::string>>) added->capture_default_str();
+          return added;
+        }
+      },
+      flag.target);
+  option->required(flag.required);
+  if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
+}
+
+int Report(const absl::Status& status) {
+  if (status.ok()) return 0;
+  std::cerr << "weft: " << status.message() << "\n";
+  return status.GetPayload(kUsagePayload).has_value() ? 2 : 1;
+}
+
+}  // namespace
+
+absl::Status UsageError(absl::string_view message) {
+  absl::Status status = absl::InvalidArgumentError(message);
+  status.SetPayload(kUsagePayload, absl::Cord());
+  return status;
+}
+
+int Main(int argc, char** argv, const std::vector<Command>& commands) try {
+  // `bazel run` starts a program in its own tree, and says here where the user is.
+  if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY"); folder != nullptr && chdir(folder) != 0) {
+    return Report(absl::NotFoundError(std::string("cannot enter ") + folder));
+  }
+  const bool single = commands.size() == 1;
+  CLI::App app(single ? commands[0].summary : "Compiles an ONNX model once, and runs it at any shape on OpenCL.",
+               single ? "weft " + commands[0].name : "weft");
+  app.require_subcommand(0, 1);
+  std::vector<CLI::App*> parsers;
+  for (const Command& command : commands) {
+    parsers.push_back(single ? &app : app.add_subcommand(command.name, command.summary));
+    parsers.back()->footer("Example:\n  " + command.example);
+    for (const Flag& flag : command.flags) AddFlag(*parsers.back(), flag);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  for (size_t i = 0; i < commands.size(); ++i) {
+    if (!parsers[i]->parsed()) continue;
+    absl::Status status = commands[i].run();
+    if (!std::cout.flush()) status.Update(absl::UnavailableError("cannot write to standard output"));
+    return Report(status);
+  }
+  std::cerr << app.help();
+  return 2;
+} catch (const std::bad_alloc&) {
+  return Report(absl::ResourceExhaustedError("out of host memory"));
+}
+
+}  // namespace weft::cli

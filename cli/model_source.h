@@ -1,0 +1,37 @@
+// How a command gets its program and its device.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/cli/command.h"
+#include "weft/runtime/session.h"
+
+namespace weft::cli {
+
+// Reads .weft and .npy files, and links no compiler. OnnxSource adds ONNX's formats.
+class ModelSource {
+ public:
+  virtual ~ModelSource() = default;
+
+  virtual void AddFlags(std::vector<Flag>& /*flags*/) {}
+  // `device` is where the program will run, if that is known.
+  virtual absl::StatusOr<Program> Open(const std::string& path, const opencl::DeviceInfo* device) const;
+  virtual absl::StatusOr<HostTensor> ReadTensor(const std::string& path) const;
+};
+
+Flag DeviceFlag(std::string& selector);
+
+// A program, and the device that it was opened for.
+struct Opened {
+  Program program;
+  opencl::DeviceInfo device;
+};
+
+// A bad model is reported even on a machine with no device.
+absl::StatusOr<Opened> OpenForDevice(const ModelSource& source, const std::string& path, const std::string& selector);
+absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options = {});
+
+}  // namespace weft::cli

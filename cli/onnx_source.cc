@@ -1,0 +1,56 @@
+#include "weft/cli/onnx_source.h"
+
+#include <filesystem>
+
+#include "absl/strings/match.h"
+#include "weft/cli/arguments.h"
+#include "weft/cli/progress.h"
+#include "weft/program/file.h"
+#include "weft/support/status.h"
+
+namespace weft::cli {
+
+bool IsCompiledModel(const std::string& path) {
+  // A pipe can be read only once.
+  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
+    if (const absl::StatusOr<SharedBytes> file = MapFile(path); file.ok() && LooksLikeProgram(file->view)) return true;
+  }
+  return absl::EndsWith(path, ".weft");
+}
+
+void OnnxSource::AddFlags(std::vector<Flag>& flags) {
+  std::vector<std::string> targets = BuiltInProfileNames();
+  targets.insert(targets.begin(), "auto");
+  flags.insert(flags.end(), {
+      {"--target", "", "Device profile; the default, auto, is the local device's, else gpu", &target_, false, targets},
+      {"--bound", "NAME=LO:HI|NAME=N", "Range or value of a dim, checked at run time", &bounds_},
+      {"--const", "NAME=FILE", "Fixes an input's value", &constants_},
+      {"--planner", "", "Memory strategy; the default is tokens", &planner_, false, {"tokens", "none"}},
+  });
+}
+
+absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device) const {
+  OnnxOptions options;
+  WEFT_ASSIGN_OR_RETURN(options.import.bounds, ParseBounds(bounds_));
+  WEFT_ASSIGN_OR_RETURN(const auto files, ParseNamedFiles("--const", constants_, {}));
+  for (const auto& [name, path] : files) {
+    WEFT_ASSIGN_OR_RETURN(options.import.constants[name], ReadTensor(path));
+  }
+  WEFT_ASSIGN_OR_RETURN(options.compile.profile, ChooseProfile(target_.empty() ? "auto" : target_, device));
+  if (planner_ == "none") options.compile.planner = planner::Strategy::kNone;
+  return options;
+}
+
+absl::StatusOr<Program> OnnxSource::Open(const std::string& path, const opencl::DeviceInfo* device) const {
+  if (IsCompiledModel(path)) {
+    if (target_.empty() && planner_.empty() && bounds_.empty() && constants_.empty()) return ReadProgram(path);
+    return UsageError(path + " is already compiled, so compile flags cannot apply to it");
+  }
+  WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, Options(device));
+  const Progress progress("Compiling");
+  return CompileOnnxFile(path, options);
+}
+
+absl::StatusOr<HostTensor> OnnxSource::ReadTensor(const std::string& path) const { return ReadTensorFile(path); }
+
+}  // namespace weft::cli

@@ -1,0 +1,32 @@
+// The compile flags, and the reading of ONNX files that they apply to.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "weft/api/compile.h"
+#include "weft/cli/model_source.h"
+
+namespace weft::cli {
+
+class OnnxSource : public ModelSource {
+ public:
+  void AddFlags(std::vector<Flag>& flags) override;
+  // Takes a .weft file too, with no compile flags.
+  absl::StatusOr<Program> Open(const std::string& path, const opencl::DeviceInfo* device) const override;
+  absl::StatusOr<HostTensor> ReadTensor(const std::string& path) const override;
+
+  absl::StatusOr<OnnxOptions> Options(const opencl::DeviceInfo* device) const;
+
+ private:
+  // Empty if not given.
+  std::string target_;
+  std::string planner_;
+  std::vector<std::string> bounds_;
+  std::vector<std::string> constants_;
+};
+
+// By its contents or, if those are damaged, by its name.
+bool IsCompiledModel(const std::string& path);
+
+}  // namespace weft::cli

@@ -1,0 +1,28 @@
+#include "weft/cli/progress.h"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <iostream>
+#include <utility>
+
+namespace weft::cli {
+
+Progress::Progress(std::string activity) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  thread_ = std::thread([activity = std::move(activity), done = done_.get_future()] {
+    constexpr const char* kEraseLine = "\r\x1b[K";
+    int seconds = 0;
+    while (done.wait_for(std::chrono::seconds(1)) == std::future_status::timeout) {
+      std::cerr << kEraseLine << activity << "... " << ++seconds << " s" << std::flush;
+    }
+    if (seconds > 0) std::cerr << kEraseLine << std::flush;
+  });
+}
+
+Progress::~Progress() {
+  done_.set_value();
+  if (thread_.joinable()) thread_.join();
+}
+
+}  // namespace weft::cli

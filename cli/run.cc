@@ -1,0 +1,101 @@
+#include <filesystem>
+#include <iostream>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "weft/cli/arguments.h"
+#include "weft/cli/commands.h"
+#include "weft/cli/progress.h"
+#include "weft/runtime/inputs.h"
+#include "weft/support/status.h"
+#include "weft/tensor/npy.h"
+
+namespace weft::cli {
+namespace {
+
+struct Arguments {
+  std::shared_ptr<ModelSource> source;
+  std::string model;
+  std::vector<std::string> inputs;
+  std::string output_dir;
+  std::string device;
+};
+
+std::string FileStem(const std::string& name) {
+  constexpr size_t kLongest = 200;  // File systems allow 255 bytes.
+  std::string stem;
+  for (const char c : name) {
+    const bool continues_character = (c & 0xc0) == 0x80;
+    if (!continues_character) stem += absl::ascii_isalnum(c) || c == '.' || c == '-' ? c : '_';
+  }
+  return stem.substr(0, kLongest);
+}
+
+// A name that needs no change keeps its file; others that collide take a suffix.
+std::vector<std::string> FileNames(const std::vector<Program::Port>& outputs) {
+  std::set<std::string> taken;
+  for (const Program::Port& output : outputs) taken.insert(output.name);
+  std::vector<std::string> names;
+  for (const Program::Port& output : outputs) {
+    std::string stem = FileStem(output.name);
+    for (int n = 1; stem != output.name && !taken.insert(stem).second; ++n) stem = absl::StrCat(FileStem(output.name), "_", n);
+    names.push_back(stem + ".npy");
+  }
+  return names;
+}
+
+absl::StatusOr<NamedTensors> ReadInputs(const Arguments& arguments, const Program& program) {
+  std::vector<std::string> names;
+  names.reserve(program.inputs.size());
+  for (const Program::Port& input : program.inputs) names.push_back(input.name);
+  WEFT_ASSIGN_OR_RETURN(const auto files, ParseNamedFiles("--input", arguments.inputs, names));
+  NamedTensors inputs;
+  for (const auto& [name, path] : files) {
+    WEFT_ASSIGN_OR_RETURN(inputs[name], arguments.source->ReadTensor(path));
+  }
+  // Now, rather than after the kernels have been built.
+  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(program, inputs));
+  WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
+  return inputs;
+}
+
+absl::StatusOr<std::vector<HostTensor>> RunOnce(Session& session, const NamedTensors& inputs) {
+  const Progress progress("Running");
+  return session.Run(inputs);
+}
+
+absl::Status RunModel(const Arguments& arguments) {
+  WEFT_ASSIGN_OR_RETURN(Opened opened, OpenForDevice(*arguments.source, arguments.model, arguments.device));
+  WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs, ReadInputs(arguments, opened.program));
+  WEFT_ASSIGN_OR_RETURN(Session session, StartSession(std::move(opened)));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, RunOnce(session, inputs));
+
+  const std::filesystem::path folder = arguments.output_dir;
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) return Invalid(arguments.output_dir, ": cannot make the folder: ", error.message());
+  const std::vector<Program::Port>& ports = session.model().program().outputs;
+  const std::vector<std::string> names = FileNames(ports);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    WEFT_RETURN_IF_ERROR(WriteNpy(folder / names[i], outputs[i]));
+    std::cout << ports[i].name << " " << Name(outputs[i].dtype()) << " " << DimsText(outputs[i].dims()) << "\n";
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command RunCommand(const std::shared_ptr<ModelSource>& source) {
+  const auto arguments = std::make_shared<Arguments>(Arguments{source});
+  Command command = {"run", "Runs a model on tensors from files, and writes its outputs as .npy files.",
+                     "weft run model.weft --input image=cat.npy --output-dir out",
+                     {{"MODEL", "FILE", "The model", &arguments->model, true},
+                      {"--input", "NAME=FILE", "One for each input of the model", &arguments->inputs},
+                      {"--output-dir", "DIR", "Gets <output name>.npy for each output", &arguments->output_dir, true},
+                      DeviceFlag(arguments->device)},
+                     [arguments] { return RunModel(*arguments); }};
+  source->AddFlags(command.flags);
+  return command;
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,5 @@
+#include "weft/cli/commands.h"
+
+int main(int argc, char** argv) {
+  return weft::cli::Main(argc, argv, {weft::cli::RunCommand(std::make_shared<weft::cli::ModelSource>())});
+}

@@ -1,0 +1,232 @@
+#include "weft/compiler/codegen/code.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+
+namespace weft::compiler {
+namespace {
+
+constexpr const char* kFloorDiv = R"(static inline int floor_div(int a, int b) {
+  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+)";
+
+std::string Enclosed(const std::string& text) { return absl::StrContains(text, ' ') ? "(" + text + ")" : text; }
+
+}  // namespace
+
+void Code::Open(const std::string& header) {
+  const Scope& outer = scopes_.back();
+  Scope scope = {outer.facts, outer.lanes, outer.lane, !header.empty()};
+  if (scope.braces) {
+    Line(header, " {");
+    ++indent_;
+  }
+  scopes_.push_back(std::move(scope));
+}
+
+void Code::Close() {
+  if (scopes_.back().braces) {
+    --indent_;
+    Line("}");
+  }
+  scopes_.pop_back();
+}
+
+void Code::If(const std::string& condition) { Open(condition.empty() ? "" : "if (" + condition + ")"); }
+
+void Code::Else() {
+  --indent_;
+  scopes_.pop_back();
+  Open("} else");
+}
+
+Expr Code::For(absl::string_view prefix, const Expr& begin, const Expr& end, const Expr& extent) {
+  if (Simplify(end - begin) == 1) {
+    Open("");
+    return begin;
+  }
+  const std::string from = Int(begin);
+  const std::string to = Int(end);
+  const std::string name = Fresh(prefix);
+  Open(absl::StrCat("for (int ", name, " = ", from, "; ", name, " < ", to, "; ++", name, ")"));
+  scopes_.back().facts.AssumeIndex(Expr::Symbol(name), extent);
+  return Expr::Symbol(name);
+}
+
+Expr Code::OpenLanes(int lanes) {
+  Open("");
+  if (lanes == 1) return 0;
+  Expr lane = AnyIndex("lane", lanes);
+  scopes_.back().lanes = lanes;
+  scopes_.back().lane = lane.AsAtom()->name;
+  return lane;
+}
+
+std::string Code::ForEachLane() {
+  std::string lane = scopes_.back().lane;
+  Open(absl::StrCat("for (int ", lane, " = 0; ", lane, " < ", lanes(), "; ++", lane, ")"));
+  scopes_.back().lanes = 1;
+  return lane;
+}
+
+Expr Code::Parameter(const Expr& graph_expr) {
+  for (const auto& [name, value] : parameters_) {
+    if (value == graph_expr) return Expr::Symbol(name);
+  }
+  parameters_.emplace_back(absl::StrCat("d", parameters_.size()), graph_expr);
+  Expr symbol = Expr::Symbol(parameters_.back().first);
+  if (graph_facts_.Proves(Ge(graph_expr, 0))) {
+    for (Scope& scope : scopes_) scope.facts.Assume(Ge(symbol, 0));
+  }
+  return symbol;
+}
+
+Expr Code::Size(const Expr& graph_expr) {
+  Expr e = graph_facts_.Simplify(graph_expr);
+  if (e.is_constant() && e.constant() >= -INT32_MAX && e.constant() <= INT32_MAX) return e;
+  // A product keeps its factors, since reshapes relate them. A sum is better opaque.
+  if (e.constant() != 0 || e.terms().size() != 1 || std::abs(e.terms()[0].coefficient / INT32_MAX) > 0) {
+    return Parameter(e);
+  }
+  return e.MapAtoms([&](const AtomPtr& atom) { return Parameter(Expr(atom)); });
+}
+
+Index Code::Sizes(const ir::Shape& graph_exprs) {
+  Index sizes;
+  for (const Expr& e : graph_exprs) sizes.push_back(Size(e));
+  return sizes;
+}
+
+Expr Code::AnyIndex(absl::string_view prefix, const Expr& extent) {
+  Expr symbol = Expr::Symbol(Fresh(prefix));
+  scopes_.back().facts.AssumeIndex(symbol, extent);
+  return symbol;
+}
+
+Expr Code::NameIndex(absl::string_view prefix, const std::string& value, const Expr& extent) {
+  if (extent == 1) return 0;
+  Expr symbol = AnyIndex(prefix, extent);
+  Line("const int ", symbol.AsAtom()->name, " = ", value, ";");
+  return symbol;
+}
+
+Index Code::Unflatten(Expr flat, const Index& dims) {
+  Index index(dims.size());
+  const auto first = static_cast<size_t>(std::ranges::find_if(dims, [](const Expr& d) { return d != 1; }) - dims.begin());
+  if (first == dims.size() || std::ranges::count(dims, 0) > 0) return index;
+  for (size_t i = dims.size() - 1; i > first; --i) {
+    scopes_.back().facts.Assume(Ge(dims[i], 1));
+    index[i] = Simplify(Mod(flat, dims[i]));
+    flat = Simplify(FloorDiv(flat, dims[i]));
+  }
+  index[first] = flat;
+  return index;
+}
+
+Expr Code::Flatten(const Index& index, const Index& dims) {
+  Expr flat = 0;
+  for (size_t i = 0; i < dims.size(); ++i) flat = flat * dims[i] + index[i];
+  return flat;
+}
+
+std::string Code::Int(const Expr& e) { return Print(Simplify(e)); }
+
+std::string Code::Print(const Expr& e) {
+  if (!e.valid()) return "INDEX_OVERFLOW";  // The compiler looks for this.
+  std::string text;
+  const auto append = [&](int64_t coefficient, std::vector<std::string> factors) {
+    if (factors.empty() || (coefficient != 1 && coefficient != -1)) {
+      factors.push_back(absl::StrCat(coefficient).substr(coefficient < 0 ? 1 : 0));
+    }
+    if (!text.empty()) text += coefficient < 0 ? " - " : " + ";
+    if (text.empty() && coefficient < 0) text = "-";
+    text += absl::StrJoin(factors, " * ");
+  };
+  for (const Term& term : e.terms()) {
+    std::vector<std::string> factors;
+    for (const AtomPtr& atom : term.factors) factors.push_back(Print(atom));
+    append(term.coefficient, std::move(factors));
+  }
+  if (e.constant() != 0 || text.empty()) append(e.constant(), {});
+  return text;
+}
+
+std::string Code::Print(const AtomPtr& atom) {
+  using Kind = Atom::Kind;
+  if (atom->kind == Kind::kSymbol) return *printed_.insert(atom->name).first;
+  for (const Scope& scope : scopes_) {
+    if (const auto found = scope.atoms.find(atom); found != scope.atoms.end()) return found->second;
+  }
+  const std::vector<Expr>& args = atom->args;
+  std::string value = Print(args[0]);
+  if (atom->kind == Kind::kFloorDiv || atom->kind == Kind::kMod) {
+    const std::string divisor = Enclosed(Print(args[1]));
+    if (facts().Proves(Ge(args[0], 0)) && facts().Proves(Ge(args[1], 0))) {
+      value = absl::StrCat(Enclosed(value), atom->kind == Kind::kMod ? " % " : " / ", divisor);
+    } else {
+      Define("floor_div", kFloorDiv);
+      const std::string quotient = absl::StrCat("floor_div(", value, ", ", divisor, ")");
+      value = atom->kind == Kind::kMod ? absl::StrCat(value, " - ", divisor, " * ", quotient) : quotient;
+    }
+  } else {  // Bcast occurs only within parameters.
+    for (size_t i = 1; i < args.size(); ++i) {
+      value = absl::StrCat(atom->kind == Kind::kMin ? "min(" : "max(", value, ", ", Print(args[i]), ")");
+    }
+  }
+  const std::string name = Fresh("q");
+  Line("const int ", name, " = ", value, ";");
+  return scopes_.back().atoms[atom] = name;
+}
+
+std::string Code::AtMost(const Expr& a, const Expr& b) {
+  if (facts().Proves(Le(a, b))) return "";
+  const std::string left = Int(a);
+  return absl::StrCat(left, " <= ", Int(b));
+}
+
+std::string Code::InRange(const Expr& e, const Expr& extent) { return All({AtMost(0, e), AtMost(e, extent - 1)}); }
+
+std::string Code::All(const std::vector<std::string>& conditions) {
+  std::vector<std::string> open = conditions;
+  std::erase(open, "");
+  return absl::StrJoin(open, " && ");
+}
+
+Index Code::WorkItem(const ir::Shape& graph_extents) {
+  work_items_ = graph_facts_.Simplify(Product(graph_extents));
+  Line("const size_t position = get_global_id(1) * get_global_size(0) + get_global_id(0);");
+  Line("if (position >= (size_t)items) return;");
+  const Index extents = Sizes(graph_extents);
+  Index index = Unflatten(NameIndex("item", "(int)position", kInt64Max), extents);
+  for (size_t i = 0; i < index.size(); ++i) index[i] = NameIndex("g", Int(index[i]), extents[i]);
+  return index;
+}
+
+void Code::Fault(const std::string& message) {
+  if (std::ranges::count(faults_, message) == 0) faults_.push_back(message);
+  Line("atomic_min(status, first_fault + ", std::ranges::find(faults_, message) - faults_.begin(), ");");
+}
+
+std::optional<Val> Code::Recall(ir::NodeId node, const Index& index) const {
+  const std::tuple key(node, lanes(), index);
+  for (const Scope& scope : scopes_) {
+    if (const auto found = scope.values.find(key); found != scope.values.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+void Code::Remember(ir::NodeId node, const Index& index, const Val& value) {
+  scopes_.back().values[{node, lanes(), index}] = value;
+}
+
+std::vector<std::pair<std::string, Expr>> Code::parameters() const {
+  std::vector<std::pair<std::string, Expr>> used = parameters_;
+  std::erase_if(used, [&](const auto& parameter) { return !printed_.contains(parameter.first); });
+  return used;
+}
+
+}  // namespace weft::compiler

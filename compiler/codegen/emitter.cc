@@ -1,0 +1,95 @@
+#include "weft/compiler/codegen/emitter.h"
+
+#include <algorithm>
+
+#include "weft/compiler/codegen/choices.h"
+#include "weft/compiler/codegen/views.h"
+
+namespace weft::compiler {
+
+using ir::NodeId;
+using ir::Op;
+
+Emitter::Emitter(const Context& context, const Group& group)
+    : context_(context), group_(group), code_(context.graph.facts()) {
+  Access(group.root());
+  extents_.insert(Product(anchor().type.shape));
+}
+
+Accessor Emitter::Add(const Argument& argument, const ir::Shape& shape) {
+  const auto same = std::ranges::find_if(arguments_, [&](const Argument& other) {
+    return other.node == argument.node && other.layout == argument.layout && other.constant == argument.constant;
+  });
+  const auto position = same - arguments_.begin();
+  if (same == arguments_.end()) arguments_.push_back(argument);
+  extents_.insert(Product(shape));
+  uses_fp64_ |= argument.dtype == DType::kF64;
+  return {code_, absl::StrCat("t", position), argument.dtype, code_.Sizes(shape), argument.layout};
+}
+
+Accessor Emitter::Access(NodeId id) {
+  const ir::Node& node = graph()[id];
+  if (node.op == Op::kConst) return Constant(id, node.value, layout(id));
+  return Add({id, node.type.dtype, std::nullopt, layout(id)}, node.type.shape);
+}
+
+Accessor Emitter::Constant(NodeId id, const HostTensor& value, const Layout& layout) {
+  return Add({id, value.dtype(), value, layout}, ir::ToShape(value.dims()));
+}
+
+std::optional<Accessor> Emitter::Locate(NodeId id, Index& index) {
+  for (; !IsLoaded(id); id = graph()[id].operands[0]) {
+    if (!IsSimpleView(graph()[id].op)) return std::nullopt;
+    index = OperandIndex(code_, graph(), graph()[id], index);
+  }
+  return Access(id);
+}
+
+Val Emitter::Emit(NodeId id, const Index& index) {
+  if (const auto bound = bound_.find(id); bound != bound_.end()) return bound->second;
+  if (std::optional<Val> known = code_.Recall(id, index)) return *known;
+  const ir::Type& type = graph()[id].type;
+  extents_.insert(Product(type.shape));
+  uses_fp64_ |= type.dtype == DType::kF64;
+  // Code that indexes a tensor that is always empty never runs.
+  if (std::ranges::count(type.shape, 0) > 0) return Literal(type.dtype, 0);
+  Val value = IsLoaded(id) ? Access(id).Load(index) : Compute(id, index);
+  code_.Remember(id, index, value);
+  return value;
+}
+
+Val Emitter::Compute(NodeId id, const Index& index) {
+  const ir::Node& node = graph()[id];
+  if (IsSimpleView(node.op)) return Emit(node.operands[0], OperandIndex(code_, graph(), node, index));
+  switch (node.op) {
+    case Op::kConst: return Literal(node.value);
+    case Op::kIota: return EmitIota(code_, index[0]);
+    case Op::kDims: return EmitDims(code_, node, index);
+    case Op::kPad: return EmitPad(*this, node, index);
+    case Op::kConcat: return EmitConcat(*this, node, index);
+    case Op::kGather: return EmitGather(*this, node, index);
+    default: break;
+  }
+  std::vector<Val> operands;
+  operands.reserve(node.operands.size());
+  for (const NodeId operand : node.operands) operands.push_back(Emit(operand, index));
+  return Apply(code_, node.op, node.type.dtype, operands);
+}
+
+void Emitter::StoreRoot(Index index) {
+  for (size_t i = 1; i < group_.members.size(); ++i) {
+    const ir::Node& member = graph()[group_.members[i]];
+    if (!IsInvertibleView(member.op)) continue;
+    // Computed here, since an index that goes there and back need not simplify to itself.
+    Bind(group_.members[i], Emit(member.operands[0], index));
+    index = ResultIndex(code_, graph(), member, index);
+  }
+  Access(group_.root()).Store(index, Emit(group_.root(), index));
+}
+
+void Emitter::Finish(const Index& index, const Val& anchor_value) {
+  Bind(group_.anchor(), anchor_value);
+  StoreRoot(index);
+}
+
+}  // namespace weft::compiler

@@ -1,0 +1,89 @@
+// Writes the code for a node's value at an index, and so fuses producers and consumers into whatever
+// loops a schedule opens.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "weft/compiler/codegen/accessor.h"
+#include "weft/compiler/codegen/code.h"
+#include "weft/compiler/codegen/values.h"
+#include "weft/compiler/fusion.h"
+#include "weft/compiler/layout.h"
+#include "weft/compiler/profile.h"
+
+namespace weft::compiler {
+
+// What has been decided before any kernel is written.
+struct Context {
+  const ir::Graph& graph;
+  const Profile& profile;
+  const std::vector<Layout>& layouts;
+  const std::vector<bool>& stored;
+};
+
+// A tensor that a kernel takes.
+struct Argument {
+  static constexpr ir::NodeId kNoNode = -1;
+
+  ir::NodeId node = kNoNode;
+  DType dtype = DType::kF32;
+  // Of a constant: its value, in the shape that the kernel indexes, and the layout that it wants.
+  std::optional<HostTensor> constant;
+  Layout layout;
+};
+
+class Emitter {
+ public:
+  Emitter(const Context& context, const Group& group);
+  Emitter(const Emitter&) = delete;
+  Emitter& operator=(const Emitter&) = delete;
+
+  Code& code() { return code_; }
+  const ir::Graph& graph() const { return context_.graph; }
+  const Profile& profile() const { return context_.profile; }
+  const Layout& layout(ir::NodeId id) const { return context_.layouts[id]; }
+  const Group& group() const { return group_; }
+  const ir::Node& anchor() const { return graph()[group_.anchor()]; }
+
+  // Every index is within the node's shape, in each lane.
+  Val Emit(ir::NodeId id, const Index& index);
+  // Like Emit, but ignores any value that the node itself already has.
+  Val Compute(ir::NodeId id, const Index& index);
+  // From here on, member `id` of the group has `value`, at whatever index it is asked for.
+  void Bind(ir::NodeId id, const Val& value) { bound_[id] = value; }
+  // Stores the element of the root that `index` leads to. It indexes the members that come before
+  // the group's first view.
+  void StoreRoot(Index index);
+  // Binds the anchor, and stores the root.
+  void Finish(const Index& index, const Val& anchor_value);
+
+  // Follows simple views to a stored tensor, and moves `index` along.
+  std::optional<Accessor> Locate(ir::NodeId id, Index& index);
+  // A constant, packed in `layout` at compile time.
+  Accessor Constant(ir::NodeId id, const HostTensor& value, const Layout& layout);
+
+  // The root is the first.
+  const std::vector<Argument>& arguments() const { return arguments_; }
+  // The element counts of the nodes that the kernel indexes, as graph expressions.
+  const std::set<Expr>& extents() const { return extents_; }
+  bool uses_fp64() const { return uses_fp64_; }
+
+ private:
+  bool IsLoaded(ir::NodeId id) const { return context_.stored[id] && id != group_.root(); }
+  Accessor Access(ir::NodeId id);
+  Accessor Add(const Argument& argument, const ir::Shape& shape);
+
+  const Context& context_;
+  const Group& group_;
+  Code code_;
+  std::vector<Argument> arguments_;
+  std::map<ir::NodeId, Val> bound_;
+  std::set<Expr> extents_;
+  bool uses_fp64_ = false;
+};
+
+}  // namespace weft::compiler

@@ -1,0 +1,55 @@
+// Spells values, and the elementwise ops on them, in OpenCL C.
+//
+// Halves are computed as floats. A bool is an int: 0 or 1 alone, and 0 or -1 in a vector, as OpenCL's
+// comparisons give them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "weft/compiler/codegen/code.h"
+
+namespace weft::compiler {
+
+// "float8"
+std::string RegisterType(DType dtype, int lanes = 1);
+// "8", or nothing for one lane.
+std::string Width(int lanes);
+
+Val Literal(const HostTensor& scalar);
+Val Literal(DType dtype, double value);
+// The text of `value` with `lanes` lanes.
+std::string Spread(const Val& value, int lanes);
+
+// A named constant.
+Val Let(Code& code, DType dtype, int lanes, const std::string& text);
+// A variable that Assign can change.
+Val Variable(Code& code, const Val& initial, int lanes);
+void Assign(Code& code, const Val& variable, const Val& value);
+// variable += a * b, which a driver may fuse.
+void MultiplyAdd(Code& code, const Val& variable, const Val& a, const Val& b);
+
+// `dtype` is that of the result.
+Val Apply(Code& code, ir::Op op, DType dtype, const std::vector<Val>& operands);
+// Folds the lanes of `value` with a binary op.
+Val FoldLanes(Code& code, ir::Op op, Val value);
+
+// A private array, through which values pass between vector and scalar code, and between unrolled
+// code and loops.
+class Scratch {
+ public:
+  Scratch(Code& code, DType dtype, int64_t size);
+  void Write(const std::string& position, const Val& value);
+  Val Read(const std::string& position, int lanes);
+
+ private:
+  Code& code_;
+  DType dtype_;
+  std::string name_;
+};
+
+// A vector whose lanes `scalar` computes one by one, given the name of the lane variable.
+Val ByLanes(Code& code, DType dtype, absl::FunctionRef<Val(const std::string& lane)> scalar);
+
+}  // namespace weft::compiler

@@ -1,0 +1,186 @@
+#include "weft/compiler/fusion.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+
+namespace weft::compiler {
+namespace {
+
+using ir::Node;
+using ir::NodeId;
+using ir::Op;
+using ir::OpKind;
+
+// These keep a kernel within OpenCL's 128 arguments, and its source of a size that builds quickly.
+constexpr int kMaxMembers = 32;
+constexpr int kMaxBranches = 40;
+constexpr int kMaxDepth = 64;
+// The most operations that are repeated in each consumer to save storing a mask.
+constexpr int kMaxRecomputed = 24;
+
+bool IsAnchor(Op op) {
+  const OpKind kind = KindOf(op);
+  return kind == OpKind::kReduce || kind == OpKind::kScan || kind == OpKind::kWindow || kind == OpKind::kContraction;
+}
+
+bool IsSlow(Op op) {
+  return op == Op::kExp || op == Op::kLog || op == Op::kSin || op == Op::kCos || op == Op::kTanh || op == Op::kErf ||
+         op == Op::kPow || op == Op::kSqrt;
+}
+
+// How a node that is not stored would be read.
+struct Use {
+  NodeId root;  // Of the kernel.
+  int frame;    // Within a kernel, equal frames read equal indices.
+  int depth = 0;
+  bool repeated = false;  // An element would be computed more than once.
+};
+
+class Fuser {
+ public:
+  explicit Fuser(const ir::Graph& graph)
+      : graph_(graph), stored_(graph.size()), users_(graph.size()), group_of_(graph.size(), -1),
+        uses_(graph.size()), branches_(graph.size(), 0) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      stored_[id] = graph[id].op == Op::kInput || (graph[id].op == Op::kConst && !graph[id].value.IsUniform());
+      for (const NodeId operand : graph[id].operands) users_[operand].push_back(id);
+    }
+    for (const ir::Output& output : graph.outputs()) stored_[output.node] = true;
+  }
+
+  Fusion Run() && {
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (IsAnchor(graph_[id].op) && group_of_[id] < 0) AddGroup(Grow(id));
+    }
+    for (const Group& group : groups_) StoreReusedOperands(graph_[group.anchor()]);
+    const std::vector<int> costs = RecomputeCosts();
+    for (NodeId id = graph_.size() - 1; id >= 0; --id) Place(id, costs[id] <= kMaxRecomputed);
+    std::ranges::sort(groups_, {}, &Group::root);
+    return {std::move(stored_), std::move(groups_)};
+  }
+
+ private:
+  bool ContinuesRows(const Node& anchor, const Node& node) const {
+    if (KindOf(anchor.op) != OpKind::kReduce) return false;
+    const ir::Shape& full = graph_[anchor.operands[0]].type.shape;
+    const ir::Shape& read = graph_[node.operands[0]].type.shape;
+    if (node.op == Op::kBroadcast) return read == anchor.type.shape && node.type.shape == full;
+    return KindOf(node.op) == OpKind::kReduce && read == full && node.attrs == anchor.attrs;
+  }
+
+  // Takes in users in order, and keeps the longest run whose last node alone is read from outside.
+  Group Grow(NodeId anchor) const {
+    Group group = {{anchor}};
+    size_t closed = 1;
+    bool viewed = false;
+    std::set<NodeId> waiting;
+    while (!stored_[group.root()] && group.members.size() < kMaxMembers) {
+      waiting.insert(users_[group.root()].begin(), users_[group.root()].end());
+      const NodeId id = waiting.extract(waiting.begin()).value();
+      const Node& node = graph_[id];
+      const bool fits = IsInvertibleView(node.op)
+                            ? waiting.empty()
+                            : KindOf(node.op) == OpKind::kElementwise || (!viewed && ContinuesRows(graph_[anchor], node));
+      if (!fits || group_of_[id] >= 0) break;
+      viewed |= IsInvertibleView(node.op);
+      group.members.push_back(id);
+      if (waiting.empty() && node.op != Op::kBroadcast) closed = group.members.size();
+    }
+    group.members.resize(closed);
+    return group;
+  }
+
+  void AddGroup(Group group) {
+    int frame = -1;
+    for (const NodeId id : group.members) {
+      group_of_[id] = static_cast<int>(groups_.size());
+      if (IsInvertibleView(graph_[id].op)) frame -= 2;
+      // Between a row kernel's loops, values have the shape of the reduction's result.
+      const bool between_loops = KindOf(graph_[id].op) == OpKind::kElementwise && graph_[id].type.shape == graph_[group.anchor()].type.shape;
+      uses_[id] = {group.root(), between_loops ? frame - 1 : frame};
+      branches_[group.root()] += Branches(graph_[id]);
+    }
+    stored_[group.root()] = true;
+    groups_.push_back(std::move(group));
+  }
+
+  // Products and windows read each element many times, so they read it from memory.
+  void StoreReusedOperands(const Node& anchor) {
+    if (KindOf(anchor.op) != OpKind::kContraction && KindOf(anchor.op) != OpKind::kWindow) return;
+    for (NodeId id : anchor.operands) {
+      while (!stored_[id] && IsSimpleView(graph_[id].op)) id = graph_[id].operands[0];
+      if (graph_[id].op != Op::kConst) stored_[id] = true;
+    }
+  }
+
+  // The operations that each node takes, if it is made of cheap ones on no tensor of floats.
+  std::vector<int> RecomputeCosts() const {
+    constexpr int kNever = kMaxRecomputed + 1;
+    std::vector<int> costs(graph_.size());
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      const Node& node = graph_[id];
+      if (stored_[id]) {
+        costs[id] = IsFloat(node.type.dtype) ? kNever : 0;
+        continue;
+      }
+      costs[id] = IsSlow(node.op) ? kNever : static_cast<int>(!node.operands.empty() && !IsSimpleView(node.op));
+      for (const NodeId operand : std::set(node.operands.begin(), node.operands.end())) {
+        costs[id] = std::min(kNever, costs[id] + costs[operand]);
+      }
+    }
+    return costs;
+  }
+
+  // The tensors that a node can add to its kernel's arguments.
+  static int Branches(const Node& node) { return std::max(0, static_cast<int>(node.operands.size()) - 1); }
+
+  // Runs after all of the node's users have been placed.
+  void Place(NodeId id, bool cheap) {
+    const Node& node = graph_[id];
+    if (node.op == Op::kInput || node.op == Op::kConst) return;
+    Use use = uses_[id].value_or(Use{id, id});
+    if (group_of_[id] < 0) {
+      const bool fits = use.depth < kMaxDepth && branches_[use.root] + Branches(node) <= kMaxBranches;
+      if (stored_[id] || !fits || (use.repeated && !cheap && !IsSimpleView(node.op))) {
+        stored_[id] = true;
+        groups_.push_back({{id}});
+        use = {id, id};
+      }
+      branches_[use.root] += Branches(node);
+    }
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      Use read = use;
+      ++read.depth;
+      if (KindOf(node.op) == OpKind::kView) read.frame = id;
+      read.repeated |= node.op == Op::kBroadcast || (node.op == Op::kGather && i == 0) || (node.op == Op::kPad && i == 1);
+      if (group_of_[node.operands[i]] < 0) Merge(read, uses_[node.operands[i]]);
+    }
+  }
+
+  static void Merge(Use use, std::optional<Use>& into) {
+    if (into) {
+      use.repeated |= into->repeated || into->root != use.root || into->frame != use.frame;
+      use.depth = std::max(use.depth, into->depth);
+    }
+    into = use;
+  }
+
+  const ir::Graph& graph_;
+  std::vector<bool> stored_;
+  std::vector<std::vector<NodeId>> users_;
+  std::vector<Group> groups_;
+  std::vector<int> group_of_;  // Set only for the members of groups with an anchor op.
+  std::vector<std::optional<Use>> uses_;
+  std::vector<int> branches_;  // By root.
+};
+
+}  // namespace
+
+bool IsInvertibleView(Op op) { return op == Op::kReshape || op == Op::kTranspose; }
+bool IsSimpleView(Op op) { return IsInvertibleView(op) || op == Op::kBroadcast || op == Op::kSlice; }
+
+Fusion Fuse(const ir::Graph& graph) { return Fuser(graph).Run(); }
+
+}  // namespace weft::compiler

@@ -1,0 +1,36 @@
+// Decides which tensors are stored. Every other node is computed inside the kernels that read it.
+#pragma once
+
+#include <vector>
+
+#include "weft/ir/graph.h"
+
+namespace weft::compiler {
+
+// The nodes that give one kernel its shape, in order. The first, the anchor, picks the schedule; the
+// last, the root, is what the kernel stores; nothing outside reads the others.
+//
+// After a product, window or scan come elementwise ops, reshapes and transposes. After a reduction
+// there may first come broadcasts back to its operand's shape and more reductions of the same axes,
+// which is how softmax and normalisation become one kernel. Any other anchor is its own root.
+struct Group {
+  ir::NodeId anchor() const { return members.front(); }
+  ir::NodeId root() const { return members.back(); }
+
+  std::vector<ir::NodeId> members;
+};
+
+struct Fusion {
+  std::vector<bool> stored;   // For each node: inputs, roots, and constants that are not uniform.
+  std::vector<Group> groups;  // In an order that they can run in.
+};
+
+// `graph` has no dead code.
+Fusion Fuse(const ir::Graph& graph);
+
+// A view that maps each element of its result to one of its only operand.
+bool IsSimpleView(ir::Op op);
+// One that does so one to one.
+bool IsInvertibleView(ir::Op op);
+
+}  // namespace weft::compiler

@@ -1,0 +1,28 @@
+// Writes the kernel for one fused group.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/compiler/codegen/emitter.h"
+#include "weft/program/program.h"
+
+namespace weft::compiler {
+
+struct GeneratedKernel {
+  std::string schedule;  // "matmul"
+  // From the parameter list on. Groups that differ only in tensors and dynamic dims give the same.
+  std::string definition;
+  std::map<std::string, std::string> functions;  // For the prelude, by name.
+  std::vector<Argument> arguments;
+  Program::Step step;  // Lacks its kernel and tensors.
+  std::set<Expr> extents;
+  bool uses_fp64 = false;
+};
+
+absl::StatusOr<GeneratedKernel> GenerateKernel(const Context& context, const Group& group);
+
+}  // namespace weft::compiler

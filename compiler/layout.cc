@@ -1,0 +1,104 @@
+#include "weft/compiler/layout.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "weft/support/status.h"
+#include "weft/tensor/strided.h"
+
+namespace weft::compiler {
+namespace {
+
+using ir::NodeId;
+using ir::Op;
+using ir::OpKind;
+
+bool Slides(Op op) { return op == Op::kConv || KindOf(op) == OpKind::kWindow; }
+
+// Whether the axes of an operand mean the same as those of the result.
+bool KeepsAxes(const ir::Graph& graph, const ir::Node& node, size_t position) {
+  if (graph[node.operands[position]].type.rank() != node.type.rank()) return false;
+  if (node.op == Op::kConv || node.op == Op::kGather) return position == 0;
+  return node.op != Op::kReshape && node.op != Op::kTranspose && node.op != Op::kMatMul;
+}
+
+}  // namespace
+
+Layout Layout::RowMajor(int rank) {
+  Layout layout = {Dims(rank)};
+  std::iota(layout.order.begin(), layout.order.end(), 0);
+  return layout;
+}
+
+Layout Layout::ChannelsLast(int rank) {
+  Layout layout = RowMajor(rank);
+  std::rotate(layout.order.begin() + 1, layout.order.begin() + 2, layout.order.end());
+  return layout;
+}
+
+int Layout::InnermostAxis(const ir::Shape& shape) const {
+  const auto found = std::find_if(order.rbegin(), order.rend(), [&](int64_t axis) { return shape[axis] != 1; });
+  return found == order.rend() ? -1 : static_cast<int>(*found);
+}
+
+std::vector<Layout> AssignLayouts(const ir::Graph& graph) {
+  std::vector<std::vector<NodeId>> linked(graph.size());
+  std::vector<NodeId> pending;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const ir::Node& node = graph[id];
+    if (Slides(node.op)) pending.push_back(id);
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      if (!KeepsAxes(graph, node, i)) continue;
+      linked[id].push_back(node.operands[i]);
+      // A scalar that is spread over two tensors does not relate them.
+      if (Product(graph[node.operands[i]].type.shape) != 1) linked[node.operands[i]].push_back(id);
+    }
+  }
+  std::vector<bool> channels_last(graph.size(), false);
+  while (!pending.empty()) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    if (channels_last[id]) continue;
+    channels_last[id] = true;
+    pending.insert(pending.end(), linked[id].begin(), linked[id].end());
+  }
+  for (const ir::Input& input : graph.inputs()) channels_last[input.node] = false;
+  for (const ir::Output& output : graph.outputs()) channels_last[output.node] = false;
+  std::vector<Layout> layouts;
+  layouts.reserve(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    layouts.push_back((channels_last[id] ? Layout::ChannelsLast : Layout::RowMajor)(graph[id].type.rank()));
+  }
+  return layouts;
+}
+
+absl::StatusOr<HostTensor> Pack(const HostTensor& tensor, const Layout& layout) {
+  if (layout == Layout::RowMajor(tensor.rank()) || tensor.size() == 0) return tensor;
+  const int axis = layout.panel_axis;
+  Dims packed_dims;
+  for (const int64_t a : layout.order) {
+    packed_dims.push_back(a == axis ? RoundUp(tensor.dims()[a], layout.panel) / layout.panel : tensor.dims()[a]);
+  }
+  packed_dims.push_back(layout.panel);
+  WEFT_ASSIGN_OR_RETURN(HostTensor packed, HostTensor::Zeros(tensor.dtype(), packed_dims));
+  StridedView from = {0, RowMajorStrides(tensor.dims())};
+  StridedView to = {0, Dims(tensor.rank())};
+  const Dims packed_strides = RowMajorStrides(packed_dims);
+  for (int i = 0; i < tensor.rank(); ++i) to.strides[layout.order[i]] = packed_strides[i];
+  if (axis < 0) {
+    StridedCopy(tensor.dims(), tensor, from, packed, to);
+    return packed;
+  }
+  const int64_t panel_stride = std::exchange(to.strides[axis], 1);
+  Dims part = tensor.dims();
+  for (int64_t start = 0; start < tensor.dims()[axis]; start += layout.panel) {
+    part[axis] = std::min(layout.panel, tensor.dims()[axis] - start);
+    StridedCopy(part, tensor, from, packed, to);
+    from.offset += layout.panel * from.strides[axis];
+    to.offset += panel_stride;
+  }
+  return packed;
+}
+
+}  // namespace weft::compiler

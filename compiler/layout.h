@@ -1,0 +1,38 @@
+// The order of a tensor's elements in memory. Kernels index logically, through an accessor, so every
+// layout is correct; the choice decides which loads are contiguous.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/ir/graph.h"
+
+namespace weft::compiler {
+
+struct Layout {
+  static Layout RowMajor(int rank);
+  // [n, spatial..., c]
+  static Layout ChannelsLast(int rank);
+
+  // The axis that varies fastest, among those that are not 1 in `shape`; -1 if there is none.
+  int InnermostAxis(const ir::Shape& shape) const;
+
+  auto operator<=>(const Layout&) const = default;
+
+  Dims order;  // The axes, outermost first.
+  // Constants may be cut into panels: `order` then places the panels of this axis, and the position
+  // within a panel is innermost. The last panel is filled with zeros.
+  int panel_axis = -1;
+  int64_t panel = 1;
+};
+
+// A layout for each node. Channels are last in every tensor that is linked, by ops that keep their
+// axes, to a convolution or a pooling. The rest, and all inputs and outputs, are row-major.
+std::vector<Layout> AssignLayouts(const ir::Graph& graph);
+
+// The elements of `tensor` in the order of `layout`.
+absl::StatusOr<HostTensor> Pack(const HostTensor& tensor, const Layout& layout);
+
+}  // namespace weft::compiler

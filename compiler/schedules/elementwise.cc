@@ -1,0 +1,14 @@
+#include "weft/compiler/schedules/loops.h"
+#include "weft/compiler/schedules/schedules.h"
+
+namespace weft::compiler {
+
+Expr ScheduleElementwise(Emitter& emitter) {
+  const ir::Shape& shape = emitter.anchor().type.shape;
+  const Layout& layout = emitter.layout(emitter.group().root());
+  ForEachElement(emitter, {shape, layout, layout.InnermostAxis(shape), emitter.profile().lanes},
+                 [&](const Index& index) { emitter.StoreRoot(index); });
+  return Product(shape);
+}
+
+}  // namespace weft::compiler

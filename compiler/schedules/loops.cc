@@ -1,0 +1,66 @@
+#include "weft/compiler/schedules/loops.h"
+
+#include <algorithm>
+
+namespace weft::compiler {
+namespace {
+
+// A guess at a size, for spreading work.
+int64_t Typical(const Expr& size) { return std::clamp<int64_t>(size.AsConstant().value_or(256), 1, 1 << 20); }
+
+}  // namespace
+
+int LanesFor(const Expr& extent, int most) {
+  if (!extent.is_constant()) return most;
+  // Leftovers are scalar, so a short loop is better off with narrower vectors that divide it.
+  const int64_t n = extent.constant();
+  int lanes = most;
+  while (lanes > 1 && (lanes > n || (lanes > 4 && n % lanes >= 4 && n < int64_t{8} * lanes))) lanes /= 2;
+  return lanes;
+}
+
+void ForEachVector(Code& code, const Expr& extent, int lanes, const Chunk& chunk,
+                   absl::FunctionRef<void(const Expr&)> body) {
+  const Expr whole = FloorDiv(extent, lanes);
+  const Expr begin = chunk.index * chunk.vectors;
+  if (whole != 0) {
+    const Expr vector = code.For("i", begin, chunk.vectors == 0 ? whole : Min(begin + chunk.vectors, whole), whole);
+    body(vector * lanes + code.OpenLanes(lanes));
+    code.Close();
+    code.Close();
+  }
+  if (Mod(extent, lanes) == 0) return;
+  code.If(chunk.vectors == 0 ? "" : code.AtMost(whole + 1, begin + chunk.vectors));
+  body(code.For("i", whole * lanes, extent, extent));
+  code.Close();
+  code.Close();
+}
+
+void ForEachElement(Emitter& emitter, const Sweep& sweep, absl::FunctionRef<void(const Index&)> body) {
+  Code& code = emitter.code();
+  const Expr length = sweep.vector_axis < 0 ? 1 : sweep.shape[sweep.vector_axis];
+  const int lanes = LanesFor(length, sweep.most_lanes);
+  Dims row_axes = sweep.layout.order;
+  std::erase(row_axes, sweep.vector_axis);
+  ir::Shape row_dims;
+  for (const int64_t axis : row_axes) row_dims.push_back(sweep.shape[axis]);
+  const Expr rows = Product(row_dims);
+
+  const int64_t budget = emitter.profile().elements_per_item / Typical(sweep.cost);
+  const int64_t vectors = std::max<int64_t>(1, budget / lanes);
+  const int64_t rows_per_item = std::max<int64_t>(1, budget / Typical(length));
+  const Index item = code.WorkItem({CeilDiv(rows, rows_per_item), CeilDiv(length, vectors * lanes)});
+
+  const Expr first = item[0] * rows_per_item;
+  const Expr count = code.Size(rows);
+  const Index row = code.Unflatten(code.For("row", first, Min(first + rows_per_item, count), count), code.Sizes(row_dims));
+  Index index(sweep.shape.size());
+  for (size_t i = 0; i < row.size(); ++i) index[row_axes[i]] = row[i];
+  ForEachVector(code, code.Size(length), lanes, {item[1], vectors}, [&](const Expr& position) {
+    if (sweep.vector_axis >= 0) index[sweep.vector_axis] = position;
+    body(index);
+  });
+  code.Close();
+}
+
+}  // namespace weft::compiler

@@ -1,0 +1,41 @@
+#include <optional>
+
+#include "weft/compiler/schedules/schedules.h"
+#include "weft/compiler/schedules/tiled_product.h"
+
+namespace weft::compiler {
+
+Expr ScheduleMatMul(Emitter& emitter) {
+  Code& code = emitter.code();
+  const ir::Node& node = emitter.anchor();
+  const ir::Shape& shape = node.type.shape;
+  const ir::Node& right = emitter.graph()[node.operands[1]];
+  const int batch_rank = right.type.rank() - 2;
+  const Expr depth = right.type.shape[batch_rank];
+  TiledProduct product(emitter, {{shape.begin(), shape.begin() + batch_rank}, {shape.begin() + batch_rank, shape.end() - 1}, shape.back(), depth});
+
+  std::optional<Accessor> packed;
+  if (right.op == ir::Op::kConst) {
+    Dims order = Layout::RowMajor(right.type.rank()).order;
+    std::swap(order[batch_rank], order[batch_rank + 1]);
+    packed = product.PackRight(node.operands[1], right.value, order, batch_rank + 1);
+  }
+  const auto place = [&](const Index& row, const Expr& last) {
+    Index index = product.batch();
+    index.insert(index.end(), row.begin(), row.end());
+    index.push_back(last);
+    return index;
+  };
+  const auto sum = [&] {
+    const Expr k = code.For("k", code.Size(depth));
+    product.Step([&](int row) { return emitter.Emit(node.operands[0], place(product.rows()[row], k)); },
+                 [&](const Expr& column) {
+                   return packed ? packed->Load(place({k}, column)) : emitter.Emit(node.operands[1], place({k}, column));
+                 });
+    code.Close();
+  };
+  product.Emit(sum, place);
+  return Product(shape) * depth * 2;
+}
+
+}  // namespace weft::compiler

@@ -1,0 +1,102 @@
+// A work-item takes whole rows, and passes over each once for every reduction and once to store.
+// Lanes lie along the innermost axis, whether that is reduced or kept.
+#include <algorithm>
+
+#include "weft/compiler/schedules/loops.h"
+#include "weft/compiler/schedules/schedules.h"
+
+namespace weft::compiler {
+namespace {
+
+// A long sum is made of partial sums of this many vectors, which keeps its rounding error small.
+constexpr int64_t kVectorsPerPartialSum = 256;
+
+class RowSchedule {
+ public:
+  explicit RowSchedule(Emitter& emitter)
+      : emitter_(emitter), code_(emitter.code()), full_(emitter.graph()[emitter.anchor().operands[0]].type.shape),
+        layout_(emitter.layout(emitter.anchor().operands[0])), inner_(layout_.InnermostAxis(full_)) {
+    for (const int64_t axis : layout_.order) {
+      if (full_[axis] != emitter.anchor().type.shape[axis]) reduced_.push_back(axis);
+    }
+  }
+
+  Expr Run() {
+    Expr length = 1;
+    for (const int64_t axis : reduced_) length = length * full_[axis];
+    const int vector_axis = std::ranges::count(reduced_, inner_) > 0 ? -1 : inner_;
+    ForEachElement(emitter_, {emitter_.anchor().type.shape, layout_, vector_axis, emitter_.profile().reduce_lanes, length},
+                   [&](const Index& row) { EmitRow(row); });
+    return Product(full_) * std::ssize(emitter_.group().members);
+  }
+
+ private:
+  void EmitRow(const Index& row) {
+    bool stores_row = true;
+    for (const ir::NodeId id : emitter_.group().members) {
+      const ir::Node& node = emitter_.graph()[id];
+      if (IsInvertibleView(node.op)) break;
+      stores_row = node.type.shape == emitter_.anchor().type.shape;
+      if (KindOf(node.op) == ir::OpKind::kReduce) {
+        emitter_.Bind(id, Fold(node, row, 0));
+      } else if (stores_row) {
+        emitter_.Bind(id, emitter_.Compute(id, row));
+      }
+    }
+    if (stores_row) {
+      emitter_.StoreRoot(row);
+    } else {
+      Store(row, 0);
+    }
+  }
+
+  int LanesAlong(int64_t axis) const { return axis == inner_ ? LanesFor(full_[axis], emitter_.profile().reduce_lanes) : 1; }
+
+  // Folds the reduced axes from number `level` on.
+  Val Fold(const ir::Node& reduce, Index index, size_t level) {
+    if (level == reduced_.size()) return emitter_.Emit(reduce.operands[0], index);
+    const ir::Op combiner = Combiner(reduce.op);
+    const Val identity = Literal(IdentityOf(combiner, reduce.type.dtype));
+    const auto add = [&](const Val& total, const Val& x) { Assign(code_, total, Apply(code_, combiner, total.dtype, {total, x})); };
+    const int64_t axis = reduced_[level];
+    const int lanes = LanesAlong(axis);
+    const bool in_parts = combiner == ir::Op::kAdd && IsFloat(identity.dtype) && level + 1 == reduced_.size();
+
+    Val total = Variable(code_, identity, code_.lanes());
+    const Expr parts = in_parts ? code_.Size(CeilDiv(full_[axis], kVectorsPerPartialSum * lanes)) : 1;
+    const Chunk chunk = {code_.For("part", parts), parts == 1 ? 0 : kVectorsPerPartialSum};
+    const Val partial = Variable(code_, identity, std::max(lanes, total.lanes));
+    ForEachVector(code_, code_.Size(full_[axis]), lanes, chunk, [&](const Expr& position) {
+      index[axis] = position;
+      add(code_.lanes() == partial.lanes ? partial : total, Fold(reduce, index, level + 1));
+    });
+    add(total, lanes > 1 ? FoldLanes(code_, combiner, partial) : partial);
+    code_.Close();
+    return total;
+  }
+
+  void Store(Index index, size_t level) {
+    if (level == reduced_.size()) {
+      emitter_.StoreRoot(index);
+      return;
+    }
+    const int64_t axis = reduced_[level];
+    ForEachVector(code_, code_.Size(full_[axis]), LanesAlong(axis), {}, [&](const Expr& position) {
+      index[axis] = position;
+      Store(index, level + 1);
+    });
+  }
+
+  Emitter& emitter_;
+  Code& code_;
+  const ir::Shape& full_;
+  const Layout& layout_;
+  int inner_;
+  Dims reduced_;  // Outermost first.
+};
+
+}  // namespace
+
+Expr ScheduleRows(Emitter& emitter) { return RowSchedule(emitter).Run(); }
+
+}  // namespace weft::compiler

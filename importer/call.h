@@ -1,0 +1,104 @@
+// One ONNX node, as its lowering sees it.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "weft/ir/builder.h"
+#include "weft/support/status.h"
+
+namespace weft::onnx {
+
+class Attribute;
+class Node;
+class TensorReader;
+
+using ir::Op;
+using ir::Shape;
+using ir::Value;
+
+// Like the builder, this keeps the first error and returns placeholders from then on. A lowering
+// checks `ok()` before it indexes into anything that it was given.
+class Call {
+ public:
+  // An input that the node omits is empty.
+  Call(ir::Builder& builder, Node& node, std::vector<std::optional<Value>> inputs, int64_t opset,
+       TensorReader& tensors)
+      : builder_(builder), node_(node), inputs_(std::move(inputs)), opset_(opset), tensors_(tensors) {}
+
+  ir::Builder& builder() const { return builder_; }
+  const Facts& facts() const { return builder_.facts(); }
+  int64_t opset() const { return opset_; }
+  bool ok() const { return builder_.ok(); }
+  template <typename... Parts>
+  Value Fail(const Parts&... parts) const { return builder_.Fail(Invalid(parts...)); }
+  template <typename... Parts>
+  Value Refuse(const Parts&... parts) const { return builder_.Fail(Unsupported(parts...)); }
+
+  int output_count() const;
+  bool HasInput(int i) const { return i < std::ssize(inputs_) && inputs_[i].has_value(); }
+  Value operator[](int i) const;
+  // At least one.
+  std::vector<Value> Inputs() const;
+
+  // Elements of inputs that must be known at compile time: as expressions, or as numbers.
+  Shape Sizes(int i) const;
+  Dims Ints(int i) const;
+  std::vector<double> Doubles(int i) const;
+  // For what older opsets give as an attribute, and newer ones as input `i`.
+  std::optional<Shape> SizesFrom(const std::string& attribute, int i);
+  std::optional<Dims> IntsFrom(const std::string& attribute, int i);
+
+  bool Has(const std::string& name) const;
+  int64_t Int(const std::string& name, int64_t otherwise);
+  double Float(const std::string& name, double otherwise);
+  std::string String(const std::string& name, const std::string& otherwise);
+  Dims IntList(const std::string& name, const Dims& otherwise = {});
+  std::vector<double> FloatList(const std::string& name);
+  HostTensor Tensor(const std::string& name, const HostTensor& otherwise = {});
+  DType ElementType(const std::string& name);
+  // For an attribute that cannot change the result.
+  void Ignore(const std::string& name) { read_.insert(name); }
+  // An attribute that no lowering read might have changed the result, so it is an error.
+  void RefuseUnreadAttributes() const;
+
+ private:
+  Attribute* Find(const std::string& name, int type);
+  void RefuseRunTimeValue(int i) const;
+
+  ir::Builder& builder_;
+  Node& node_;
+  std::vector<std::optional<Value>> inputs_;
+  int64_t opset_;
+  TensorReader& tensors_;
+  std::set<std::string> read_;
+};
+
+// The node's outputs, of which a lowering may leave out the last ones.
+struct Results {
+  Results(Value value) : values{value} {}                           // NOLINT(google-explicit-constructor)
+  Results(std::vector<Value> list) : values(std::move(list)) {}  // NOLINT(google-explicit-constructor)
+  std::vector<Value> values;
+};
+
+// By op type.
+using Lowerings = std::map<std::string, std::function<Results(Call&)>>;
+
+// One table for each file in ops/.
+Lowerings MathLowerings();
+Lowerings ActivationLowerings();
+Lowerings ShapeLowerings();
+Lowerings IndexingLowerings();
+Lowerings ReductionLowerings();
+Lowerings NormalizationLowerings();
+Lowerings WindowLowerings();
+Lowerings ResizeLowerings();
+
+// first, first + 1, ..., last - 1
+Dims AxisRange(int64_t first, int64_t last);
+
+}  // namespace weft::onnx

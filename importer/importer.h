@@ -1,0 +1,30 @@
+// Reads ONNX models and tensors.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "weft/ir/graph.h"
+
+namespace weft {
+
+struct ImportOptions {
+  // Ranges of named dims. They are checked at run time; a dim with one value becomes static.
+  std::map<std::string, Range> bounds;
+  // Values of inputs, which then stop being inputs.
+  NamedTensors constants;
+};
+
+// Takes opsets from 7 on. A dim without a name or a size becomes the symbol "<input>_<axis>".
+// External data is read from the model's folder. Errors start with `path`.
+absl::StatusOr<ir::Graph> ImportOnnxFile(const std::string& path, const ImportOptions& options = {});
+
+// For a model in memory. With no `folder`, it may have no external data.
+absl::StatusOr<ir::Graph> ImportOnnx(absl::string_view bytes, const ImportOptions& options = {},
+                                     const std::string& folder = "");
+
+// Reads a .npy file or a serialised ONNX tensor, whichever the file holds.
+absl::StatusOr<HostTensor> ReadTensorFile(const std::string& path);
+
+}  // namespace weft

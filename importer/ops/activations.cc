@@ -1,0 +1,72 @@
+// Activation functions.
+#include <limits>
+
+#include "weft/importer/call.h"
+#include "weft/ir/composites.h"
+
+namespace weft::onnx {
+namespace {
+
+Value Exp(Value x) { return Unary(Op::kExp, x); }
+Value Clamp01(Value x) { return Minimum(Maximum(x, 0.0), 1.0); }
+Value IfNegative(Value x, Value negative) { return Select(Less(x, 0.0), negative, x); }
+Value Elu(Value x, double alpha) { return IfNegative(x, (Exp(x) - 1.0) * alpha); }
+
+// In this form the exponential cannot overflow.
+Value Softplus(Value x) { return Maximum(x, 0.0) + Unary(Op::kLog, Exp(-Unary(Op::kAbs, x)) + 1.0); }
+
+Value Clip(Call& call) {
+  Value x = call[0];
+  if (call.opset() < 11) {
+    constexpr double kMost = std::numeric_limits<float>::max();
+    return Minimum(Maximum(x, call.Float("min", -kMost)), call.Float("max", kMost));
+  }
+  if (call.HasInput(1)) x = Maximum(x, Reshape(call[1], {}));
+  if (call.HasInput(2)) x = Minimum(x, Reshape(call[2], {}));
+  return x;
+}
+
+Results Dropout(Call& call) {
+  call.Ignore("ratio");
+  call.Ignore("seed");
+  if (call.HasInput(2) && call.Ints(2) != Dims{0}) return call.Refuse("training mode is not supported");
+  const Value kept = call.builder().Scalar(call.opset() < 10 ? call[0].dtype() : DType::kBool, 1);
+  return std::vector{call[0], BroadcastTo(kept, call[0].shape())};
+}
+
+Value Gelu(Call& call) {
+  const std::string form = call.String("approximate", "none");
+  if (form != "none" && form != "tanh") return call.Fail("unknown approximation ", form);
+  return ir::Gelu(call[0], form == "tanh");
+}
+
+}  // namespace
+
+Lowerings ActivationLowerings() {
+  return {
+      {"Celu", [](Call& c) {
+         const double alpha = c.Float("alpha", 1);
+         return Maximum(c[0], 0.0) + Minimum((Exp(c[0] / alpha) - 1.0) * alpha, 0.0);
+       }},
+      {"Clip", Clip},
+      {"Dropout", Dropout},
+      {"Elu", [](Call& c) { return Elu(c[0], c.Float("alpha", 1)); }},
+      {"Gelu", Gelu},
+      {"HardSigmoid", [](Call& c) { return Clamp01(c[0] * c.Float("alpha", 0.2) + c.Float("beta", 0.5)); }},
+      {"HardSwish", [](Call& c) { return c[0] * Clamp01(c[0] * (1.0 / 6) + 0.5); }},
+      {"LeakyRelu", [](Call& c) { return IfNegative(c[0], c[0] * c.Float("alpha", 0.01)); }},
+      {"Mish", [](Call& c) { return c[0] * Unary(Op::kTanh, Softplus(c[0])); }},
+      {"PRelu", [](Call& c) { return IfNegative(c[0], c[0] * c[1]); }},
+      {"Relu", [](Call& c) { return Maximum(c[0], 0.0); }},
+      {"Selu", [](Call& c) { return Elu(c[0], c.Float("alpha", 1.67326319217681885)) * c.Float("gamma", 1.05070102214813232); }},
+      {"Sigmoid", [](Call& c) { return Sigmoid(c[0]); }},
+      {"Softplus", [](Call& c) { return Softplus(c[0]); }},
+      {"Softsign", [](Call& c) { return c[0] / (Unary(Op::kAbs, c[0]) + 1.0); }},
+      {"Swish", [](Call& c) { return c[0] * Sigmoid(c[0] * c.Float("alpha", 1)); }},
+      {"ThresholdedRelu", [](Call& c) {
+         return Select(Less(c.Float("alpha", 1), c[0]), c[0], c.builder().Scalar(c[0].dtype(), 0));
+       }},
+  };
+}
+
+}  // namespace weft::onnx

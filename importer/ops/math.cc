@@ -1,0 +1,110 @@
+// Arithmetic, logic, casts and matrix products.
+#include <limits>
+
+#include "weft/importer/call.h"
+#include "weft/ir/fold.h"
+
+namespace weft::onnx {
+namespace {
+
+Value Not(Value x) { return Unary(Op::kNot, x); }
+Value And(Value a, Value b) { return ir::Elementwise(Op::kAnd, {a, b}); }
+
+Value FoldInputs(Op op, const Call& call) {
+  const std::vector<Value> inputs = call.Inputs();
+  Value result = inputs[0];
+  for (size_t i = 1; i < inputs.size(); ++i) result = ir::Elementwise(op, {result, inputs[i]});
+  return result;
+}
+
+Value Pow(Call& call) {
+  const Value x = call[0];
+  const Value y = call[1];
+  if (!call.ok()) return x;
+  const std::optional<HostTensor> exponent = ir::UniformValue(call.builder().graph(), y.id());
+  const double n = exponent ? exponent->GetDouble(0) : 0;
+  if (n == 1 || n == 2 || n == 3) {
+    const Value square = n == 1 ? x : x * x;
+    return BroadcastTo(n == 3 ? square * x : square, call.builder().BroadcastShape(x.shape(), y.shape()));
+  }
+  const DType dtype = IsFloat(y.dtype()) && !IsFloat(x.dtype()) ? y.dtype() : x.dtype();
+  return Cast(ir::Elementwise(Op::kPow, {Cast(x, dtype), Cast(y, dtype)}), x.dtype());
+}
+
+Value Modulo(Call& call) {
+  const Value divisor = call[1];
+  const Value rest = ir::Elementwise(Op::kRem, {call[0], divisor});
+  if (call.Int("fmod", 0) != 0) return rest;
+  const Value signs_differ = Not(Equal(Less(rest, 0.0), Less(divisor, 0.0)));
+  return Select(And(Not(Equal(rest, 0.0)), signs_differ), rest + divisor, rest);
+}
+
+Value Sign(Call& call) {
+  const Value x = call[0];
+  const Value sign = Cast(Less(0.0, x), x.dtype()) - Cast(Less(x, 0.0), x.dtype());
+  return IsFloat(x.dtype()) ? Select(Equal(x, x), sign, x) : sign;
+}
+
+Value IsInf(Call& call) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const auto is = [&](const char* attribute, double value) {
+    return And(Equal(call[0], value), call.builder().Scalar(DType::kBool, call.Int(attribute, 1) != 0 ? 1 : 0));
+  };
+  return ir::Elementwise(Op::kOr, {is("detect_positive", kInfinity), is("detect_negative", -kInfinity)});
+}
+
+Value CastTo(Call& call, DType dtype) {
+  // These apply to 8-bit floats alone.
+  call.Ignore("saturate");
+  call.Ignore("round_mode");
+  return Cast(call[0], dtype);
+}
+
+Value Gemm(Call& call) {
+  if (call[0].rank() != 2 || call[1].rank() != 2) return call.Fail("the operands are not matrices");
+  const auto operand = [&](int i, const char* transposed) {
+    return call.Int(transposed, 0) != 0 ? SwapAxes(call[i], 0, 1) : call[i];
+  };
+  const auto scaled = [](Value x, double factor) { return factor == 1 ? x : x * factor; };
+  const Value a = operand(0, "transA");
+  const Value y = scaled(MatMul(a, operand(1, "transB")), call.Float("alpha", 1));
+  const double beta = call.Float("beta", 1);
+  return call.HasInput(2) && beta != 0 ? y + BroadcastTo(scaled(call[2], beta), y.shape()) : y;
+}
+
+}  // namespace
+
+Lowerings MathLowerings() {
+  Lowerings ops = {
+      {"Cast", [](Call& c) { return CastTo(c, c.ElementType("to")); }},
+      {"CastLike", [](Call& c) { return CastTo(c, c[1].dtype()); }},
+      {"Gemm", Gemm},
+      {"Greater", [](Call& c) { return Less(c[1], c[0]); }},
+      {"GreaterOrEqual", [](Call& c) { return LessEqual(c[1], c[0]); }},
+      {"IsInf", IsInf},
+      {"IsNaN", [](Call& c) { return Not(Equal(c[0], c[0])); }},
+      {"MatMul", [](Call& c) { return MatMul(c[0], c[1]); }},
+      {"Max", [](Call& c) { return FoldInputs(Op::kMax, c); }},
+      {"Mean", [](Call& c) { return FoldInputs(Op::kAdd, c) / static_cast<double>(c.Inputs().size()); }},
+      {"Min", [](Call& c) { return FoldInputs(Op::kMin, c); }},
+      {"Mod", Modulo},
+      {"Pow", Pow},
+      {"Reciprocal", [](Call& c) { return 1.0 / c[0]; }},
+      {"Sign", Sign},
+      {"Sum", [](Call& c) { return FoldInputs(Op::kAdd, c); }},
+      {"Tan", [](Call& c) { return Unary(Op::kSin, c[0]) / Unary(Op::kCos, c[0]); }},
+  };
+  for (const auto& [name, op] : std::initializer_list<std::pair<const char*, Op>>{
+           {"Abs", Op::kAbs}, {"Add", Op::kAdd}, {"And", Op::kAnd}, {"BitwiseAnd", Op::kAnd},
+           {"BitwiseOr", Op::kOr}, {"BitwiseXor", Op::kXor}, {"Ceil", Op::kCeil}, {"Cos", Op::kCos},
+           {"Div", Op::kDiv}, {"Equal", Op::kEq}, {"Erf", Op::kErf}, {"Exp", Op::kExp},
+           {"Floor", Op::kFloor}, {"Less", Op::kLt}, {"LessOrEqual", Op::kLe}, {"Log", Op::kLog},
+           {"Mul", Op::kMul}, {"Neg", Op::kNeg}, {"Not", Op::kNot}, {"Or", Op::kOr},
+           {"Round", Op::kRound}, {"Sin", Op::kSin}, {"Sqrt", Op::kSqrt}, {"Sub", Op::kSub},
+           {"Tanh", Op::kTanh}, {"Where", Op::kSelect}, {"Xor", Op::kXor}}) {
+    ops[name] = [op = op](Call& c) { return ir::Elementwise(op, c.Inputs()); };
+  }
+  return ops;
+}
+
+}  // namespace weft::onnx

@@ -1,0 +1,87 @@
+// Normalisation layers.
+#include "weft/importer/call.h"
+#include "weft/ir/composites.h"
+
+namespace weft::onnx {
+namespace {
+
+// Statistics are always taken in float or wider, which is all that stash_type can ask for.
+double Epsilon(Call& call) {
+  call.Ignore("stash_type");
+  return call.Float("epsilon", 1e-5);
+}
+
+Dims TrailingAxes(Call& call) { return AxisRange(call[0].Axis(call.Int("axis", -1)), call[0].rank()); }
+
+Value ScaleChannels(Value x, Value scale, Value bias) {
+  const int axis = x.rank() > 1 ? 1 : 0;
+  const auto spread = [&](Value v) { return BroadcastTo(AlongAxis(Cast(v, x.dtype()), axis, x.rank()), x.shape()); };
+  const Value scaled = x * spread(scale);
+  return scaled + spread(bias);
+}
+
+Value BatchNormalization(Call& call) {
+  call.Ignore("momentum");
+  if (call.Int("training_mode", 0) != 0 || call.Int("spatial", 1) != 1) {
+    return call.Refuse("only inference, with statistics for each channel, is supported");
+  }
+  const auto wide = [&](int i) { return Cast(call[i], call[0].dtype() == DType::kF64 ? DType::kF64 : DType::kF32); };
+  const Value deviation = Unary(Op::kSqrt, wide(4) + Epsilon(call));
+  const Value scale = wide(1) / deviation;
+  const Value shift = wide(3) * scale;
+  return ScaleChannels(call[0], scale, wide(2) - shift);
+}
+
+Value InstanceNormalization(Call& call) {
+  return ScaleChannels(Standardize(call[0], AxisRange(2, call[0].rank()), Epsilon(call)), call[1], call[2]);
+}
+
+Value GroupNormalization(Call& call) {
+  const Value x = call[0];
+  const int64_t groups = call.Int("num_groups", 0);
+  if (x.rank() < 2 || groups < 1) return call.Fail("needs channels and a positive number of groups");
+  Shape grouped = x.shape();
+  grouped[1] = FloorDiv(grouped[1], groups);
+  grouped.insert(grouped.begin() + 1, groups);
+  const Value y = Standardize(Reshape(x, grouped), AxisRange(2, x.rank() + 1), Epsilon(call));
+  // Before opset 21 there is one scale for each group.
+  return call.opset() < 21 ? Reshape(ScaleChannels(y, call[1], call[2]), x.shape())
+                           : ScaleChannels(Reshape(y, x.shape()), call[1], call[2]);
+}
+
+Results LayerNormalization(Call& call) {
+  const Value x = call[0];
+  const Dims axes = TrailingAxes(call);
+  Value y = Standardize(x, axes, Epsilon(call));
+  y = y * BroadcastTo(call[1], x.shape());
+  if (call.HasInput(2)) y = y + BroadcastTo(call[2], x.shape());
+  if (call.output_count() < 2) return y;
+  const Value wide = Cast(x, DType::kF32);
+  const Value mean = Mean(wide, axes);
+  const Value centred = wide - mean;
+  return std::vector{y, mean, 1.0 / Unary(Op::kSqrt, Mean(centred * centred, axes) + Epsilon(call))};
+}
+
+Value RmsNormalization(Call& call) {
+  const Value y = Cast(RmsNormalize(call[0], TrailingAxes(call), Epsilon(call)), call[1].dtype());
+  return y * BroadcastTo(call[1], y.shape());
+}
+
+Value LpNormalization(Call& call) {
+  const Value x = call[0];
+  const int64_t p = call.Int("p", 2);
+  if (p != 1 && p != 2) return call.Fail("p is ", p, ", not 1 or 2");
+  const Value sum = Reduce(Op::kReduceSum, p == 1 ? Unary(Op::kAbs, x) : x * x, {call.Int("axis", -1)});
+  const Value norm = p == 1 ? sum : Unary(Op::kSqrt, sum);
+  return x / Select(Equal(norm, 0.0), call.builder().Scalar(x.dtype(), 1), norm);
+}
+
+}  // namespace
+
+Lowerings NormalizationLowerings() {
+  return {{"BatchNormalization", BatchNormalization}, {"GroupNormalization", GroupNormalization},
+          {"InstanceNormalization", InstanceNormalization}, {"LayerNormalization", LayerNormalization},
+          {"LpNormalization", LpNormalization}, {"RMSNormalization", RmsNormalization}};
+}
+
+}  // namespace weft::onnx

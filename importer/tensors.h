@@ -1,0 +1,31 @@
+// Turns ONNX tensors into host tensors.
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "importer/onnx.pb.h"
+#include "weft/tensor/host_tensor.h"
+
+namespace weft::onnx {
+
+absl::StatusOr<DType> ToDType(int64_t onnx_type);
+
+class TensorReader {
+ public:
+  // External data comes from within `folder`, or is refused if that is empty.
+  explicit TensorReader(std::string folder) : folder_(std::move(folder)) {}
+
+  // Moves the raw bytes out of `tensor`, so that weights are held once.
+  absl::StatusOr<HostTensor> Read(Tensor& tensor);
+
+ private:
+  absl::StatusOr<SharedBytes> ExternalBytes(const Tensor& tensor, int64_t size);
+
+  std::string folder_;
+  std::map<std::string, SharedBytes> files_;
+};
+
+}  // namespace weft::onnx

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <utility>
+
+#include "weft/ir/fold.h"
+#include "weft/ir/interpreter.h"
+
+namespace weft::ir {
+namespace {
+
+// The constant that `id` is or broadcasts, or null.
+const HostTensor* Source(const Graph& graph, NodeId id) {
+  if (graph[id].op == Op::kBroadcast) id = graph[id].operands[0];
+  return graph[id].op == Op::kConst ? &graph[id].value : nullptr;
+}
+
+bool IsAtMost(const Node& node, int64_t elements) {
+  const Expr count = Product(node.type.shape);
+  return count.is_constant() && count.constant() <= elements;
+}
+
+std::optional<HostTensor> TryEvaluate(const Node& node, std::vector<HostTensor> operands) {
+  absl::StatusOr<HostTensor> value = EvaluateNode(node, std::move(operands));
+  return value.ok() ? std::optional(*std::move(value)) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<HostTensor> ConstantValue(const Graph& graph, NodeId id, int64_t max_elements) {
+  const HostTensor* source = Source(graph, id);
+  if (source == nullptr || !IsAtMost(graph[id], max_elements)) return std::nullopt;
+  return graph[id].op == Op::kConst ? *source : TryEvaluate(graph[id], {*source});
+}
+
+std::optional<HostTensor> UniformValue(const Graph& graph, NodeId id) {
+  while (KindOf(graph[id].op) == OpKind::kView && graph[id].operands.size() == 1) {
+    id = graph[id].operands[0];
+  }
+  const HostTensor& value = graph[id].value;
+  if (graph[id].op != Op::kConst || !value.IsUniform()) return std::nullopt;
+  const SharedBytes first = {value.bytes().substr(0, SizeOf(value.dtype())), value.shared_bytes().owner};
+  return *HostTensor::FromBytes(value.dtype(), {}, first);
+}
+
+std::optional<Node> FoldConstant(const Graph& graph, NodeId id, int64_t max_elements) {
+  const Node& node = graph[id];
+  if (node.op == Op::kInput || node.op == Op::kConst) return std::nullopt;
+  int64_t held = 0;
+  for (const NodeId operand : node.operands) {
+    const HostTensor* source = Source(graph, operand);
+    if (source == nullptr) return std::nullopt;
+    held += source->size();
+  }
+  const int64_t limit = std::min(max_elements, std::max(held, kMaxShapeElements));
+  if (!IsAtMost(node, limit)) return std::nullopt;
+  if (node.op == Op::kBroadcast && !IsAtMost(node, held)) return std::nullopt;
+  std::vector<HostTensor> operands;
+  for (const NodeId operand : node.operands) {
+    std::optional<HostTensor> value = ConstantValue(graph, operand, std::max(held, limit));
+    if (!value) return std::nullopt;
+    operands.push_back(*std::move(value));
+  }
+  std::optional<HostTensor> value = TryEvaluate(node, std::move(operands));
+  if (!value) return std::nullopt;
+  Node folded = ConstantNode(*std::move(value));
+  folded.name = node.name;
+  return folded;
+}
+
+}  // namespace weft::ir

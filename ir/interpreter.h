@@ -1,0 +1,19 @@
+// Runs the IR in plain C++. It folds constants and is the reference that devices are tested
+// against; it is slow, and never stands in for a device.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/ir/graph.h"
+
+namespace weft::ir {
+
+// Returns the outputs in the graph's order.
+absl::StatusOr<std::vector<HostTensor>> Interpret(const Graph& graph, const NamedTensors& inputs);
+
+// `node` has been typed by a graph whose checks hold at `dims`.
+absl::StatusOr<HostTensor> EvaluateNode(const Node& node, std::vector<HostTensor> operands,
+                                        const Bindings& dims = {});
+
+}  // namespace weft::ir

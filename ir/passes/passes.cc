@@ -1,0 +1,44 @@
+// The passes that are a line or two over Rewrite, and their order.
+#include "weft/ir/passes/passes.h"
+
+#include <utility>
+
+#include "weft/ir/fold.h"
+#include "weft/ir/passes/rewrite.h"
+#include "weft/support/status.h"
+
+namespace weft::ir {
+namespace {
+
+absl::StatusOr<Graph> Fold(const Graph& graph, bool shapes, bool constants) {
+  const auto rule = [&](Graph& target, Node node) -> absl::StatusOr<NodeId> {
+    WEFT_ASSIGN_OR_RETURN(const NodeId id, target.Add(std::move(node)));
+    std::optional<Node> folded = shapes ? FoldShape(target, id) : std::nullopt;
+    if (!folded && constants) folded = FoldConstant(target, id);
+    return folded ? target.Add(*std::move(folded)) : id;
+  };
+  WEFT_ASSIGN_OR_RETURN(const Graph folded, Rewrite(graph, rule));
+  return EliminateDeadCode(folded);
+}
+
+// One sweep does both, since each gives the other work.
+absl::StatusOr<Graph> FoldAll(const Graph& graph) { return Fold(graph, true, true); }
+
+}  // namespace
+
+absl::StatusOr<Graph> FoldConstants(const Graph& graph) { return Fold(graph, false, true); }
+absl::StatusOr<Graph> FoldShapes(const Graph& graph) { return Fold(graph, true, false); }
+
+absl::StatusOr<Graph> EliminateDeadCode(const Graph& graph) {
+  return Rewrite(graph, [](Graph& target, Node node) { return target.Add(std::move(node)); });
+}
+
+absl::StatusOr<Graph> Simplify(const Graph& graph) {
+  WEFT_ASSIGN_OR_RETURN(Graph result, FoldViews(graph));
+  for (const Pass pass : {FoldAll, EliminateCommonSubexpressions}) {
+    WEFT_ASSIGN_OR_RETURN(result, pass(result));
+  }
+  return result;
+}
+
+}  // namespace weft::ir

@@ -1,0 +1,84 @@
+// An open device, and the memory and programs that belong to it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "weft/opencl/binary_cache.h"
+#include "weft/opencl/device_info.h"
+#include "weft/opencl/driver.h"
+
+namespace weft::opencl {
+
+// Its arguments are state, so one thread uses it at a time.
+class Kernel {
+ public:
+  Kernel(const Driver& driver, Handle<cl_kernel> handle) : driver_(&driver), handle_(std::move(handle)) {}
+
+  // `T` is cl_mem or a scalar of the size that the kernel declares.
+  template <typename T>
+  absl::Status SetArgument(int index, const T& value) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle.
+    return ToStatus(driver_->clSetKernelArg(get(), index, sizeof(T), static_cast<const void*>(&value)), "clSetKernelArg");
+  }
+  cl_kernel get() const { return handle_.get(); }
+
+ private:
+  const Driver* driver_;
+  Handle<cl_kernel> handle_;
+};
+
+// Kernels that have been built together.
+struct Module {
+  Handle<cl_program> handle;
+  std::string cache_key;  // Empty if the binary came from the cache.
+};
+
+// Safe to use from several threads.
+class Device {
+ public:
+  // Counts since the device was opened.
+  struct Counters {
+    int64_t source_builds = 0;
+    int64_t binary_builds = 0;
+    int64_t allocations = 0;
+  };
+
+  static absl::StatusOr<std::shared_ptr<Device>> Open(const DeviceInfo& info,
+                                                      const std::string& cache_folder = BinaryCache::DefaultFolder());
+
+  const DeviceInfo& info() const { return info_; }
+  const Driver& driver() const { return *info_.driver; }
+  cl_context context() const { return context_.get(); }
+  Counters counters() const { return {source_builds_, binary_builds_, allocations_}; }
+
+  // `size` is at least 1. Some drivers report a lack of memory only at the first use.
+  absl::StatusOr<Buffer> Allocate(int64_t size);
+
+  // Takes the binary from the cache if it is there and the driver accepts it. A failed build's
+  // error holds the driver's log.
+  absl::StatusOr<Module> Build(const std::string& source);
+  // Puts a module that was built from source in the cache. This is apart from Build because a CPU
+  // driver's binary holds only the work-group code that launches have made it generate.
+  void Cache(const Module& module) const;
+  // Fails if the kernel cannot run in work-groups of `work_group_size`.
+  absl::StatusOr<Kernel> CreateKernel(const Module& module, const std::string& name, int work_group_size) const;
+
+ private:
+  Device(DeviceInfo info, Handle<cl_context> context, const std::string& cache_folder)
+      : info_(std::move(info)), context_(std::move(context)), cache_(cache_folder) {}
+
+  absl::Status Link(cl_program program, const std::string& options) const;
+
+  DeviceInfo info_;
+  Handle<cl_context> context_;
+  BinaryCache cache_;
+  std::atomic<int64_t> source_builds_ = 0;
+  std::atomic<int64_t> binary_builds_ = 0;
+  std::atomic<int64_t> allocations_ = 0;
+};
+
+}  // namespace weft::opencl

@@ -1,0 +1,51 @@
+// Which devices there are, and what they can do.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "weft/opencl/driver.h"
+
+namespace weft::opencl {
+
+struct DeviceInfo {
+  enum class Type : uint8_t { kCpu, kGpu, kOther };
+
+  const Driver* driver = nullptr;
+  cl_platform_id platform_id = nullptr;
+  cl_device_id id = nullptr;
+
+  Type type = Type::kOther;
+  std::string name;
+  std::string vendor;
+  std::string version;  // "OpenCL 3.0 ..."
+  std::string driver_version;
+  std::string platform;
+  std::string platform_version;
+  int64_t compute_units = 0;
+  int64_t max_work_group_size = 0;
+  // In bytes.
+  int64_t global_memory = 0;
+  int64_t local_memory = 0;
+  int64_t max_allocation = 0;
+  bool images = false;
+  bool fp16 = false;
+  bool fp64 = false;
+  bool exact_divide = false;  // Float division and square roots can be correctly rounded.
+};
+
+// "cpu", "gpu" or "other".
+absl::string_view Name(DeviceInfo::Type type);
+
+// Those of every platform. Having none is an error that says what to install.
+absl::StatusOr<std::vector<DeviceInfo>> ListDevices();
+
+// `selector` is a position in that list, or part of a name in any case. If it is empty, the first
+// GPU is chosen, or else the first device.
+absl::StatusOr<DeviceInfo> ChooseDevice(const std::vector<DeviceInfo>& devices, absl::string_view selector);
+absl::StatusOr<DeviceInfo> FindDevice(absl::string_view selector);
+
+}  // namespace weft::opencl

@@ -1,0 +1,41 @@
+// An in-order command queue.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "weft/opencl/device.h"
+
+namespace weft::opencl {
+
+// The 2-D global size that covers `work_items` with at least one whole work-group. Neither side
+// reaches 65,535: PoCL builds a kernel again when one first does.
+std::array<size_t, 2> GlobalSize(int64_t work_items, int work_group_size);
+
+// One thread uses a queue at a time. Commands return at once: host memory that they are given must
+// stay until Finish has returned. Those that have no bytes to move do nothing.
+class Queue {
+ public:
+  static absl::StatusOr<Queue> Create(const Device& device, bool profiling = false);
+
+  absl::Status Write(cl_mem buffer, int64_t offset, absl::string_view bytes);
+  absl::Status Read(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
+  absl::Status Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte);
+  // On a profiling queue, `event` can time the launch.
+  absl::Status Launch(const Kernel& kernel, int64_t work_items, int work_group_size, Event* event = nullptr);
+  absl::Status Flush() { return ToStatus(driver_->clFlush(handle_.get()), "clFlush"); }
+  absl::Status Finish() { return ToStatus(driver_->clFinish(handle_.get()), "clFinish"); }
+
+  // Of a launch that has finished.
+  absl::StatusOr<double> Milliseconds(const Event& event) const;
+
+ private:
+  Queue(const Driver& driver, Handle<cl_command_queue> handle) : driver_(&driver), handle_(std::move(handle)) {}
+
+  const Driver* driver_;
+  Handle<cl_command_queue> handle_;
+};
+
+}  // namespace weft::opencl

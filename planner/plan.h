@@ -1,0 +1,52 @@
+// The planner's answer, and the offsets that it gives at any dims.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/planner/problem.h"
+#include "weft/planner/stacking.h"
+#include "weft/symbolic/evaluator.h"
+
+namespace weft::planner {
+
+// Buffers live in blocks, and blocks are stacked in an order: each lies at the highest end among the
+// earlier ones of its scope whose lives it overlaps. Any order is valid at any dims.
+struct Plan {
+  std::vector<Buffer> blocks;
+  std::vector<int> block_of;  // For each buffer of the problem.
+  // Permutations of the blocks; at given dims the lowest is used. There is at least one.
+  std::vector<std::vector<int>> orders;
+};
+
+// Every buffer has a block of its own, which no other overlaps.
+Plan PlanUnshared(const std::vector<Buffer>& buffers);
+
+struct Placement {
+  std::vector<int64_t> offsets;   // For each buffer of the problem.
+  std::map<int, int64_t> heights;  // The bytes that each scope needs.
+
+  int64_t total() const;
+};
+
+// A plan made ready to evaluate in time linear in its blocks. Place may be called from several
+// threads.
+class Placer {
+ public:
+  Placer() = default;
+  // Fails if the plan's indices do not fit together.
+  static absl::StatusOr<Placer> Create(const Plan& plan);
+
+  // No block crosses a multiple of `part_size`, so that a scope can be several allocations; one
+  // that is larger than that is an error. `part_size` is a multiple of every alignment.
+  absl::StatusOr<Placement> Place(const Bindings& dims, int64_t part_size = kInt64Max) const;
+
+ private:
+  Plan plan_;
+  Evaluator sizes_;
+  std::vector<Stacking> stackings_;
+};
+
+}  // namespace weft::planner

@@ -1,0 +1,35 @@
+// What the planner is asked: buffers with symbolic sizes, and when each is needed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "weft/symbolic/expr.h"
+#include "weft/symbolic/facts.h"
+
+namespace weft::planner {
+
+struct Buffer {
+  std::string name;  // For messages.
+  Expr size;         // In bytes.
+  // Step numbers, both included: buffers that share a step do not share memory.
+  int64_t first_use = 0;
+  int64_t last_use = 0;
+  int64_t alignment = 1;  // Of its offset, in bytes.
+  int scope = 0;          // Each scope is an address space of its own.
+  int dtype = 0;          // Any tag. Only the tokens strategy keeps different ones apart.
+};
+
+struct Problem {
+  std::vector<Buffer> buffers;
+  // What is known of the dims; every dim is also taken to be at least 0. No bound is needed, and a
+  // plan is valid wherever these hold.
+  Facts facts;
+};
+
+// Names the first buffer whose life, alignment or size makes no sense.
+absl::Status CheckBuffers(const std::vector<Buffer>& buffers);
+
+}  // namespace weft::planner

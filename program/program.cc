@@ -1,0 +1,100 @@
+#include "weft/program/program.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "weft/support/scanner.h"
+#include "weft/support/status.h"
+
+namespace weft {
+
+absl::Status Validate(const Program& program) {
+  using Role = Program::Role;
+  const auto is_tensor = [&](int i) { return i >= 0 && i < std::ssize(program.tensors); };
+  for (const Program::Tensor& tensor : program.tensors) {
+    if (tensor.role == Role::kWeight && tensor.size != std::ssize(tensor.data.view)) {
+      return Invalid("weight ", Quote(tensor.name), " does not have its size");
+    }
+  }
+  for (const auto* ports : {&program.inputs, &program.outputs}) {
+    for (const Program::Port& port : *ports) {
+      if (!is_tensor(port.tensor)) return Invalid(Quote(port.name), " has no tensor");
+      const Role role = program.tensors[port.tensor].role;
+      if (ports == &program.inputs ? role != Role::kInput : role == Role::kActivation) {
+        return Invalid(Quote(port.name), " has a tensor of the wrong role");
+      }
+    }
+  }
+  for (const Program::Kernel& kernel : program.kernels) {
+    if (kernel.work_group_size < 1 || kernel.work_group_size > 4096) return Invalid("a work-group size is out of range");
+  }
+  for (const Program::Step& step : program.steps) {
+    if (step.kernel < 0 || step.kernel >= std::ssize(program.kernels) || step.tensors.empty() ||
+        !std::ranges::all_of(step.tensors, is_tensor)) {
+      return Invalid("step ", Quote(step.label), " lacks its kernel or a tensor");
+    }
+  }
+  if (std::ranges::count(program.tensors, Role::kActivation, &Program::Tensor::role) != std::ssize(program.plan.block_of)) {
+    return Invalid("the plan does not cover the activations");
+  }
+  return planner::Placer::Create(program.plan).status();
+}
+
+std::string SourceOf(const Program& program) {
+  std::string source = program.prelude;
+  for (const Program::Kernel& kernel : program.kernels) absl::StrAppend(&source, "\n", kernel.source);
+  return source;
+}
+
+std::vector<std::string> DimNames(const Program& program) {
+  std::vector<std::string> names;
+  for (const Program::Port& input : program.inputs) {
+    for (const Expr& dim : input.shape) {
+      const Atom* symbol = dim.AsAtom();
+      if (symbol != nullptr && std::ranges::count(names, symbol->name) == 0) names.push_back(symbol->name);
+    }
+  }
+  return names;
+}
+
+absl::Status CheckDims(const Program& program, const Bindings& dims) {
+  const std::vector<std::string> names = DimNames(program);
+  const auto error = [&](const std::string& name, absl::string_view problem) {
+    return Invalid("dim ", Quote(name), " ", problem, "; the model's dims are [", absl::StrJoin(names, ", "), "]");
+  };
+  for (const auto& [name, size] : dims) {
+    if (std::ranges::count(names, name) == 0) return error(name, "is unknown");
+    if (size < 0) return error(name, "is negative");
+  }
+  for (const std::string& name : names) {
+    if (!dims.contains(name)) return error(name, "has no value");
+  }
+  return RunChecks(program.checks, dims);
+}
+
+std::vector<planner::Buffer> TensorBuffers(const Program& program) {
+  std::vector<planner::Buffer> buffers;
+  buffers.reserve(program.tensors.size());
+  for (const Program::Tensor& tensor : program.tensors) {
+    buffers.push_back({.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment,
+                       .dtype = static_cast<int>(tensor.dtype)});
+  }
+  for (int64_t step = std::ssize(program.steps) - 1; step >= 0; --step) {
+    for (const int tensor : program.steps[step].tensors) {
+      buffers[tensor].first_use = step;
+      buffers[tensor].last_use = std::max(buffers[tensor].last_use, step);
+    }
+  }
+  return buffers;
+}
+
+std::vector<planner::Buffer> TensorBuffers(const Program& program, Program::Role role) {
+  std::vector<planner::Buffer> all = TensorBuffers(program);
+  std::vector<planner::Buffer> chosen;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (program.tensors[i].role == role) chosen.push_back(std::move(all[i]));
+  }
+  return chosen;
+}
+
+}  // namespace weft

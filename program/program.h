@@ -1,0 +1,91 @@
+// A compiled model: kernels, the steps that launch them, weights and a memory plan. It is plain
+// data, and needs no device.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "weft/planner/plan.h"
+#include "weft/support/file.h"
+#include "weft/symbolic/signature.h"
+#include "weft/tensor/dtype.h"
+
+namespace weft {
+
+struct Program {
+  // Of every tensor's offset on the device, in bytes.
+  static constexpr int64_t kAlignment = 64;
+
+  enum class Role : uint8_t { kInput, kOutput, kWeight, kActivation };
+
+  // A range of device memory.
+  struct Tensor {
+    std::string name;
+    Role role = Role::kActivation;
+    DType dtype = DType::kF32;
+    Expr size;         // In bytes.
+    SharedBytes data;  // Of a weight.
+  };
+
+  // An input or output, which is dense and row-major. Several may name one tensor.
+  struct Port {
+    std::string name;
+    std::vector<Expr> shape;  // An input's dims are constants or symbols.
+    int tensor = 0;
+  };
+
+  // A kernel's arguments are, in order: a buffer and a `uint` offset in elements for each of the
+  // step's tensors; an `int` for each scalar; the `int` number of work-items; and, if the step has
+  // faults, a `__global int*` status and the `int` number of its first fault. Work-items are
+  // numbered across a 2-D range, and those past the count do nothing.
+  struct Kernel {
+    std::string name;
+    std::string source;
+    int work_group_size = 1;
+  };
+
+  struct Step {
+    int kernel = 0;
+    std::string label;         // The name of what it computes.
+    std::vector<int> tensors;  // It writes the first.
+    std::vector<Expr> scalars;
+    Expr work_items;
+    // What it may find wrong with the data. It lowers the status to the number of the fault.
+    std::vector<std::string> faults;
+    Expr flops;
+    bool is_copy = false;  // It only stores a tensor again, in another order or place.
+  };
+
+  std::string target;  // The name of the profile.
+  bool needs_fp64 = false;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Check> checks;
+  // Element counts that kernels index with an `int`.
+  std::vector<Expr> index_extents;
+  std::vector<Tensor> tensors;
+  std::string prelude;  // The functions that kernels share.
+  std::vector<Kernel> kernels;
+  std::vector<Step> steps;
+  planner::Plan plan;  // Its buffers are the activations, in order.
+};
+
+// Checks that every index refers to something, and that sizes agree.
+absl::Status Validate(const Program& program);
+
+// The OpenCL C of all kernels.
+std::string SourceOf(const Program& program);
+
+// The names of the inputs' symbolic dims, in the order that they appear.
+std::vector<std::string> DimNames(const Program& program);
+// Fails unless `dims` gives exactly those, and the program's checks hold.
+absl::Status CheckDims(const Program& program, const Bindings& dims);
+
+// The tensors as the planner sees them, each living from the first step that touches it to the last.
+std::vector<planner::Buffer> TensorBuffers(const Program& program);
+// Those of them with `role`.
+std::vector<planner::Buffer> TensorBuffers(const Program& program, Program::Role role);
+
+}  // namespace weft

@@ -1,0 +1,127 @@
+#include <climits>
+#include <cstddef>
+#include <cstring>
+
+#include "absl/strings/match.h"
+#include "program/program.pb.h"
+#include "weft/program/file.h"
+#include "weft/program/preamble.h"
+#include "weft/support/checksum.h"
+#include "weft/support/status.h"
+#include "weft/symbolic/text.h"
+
+namespace weft {
+namespace {
+
+class HeaderReader {
+ public:
+  HeaderReader(const format::Header& header, SharedBytes weights) : header_(header), weights_(std::move(weights)) {}
+
+  absl::StatusOr<Program> Read() && {
+    for (const std::string& text : header_.exprs()) {
+      WEFT_ASSIGN_OR_RETURN(exprs_.emplace_back(), ParseExpr(text));
+    }
+    Program program = {.target = header_.target(), .needs_fp64 = header_.needs_fp64(),
+                       .index_extents = Exprs(header_.index_extents()), .prelude = header_.prelude()};
+    for (const format::Port& port : header_.inputs()) program.inputs.push_back(Read(port));
+    for (const format::Port& port : header_.outputs()) program.outputs.push_back(Read(port));
+    for (const format::Check& check : header_.checks()) {
+      WEFT_ASSIGN_OR_RETURN(Condition condition, ParseCondition(check.condition()));
+      program.checks.push_back({std::move(condition), check.message()});
+    }
+    for (const format::Tensor& tensor : header_.tensors()) {
+      WEFT_ASSIGN_OR_RETURN(program.tensors.emplace_back(), Read(tensor));
+    }
+    for (const format::Kernel& kernel : header_.kernels()) {
+      program.kernels.push_back({kernel.name(), kernel.source(), kernel.work_group_size()});
+    }
+    for (const format::Step& step : header_.steps()) {
+      program.steps.push_back({step.kernel(), step.label(), {step.tensors().begin(), step.tensors().end()},
+                               Exprs(step.scalars()), Lookup(step.work_items()),
+                               {step.faults().begin(), step.faults().end()}, Lookup(step.flops()), step.is_copy()});
+    }
+    program.plan = Read(header_.plan());
+    if (dangling_) return Invalid("an expression is missing");
+    WEFT_RETURN_IF_ERROR(Validate(program));
+    return program;
+  }
+
+ private:
+  Expr Lookup(uint32_t index) {
+    dangling_ |= index >= exprs_.size();
+    return index < exprs_.size() ? exprs_[index] : Expr();
+  }
+
+  std::vector<Expr> Exprs(absl::Span<const uint32_t> indices) {
+    std::vector<Expr> list;
+    for (const uint32_t index : indices) list.push_back(Lookup(index));
+    return list;
+  }
+
+  Program::Port Read(const format::Port& port) { return {port.name(), Exprs(port.shape()), port.tensor()}; }
+
+  absl::StatusOr<Program::Tensor> Read(const format::Tensor& in) {
+    const std::optional<DType> dtype = ParseDType(in.dtype());
+    if (!dtype || in.role() > static_cast<uint32_t>(Program::Role::kActivation)) {
+      return Invalid("a tensor has an unknown dtype or role");
+    }
+    Program::Tensor tensor = {in.name(), static_cast<Program::Role>(in.role()), *dtype, Lookup(in.size())};
+    if (tensor.role == Program::Role::kWeight && in.data_offset() <= weights_.view.size()) {
+      tensor.data = {weights_.view.substr(in.data_offset(), tensor.size.constant()), weights_.owner};
+    }
+    return tensor;
+  }
+
+  planner::Plan Read(const format::Plan& in) {
+    planner::Plan plan = {.block_of = {in.block_of().begin(), in.block_of().end()}};
+    for (const format::Plan::Block& block : in.blocks()) {
+      plan.blocks.push_back({block.name(), Lookup(block.size()), block.first_use(), block.last_use(),
+                             block.alignment(), block.scope()});
+    }
+    for (const auto& order : in.orders()) plan.orders.emplace_back(order.blocks().begin(), order.blocks().end());
+    return plan;
+  }
+
+  const format::Header& header_;
+  SharedBytes weights_;
+  std::vector<Expr> exprs_;
+  bool dangling_ = false;
+};
+
+}  // namespace
+
+bool LooksLikeProgram(absl::string_view bytes) {
+  return absl::StartsWith(bytes, absl::string_view(format::kMagic.data(), format::kMagic.size()));
+}
+
+absl::StatusOr<Program> ParseProgram(const SharedBytes& file) {
+  const absl::string_view bytes = file.view;
+  if (!LooksLikeProgram(bytes)) return Invalid("not a .weft file; `weft compile` makes one from an ONNX model");
+  format::Preamble preamble;
+  if (bytes.size() < sizeof(preamble)) return absl::DataLossError("the file is truncated");
+  std::memcpy(&preamble, bytes.data(), sizeof(preamble));
+  if (preamble.version > format::kVersion) {
+    return Unsupported("the file has format version ", preamble.version, ", which is newer than this Weft's ",
+                       format::kVersion, "; upgrade Weft, or compile the model again");
+  }
+  if (bytes.size() < preamble.file_size) {
+    return absl::DataLossError(absl::StrCat("the file is truncated: it has ", bytes.size(), " of ", preamble.file_size, " bytes"));
+  }
+  if (preamble.version == 0 || preamble.checksum != Checksum({bytes.substr(offsetof(format::Preamble, file_size))})) {
+    return absl::DataLossError("the file is damaged: its checksum does not match");
+  }
+  format::Header header;
+  if (preamble.header_size > std::min<size_t>(bytes.size() - sizeof(preamble), INT_MAX) ||
+      !header.ParseFromArray(bytes.data() + sizeof(preamble), static_cast<int>(preamble.header_size))) {
+    return absl::DataLossError("the file is damaged: its header cannot be read");
+  }
+  const size_t start = RoundUp(static_cast<int64_t>(sizeof(preamble) + preamble.header_size), format::kWeightsAlignment);
+  return Annotate(HeaderReader(header, {bytes.substr(std::min(start, bytes.size())), file.owner}).Read(), "the file is damaged");
+}
+
+absl::StatusOr<Program> ReadProgram(const std::string& path) {
+  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
+  return Annotate(ParseProgram(file), path);
+}
+
+}  // namespace weft

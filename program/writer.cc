@@ -1,0 +1,118 @@
+#include <cstddef>
+#include <map>
+
+#include "program/program.pb.h"
+#include "weft/program/file.h"
+#include "weft/program/preamble.h"
+#include "weft/support/checksum.h"
+#include "weft/support/status.h"
+#include "weft/symbolic/text.h"
+
+namespace weft {
+namespace {
+
+class HeaderWriter {
+ public:
+  // `weights_size` grows to cover the weights.
+  format::Header Write(const Program& program, int64_t& weights_size) && {
+    header_.set_target(program.target);
+    header_.set_needs_fp64(program.needs_fp64);
+    header_.set_prelude(program.prelude);
+    for (const Program::Port& port : program.inputs) Write(port, *header_.add_inputs());
+    for (const Program::Port& port : program.outputs) Write(port, *header_.add_outputs());
+    for (const Check& check : program.checks) {
+      format::Check& out = *header_.add_checks();
+      out.set_condition(ToString(check.condition));
+      out.set_message(check.message);
+    }
+    for (const Expr& extent : program.index_extents) header_.add_index_extents(Intern(extent));
+    for (const Program::Tensor& tensor : program.tensors) {
+      format::Tensor& out = *header_.add_tensors();
+      out.set_name(tensor.name);
+      out.set_role(static_cast<uint32_t>(tensor.role));
+      out.set_dtype(std::string(Name(tensor.dtype)));
+      out.set_size(Intern(tensor.size));
+      if (tensor.role != Program::Role::kWeight) continue;
+      out.set_data_offset(weights_size);
+      weights_size += RoundUp(std::ssize(tensor.data.view), Program::kAlignment);
+    }
+    for (const Program::Kernel& kernel : program.kernels) {
+      format::Kernel& out = *header_.add_kernels();
+      out.set_name(kernel.name);
+      out.set_source(kernel.source);
+      out.set_work_group_size(kernel.work_group_size);
+    }
+    for (const Program::Step& step : program.steps) Write(step, *header_.add_steps());
+    Write(program.plan, *header_.mutable_plan());
+    return std::move(header_);
+  }
+
+ private:
+  uint32_t Intern(const Expr& e) {
+    const auto [entry, added] = exprs_.emplace(e, exprs_.size());
+    if (added) header_.add_exprs(ToString(e));
+    return entry->second;
+  }
+
+  void Write(const Program::Port& port, format::Port& out) {
+    out.set_name(port.name);
+    for (const Expr& dim : port.shape) out.add_shape(Intern(dim));
+    out.set_tensor(port.tensor);
+  }
+
+  void Write(const Program::Step& step, format::Step& out) {
+    out.set_kernel(step.kernel);
+    out.set_label(step.label);
+    out.mutable_tensors()->Add(step.tensors.begin(), step.tensors.end());
+    for (const Expr& scalar : step.scalars) out.add_scalars(Intern(scalar));
+    out.set_work_items(Intern(step.work_items));
+    for (const std::string& fault : step.faults) out.add_faults(fault);
+    out.set_flops(Intern(step.flops));
+    out.set_is_copy(step.is_copy);
+  }
+
+  void Write(const planner::Plan& plan, format::Plan& out) {
+    for (const planner::Buffer& block : plan.blocks) {
+      format::Plan::Block& entry = *out.add_blocks();
+      entry.set_name(block.name);
+      entry.set_size(Intern(block.size));
+      entry.set_first_use(block.first_use);
+      entry.set_last_use(block.last_use);
+      entry.set_alignment(block.alignment);
+      entry.set_scope(block.scope);
+    }
+    out.mutable_block_of()->Add(plan.block_of.begin(), plan.block_of.end());
+    for (const std::vector<int>& order : plan.orders) out.add_orders()->mutable_blocks()->Add(order.begin(), order.end());
+  }
+
+  format::Header header_;
+  std::map<Expr, uint32_t> exprs_;
+};
+
+absl::string_view Padding(size_t size, int64_t alignment) {
+  static constexpr std::array<char, format::kWeightsAlignment> kZeros = {};
+  return {kZeros.data(), (alignment - size % alignment) % alignment};
+}
+
+}  // namespace
+
+absl::Status WriteProgram(const Program& program, const std::string& path) {
+  WEFT_RETURN_IF_ERROR(Validate(program));
+  int64_t weights_size = 0;
+  const std::string header = HeaderWriter().Write(program, weights_size).SerializeAsString();
+  format::Preamble preamble = {.header_size = header.size()};
+  const absl::string_view padding = Padding(sizeof(preamble) + header.size(), format::kWeightsAlignment);
+  preamble.file_size = sizeof(preamble) + header.size() + padding.size() + weights_size;
+
+  const absl::string_view start(reinterpret_cast<const char*>(&preamble), sizeof(preamble));
+  constexpr size_t kUnsummed = offsetof(format::Preamble, file_size);
+  std::vector<absl::string_view> pieces = {start.substr(0, kUnsummed), start.substr(kUnsummed), header, padding};
+  for (const Program::Tensor& tensor : program.tensors) {
+    if (tensor.role != Program::Role::kWeight) continue;
+    pieces.insert(pieces.end(), {tensor.data.view, Padding(tensor.data.view.size(), Program::kAlignment)});
+  }
+  preamble.checksum = Checksum(absl::MakeConstSpan(pieces).subspan(1));
+  return WriteFileAtomically(path, pieces);
+}
+
+}  // namespace weft

@@ -1,0 +1,25 @@
+#include "weft/runtime/arguments.h"
+
+namespace weft {
+
+absl::Status SetArguments(opencl::Kernel& kernel, const Program& program, const Program::Step& step,
+                          absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
+                          cl_mem status, int32_t first_fault) {
+  absl::Status result;
+  int position = 0;
+  const auto add = [&](const auto& value) { result.Update(kernel.SetArgument(position++, value)); };
+  for (const int tensor : step.tensors) {
+    const DeviceAddress& address = addresses[tensor];
+    add(address.buffer != nullptr ? address.buffer : status);
+    add(static_cast<uint32_t>(address.offset / SizeOf(program.tensors[tensor].dtype)));
+  }
+  for (const int32_t scalar : launch.scalars) add(scalar);
+  add(launch.work_items);
+  if (!step.faults.empty()) {
+    add(status);
+    add(first_fault);
+  }
+  return result;
+}
+
+}  // namespace weft

@@ -1,0 +1,19 @@
+// Hands a step's arguments to its kernel, in the order that Program::Kernel describes.
+#pragma once
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "weft/opencl/device.h"
+#include "weft/program/program.h"
+#include "weft/runtime/geometry.h"
+#include "weft/runtime/region.h"
+
+namespace weft {
+
+// `addresses` has one for each tensor of the program. `status` also stands in for empty tensors,
+// since some drivers refuse a null buffer.
+absl::Status SetArguments(opencl::Kernel& kernel, const Program& program, const Program::Step& step,
+                          absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
+                          cl_mem status, int32_t first_fault);
+
+}  // namespace weft

@@ -1,0 +1,72 @@
+#include "weft/runtime/geometry.h"
+
+#include "weft/support/status.h"
+
+namespace weft {
+namespace {
+
+using Role = Program::Role;
+
+// Leaves room for a kernel to round an extent up to its tiles.
+constexpr int64_t kMaxIndex = INT32_MAX - (1 << 20);
+
+bool IsPort(Role role) { return role == Role::kInput || role == Role::kOutput; }
+
+}  // namespace
+
+absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
+  // Solve reads the values back in this order.
+  std::vector<Expr> exprs = program.index_extents;
+  std::vector<planner::Buffer> ports;
+  for (const Program::Tensor& tensor : program.tensors) {
+    exprs.push_back(tensor.size);
+    if (IsPort(tensor.role)) ports.push_back({.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});
+  }
+  for (const Program::Step& step : program.steps) {
+    exprs.insert(exprs.end(), step.scalars.begin(), step.scalars.end());
+    exprs.push_back(step.work_items);
+  }
+  for (const Program::Port& output : program.outputs) exprs.insert(exprs.end(), output.shape.begin(), output.shape.end());
+  GeometrySolver solver;
+  solver.values_ = Evaluator(exprs);
+  WEFT_ASSIGN_OR_RETURN(solver.arena_, planner::Placer::Create(program.plan));
+  WEFT_ASSIGN_OR_RETURN(solver.ports_, planner::Placer::Create(planner::PlanUnshared(ports)));
+  return solver;
+}
+
+absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bindings& dims, int64_t part_size) const {
+  WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> values, values_.Evaluate(dims));
+  WEFT_ASSIGN_OR_RETURN(const planner::Placement arena, arena_.Place(dims, part_size));
+  WEFT_ASSIGN_OR_RETURN(const planner::Placement ports, ports_.Place(dims, part_size));
+  auto value = values.begin();
+  int64_t too_large = 0;
+  const auto index = [&] {
+    if (*value > kMaxIndex || *value < -kMaxIndex) too_large = *value;
+    return static_cast<int32_t>(*value++);
+  };
+  for (size_t i = 0; i < program.index_extents.size(); ++i) index();
+
+  Geometry geometry = {.dims = dims, .arena_bytes = arena.total(), .port_bytes = ports.total()};
+  auto activation = arena.offsets.begin();
+  auto port = ports.offsets.begin();
+  for (const Program::Tensor& tensor : program.tensors) {
+    geometry.sizes.push_back(*value++);
+    geometry.offsets.push_back(tensor.role == Role::kWeight ? 0 : *(IsPort(tensor.role) ? port : activation)++);
+  }
+  for (const Program::Step& step : program.steps) {
+    Geometry::Launch& launch = geometry.launches.emplace_back();
+    for (size_t i = 0; i < step.scalars.size(); ++i) launch.scalars.push_back(index());
+    launch.work_items = index();
+  }
+  if (too_large != 0) {
+    return Unsupported("at ", ToString(dims), " a tensor has ", too_large, " elements, but kernels index at most ", kMaxIndex);
+  }
+  for (const Program::Port& output : program.outputs) {
+    geometry.output_dims.emplace_back(value, value + std::ssize(output.shape));
+    value += std::ssize(output.shape);
+  }
+  return geometry;
+}
+
+}  // namespace weft

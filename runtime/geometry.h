@@ -1,0 +1,45 @@
+// The integer arithmetic that a new shape costs.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/planner/plan.h"
+#include "weft/program/program.h"
+#include "weft/tensor/host_tensor.h"
+
+namespace weft {
+
+// Every number of a program, at given dims.
+struct Geometry {
+  struct Launch {
+    std::vector<int32_t> scalars;
+    int32_t work_items = 0;
+  };
+
+  Bindings dims;
+  // For each tensor, in bytes. An activation's offset is in the arena; inputs and outputs share a
+  // range of their own; weights have no offset here.
+  std::vector<int64_t> sizes;
+  std::vector<int64_t> offsets;
+  int64_t arena_bytes = 0;
+  int64_t port_bytes = 0;
+  std::vector<Launch> launches;
+  std::vector<Dims> output_dims;
+};
+
+class GeometrySolver {
+ public:
+  static absl::StatusOr<GeometrySolver> Create(const Program& program);
+
+  // Fails if a check of the program does, or a tensor is too large for an allocation or an index.
+  absl::StatusOr<Geometry> Solve(const Program& program, const Bindings& dims, int64_t part_size) const;
+
+ private:
+  Evaluator values_;
+  planner::Placer arena_;
+  planner::Placer ports_;
+};
+
+}  // namespace weft

@@ -1,0 +1,44 @@
+#include "weft/runtime/region.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "weft/program/program.h"
+#include "weft/support/status.h"
+
+namespace weft {
+
+Region::Region(opencl::Device& device) : device_(&device) {
+  // Kernels take offsets in 32 bits.
+  const int64_t limit = std::clamp<int64_t>(device.info().max_allocation, Program::kAlignment, UINT32_MAX);
+  part_size_ = limit - limit % Program::kAlignment;
+}
+
+int64_t Region::size() const {
+  return parts_.empty() ? 0 : (std::ssize(parts_) - 1) * part_size_ + parts_.back().size;
+}
+
+absl::Status Region::Grow(int64_t size) { return size > this->size() ? Resize(size) : absl::OkStatus(); }
+
+absl::Status Region::Resize(int64_t size) {
+  if (size == this->size()) return absl::OkStatus();
+  if (size > device_->info().global_memory) {
+    return absl::ResourceExhaustedError(absl::StrCat("the model needs ", size, " bytes, but ", device_->info().name,
+                                                     " has ", device_->info().global_memory));
+  }
+  // What has to change is freed first, so that the old and the new are never held together.
+  while (!parts_.empty() && (this->size() > size || parts_.back().size < part_size_)) parts_.pop_back();
+  while (this->size() < size) {
+    const int64_t part = std::min(part_size_, size - this->size());
+    WEFT_ASSIGN_OR_RETURN(opencl::Buffer buffer, device_->Allocate(part));
+    parts_.push_back({std::move(buffer), part});
+  }
+  return absl::OkStatus();
+}
+
+DeviceAddress Region::At(int64_t offset) const {
+  if (offset >= size()) return {};
+  return {parts_[offset / part_size_].buffer.get(), offset % part_size_};
+}
+
+}  // namespace weft

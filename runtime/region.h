@@ -1,0 +1,45 @@
+// Device memory that is addressed as one range, but may be several allocations.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "weft/opencl/device.h"
+
+namespace weft {
+
+struct DeviceAddress {
+  cl_mem buffer = nullptr;
+  int64_t offset = 0;  // In bytes.
+};
+
+class Region {
+ public:
+  // `device` outlives the region.
+  explicit Region(opencl::Device& device);
+
+  // No tensor may cross a multiple of this.
+  int64_t part_size() const { return part_size_; }
+  // The bytes that are allocated.
+  int64_t size() const;
+
+  // These lose the contents and earlier addresses. Grow allocates only if `size` is more than there is.
+  absl::Status Grow(int64_t size);
+  absl::Status Resize(int64_t size);
+
+  // Has no buffer past the end, where only an empty tensor can be.
+  DeviceAddress At(int64_t offset) const;
+
+ private:
+  struct Part {
+    opencl::Buffer buffer;
+    int64_t size;
+  };
+
+  opencl::Device* device_;
+  int64_t part_size_;
+  std::vector<Part> parts_;  // All but the last are whole.
+};
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+// Runs a loaded model at any shape.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/opencl/queue.h"
+#include "weft/runtime/model.h"
+#include "weft/tensor/host_tensor.h"
+
+namespace weft {
+
+struct SessionOptions {
+  // Times each kernel on the device.
+  bool profile = false;
+};
+
+// Holds a queue and the memory of one run. One thread uses a session at a time.
+class Session {
+ public:
+  struct RunStats {
+    int64_t kernel_launches = 0;
+    std::vector<double> step_milliseconds;  // For each step of the program, when profiling.
+  };
+
+  static absl::StatusOr<Session> Create(std::shared_ptr<const Model> model, SessionOptions options = {});
+
+  // Returns the outputs in the program's order. After an error the session can be used again.
+  absl::StatusOr<std::vector<HostTensor>> Run(const NamedTensors& inputs);
+
+  const Model& model() const { return *model_; }
+  const RunStats& last_run() const { return stats_; }
+  // The activation memory that is allocated. It grows when a shape needs more.
+  int64_t arena_bytes() const { return arena_.size(); }
+
+ private:
+  Session(std::shared_ptr<const Model> model, SessionOptions options, opencl::Queue queue);
+
+  // Makes memory and kernel arguments suit `dims`.
+  absl::Status Prepare(const Bindings& dims);
+  absl::Status Enqueue(const Geometry& geometry, const NamedTensors& inputs, std::vector<HostTensor>& outputs,
+                       std::vector<opencl::Event>& events, int32_t& fault);
+
+  std::shared_ptr<const Model> model_;
+  SessionOptions options_;
+  opencl::Queue queue_;
+  // One for each step, so that arguments are set only when the shape changes.
+  std::vector<opencl::Kernel> kernels_;
+  std::vector<const std::string*> faults_;  // Of all steps, in order.
+  opencl::Buffer status_;
+  Region arena_;
+  Region ports_;
+  // What the kernels' arguments are set for.
+  std::optional<Geometry> geometry_;
+  std::vector<DeviceAddress> addresses_;
+  RunStats stats_;
+};
+
+}  // namespace weft

@@ -1,0 +1,17 @@
+#include "weft/support/checksum.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace weft {
+
+uint64_t Checksum(absl::Span<const absl::string_view> pieces) {
+  XXH3_state_t state = {};
+  XXH3_64bits_reset(&state);
+  for (const absl::string_view piece : pieces) {
+    if (!piece.empty()) XXH3_64bits_update(&state, piece.data(), piece.size());
+  }
+  return XXH3_64bits_digest(&state);
+}
+
+}  // namespace weft

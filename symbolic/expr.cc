@@ -1,0 +1,200 @@
+// Polynomial arithmetic. The operations that make atoms are in atoms.cc.
+#include "weft/symbolic/expr.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace weft {
+namespace {
+
+std::strong_ordering CompareFactors(const Term& a, const Term& b) {
+  // Higher degrees come first, which makes this a monomial order that long division can use.
+  if (a.factors.size() != b.factors.size()) return b.factors.size() <=> a.factors.size();
+  for (size_t i = 0; i < a.factors.size(); ++i) {
+    if (auto order = Compare(*a.factors[i], *b.factors[i]); std::is_neq(order)) return order;
+  }
+  return std::strong_ordering::equal;
+}
+
+// The terms of `e`, with its constant as one that has no factors.
+std::vector<Term> AllTerms(const Expr& e) {
+  std::vector<Term> terms(e.terms().begin(), e.terms().end());
+  if (e.constant() != 0) terms.push_back({e.constant(), {}});
+  return terms;
+}
+
+}  // namespace
+
+std::strong_ordering Compare(const Atom& a, const Atom& b) {
+  if (&a == &b) return std::strong_ordering::equal;
+  if (a.kind != b.kind) return a.kind <=> b.kind;
+  return a.kind == Atom::Kind::kSymbol ? a.name <=> b.name : a.args <=> b.args;
+}
+
+std::strong_ordering operator<=>(const Expr& a, const Expr& b) {
+  if (a.size_ != b.size_) return a.size_ <=> b.size_;
+  if (a.terms_ != b.terms_) {
+    const auto x = a.terms();
+    const auto y = b.terms();
+    if (x.size() != y.size()) return x.size() <=> y.size();
+    for (size_t i = 0; i < x.size(); ++i) {
+      if (auto order = CompareFactors(x[i], y[i]); std::is_neq(order)) return order;
+      if (x[i].coefficient != y[i].coefficient) return x[i].coefficient <=> y[i].coefficient;
+    }
+  }
+  return a.constant_ <=> b.constant_;
+}
+
+Expr::Expr(AtomPtr atom) { *this = Sum(0, {Term{1, {std::move(atom)}}}); }
+
+Expr Expr::Symbol(absl::string_view name) {
+  return Expr(std::make_shared<const Atom>(Atom{.name = std::string(name)}));
+}
+
+Expr Expr::Invalid() {
+  Expr invalid;
+  invalid.size_ = 0;
+  return invalid;
+}
+
+Expr Expr::Sum(int64_t constant, std::vector<Term> terms) {
+  std::ranges::sort(terms, [](auto& a, auto& b) { return std::is_lt(CompareFactors(a, b)); });
+  Expr sum(constant);
+  std::vector<Term> merged;
+  merged.reserve(terms.size());
+  for (Term& term : terms) {
+    int64_t* total = nullptr;
+    if (term.factors.empty()) {
+      total = &sum.constant_;
+    } else if (!merged.empty() && std::is_eq(CompareFactors(merged.back(), term))) {
+      total = &merged.back().coefficient;
+    }
+    if (total == nullptr) {
+      merged.push_back(std::move(term));
+    } else if (__builtin_add_overflow(*total, term.coefficient, total)) {
+      return Invalid();
+    }
+  }
+  std::erase_if(merged, [](const Term& term) { return term.coefficient == 0; });
+  for (const Term& term : merged) {
+    for (const AtomPtr& factor : term.factors) sum.size_ += factor->size;
+    if (sum.size_ > kMaxSize) return Invalid();
+  }
+  if (!merged.empty()) sum.terms_ = std::make_shared<const std::vector<Term>>(std::move(merged));
+  return sum;
+}
+
+absl::Span<const Term> Expr::terms() const {
+  return terms_ == nullptr ? absl::Span<const Term>() : *terms_;
+}
+
+std::optional<int64_t> Expr::AsConstant() const {
+  return is_constant() ? std::optional(constant_) : std::nullopt;
+}
+
+const Atom* Expr::AsAtom() const {
+  if (constant_ != 0 || terms().size() != 1) return nullptr;
+  const Term& term = terms()[0];
+  return term.coefficient == 1 && term.factors.size() == 1 ? term.factors[0].get() : nullptr;
+}
+
+bool Expr::Mentions(absl::string_view symbol) const {
+  for (const Term& term : terms()) {
+    for (const AtomPtr& atom : term.factors) {
+      if (atom->kind == Atom::Kind::kSymbol && atom->name == symbol) return true;
+      for (const Expr& arg : atom->args) {
+        if (arg.Mentions(symbol)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+void Expr::CollectSymbols(std::set<std::string>& symbols) const {
+  for (const Term& term : terms()) {
+    for (const AtomPtr& atom : term.factors) {
+      if (atom->kind == Atom::Kind::kSymbol) symbols.insert(atom->name);
+      for (const Expr& arg : atom->args) arg.CollectSymbols(symbols);
+    }
+  }
+}
+
+Expr Expr::MapAtoms(absl::FunctionRef<Expr(const AtomPtr&)> replace) const {
+  std::vector<Term> mapped;
+  bool changed = false;
+  for (const Term& term : terms()) {
+    Term kept = {term.coefficient, {}};
+    Expr replaced = 1;
+    for (const AtomPtr& atom : term.factors) {
+      const Expr replacement = replace(atom);
+      if (replacement.AsAtom() == atom.get()) {
+        kept.factors.push_back(atom);
+      } else {
+        replaced = replaced * replacement;
+      }
+    }
+    if (kept.factors.size() == term.factors.size()) {
+      mapped.push_back(std::move(kept));
+      continue;
+    }
+    changed = true;
+    const Expr product = Sum(0, {std::move(kept)}) * replaced;
+    if (!product.valid()) return product;
+    std::ranges::move(AllTerms(product), std::back_inserter(mapped));
+  }
+  return changed ? Sum(constant_, std::move(mapped)) : *this;
+}
+
+Expr Expr::Substitute(absl::string_view symbol, const Expr& value) const {
+  if (!Mentions(symbol)) return *this;
+  return MapAtoms([&](const AtomPtr& atom) {
+    if (atom->kind == Atom::Kind::kSymbol) return atom->name == symbol ? value : Expr(atom);
+    std::vector<Expr> args = atom->args;
+    for (Expr& arg : args) arg = arg.Substitute(symbol, value);
+    return atom->With(args);
+  });
+}
+
+Expr operator+(const Expr& a, const Expr& b) {
+  int64_t constant = 0;
+  if (!a.valid() || !b.valid() || __builtin_add_overflow(a.constant(), b.constant(), &constant)) {
+    return Expr::Invalid();
+  }
+  if (a.is_constant() && b.is_constant()) return constant;
+  if (a == 0) return b;
+  if (b == 0) return a;
+  std::vector<Term> terms(a.terms().begin(), a.terms().end());
+  terms.insert(terms.end(), b.terms().begin(), b.terms().end());
+  return Expr::Sum(constant, std::move(terms));
+}
+
+Expr operator*(const Expr& a, const Expr& b) {
+  if (!a.valid() || !b.valid()) return Expr::Invalid();
+  if (a == 1) return b;
+  if (b == 1) return a;
+  if (a.terms().size() * b.terms().size() > Expr::kMaxSize) return Expr::Invalid();
+  const std::vector<Term> right = AllTerms(b);
+  std::vector<Term> terms;
+  for (const Term& x : AllTerms(a)) {
+    for (const Term& y : right) {
+      Term& term = terms.emplace_back();
+      if (__builtin_mul_overflow(x.coefficient, y.coefficient, &term.coefficient)) {
+        return Expr::Invalid();
+      }
+      std::ranges::merge(x.factors, y.factors, std::back_inserter(term.factors), AtomLess());
+    }
+  }
+  return Expr::Sum(0, std::move(terms));
+}
+
+Expr operator-(const Expr& a) { return a * -1; }
+Expr operator-(const Expr& a, const Expr& b) { return a + -b; }
+
+Expr Product(absl::Span<const Expr> factors) {
+  Expr product = 1;
+  for (const Expr& factor : factors) product = product * factor;
+  return product;
+}
+
+}  // namespace weft

@@ -1,0 +1,108 @@
+// Integer expressions over named symbols, kept in a canonical form.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+
+namespace weft {
+
+struct Atom;
+struct Term;
+using AtomPtr = std::shared_ptr<const Atom>;
+
+// A constant plus a sum of terms, each a coefficient times a product of atoms. Immutable, cheap to
+// copy and safe to share between threads. The operators apply the rules that hold for all integers;
+// Facts::Simplify applies those that need ranges.
+//
+// Overflow, division by zero and growth beyond kMaxSize give an invalid expression, which every
+// operation passes on, and about which nothing is ever proved.
+class Expr {
+ public:
+  static constexpr int kMaxSize = 2048;
+
+  Expr() = default;
+  Expr(int64_t constant) : constant_(constant) {}  // NOLINT(google-explicit-constructor)
+  explicit Expr(AtomPtr atom);
+  static Expr Symbol(absl::string_view name);
+  // `terms` may be in any order and may repeat, but the factors of each are sorted.
+  static Expr Sum(int64_t constant, std::vector<Term> terms);
+  static Expr Invalid();
+
+  bool valid() const { return size_ > 0; }
+  bool is_constant() const { return valid() && terms_ == nullptr; }
+  std::optional<int64_t> AsConstant() const;
+  // The atom if that is all there is to the expression, else null.
+  const Atom* AsAtom() const;
+
+  int64_t constant() const { return constant_; }
+  absl::Span<const Term> terms() const;
+  // The number of nodes in the expression's tree.
+  int size() const { return size_; }
+
+  bool Mentions(absl::string_view symbol) const;
+  void CollectSymbols(std::set<std::string>& symbols) const;
+  // Replaces each atom that is a factor of a term. It does not descend into the atoms.
+  Expr MapAtoms(absl::FunctionRef<Expr(const AtomPtr&)> replace) const;
+  Expr Substitute(absl::string_view symbol, const Expr& value) const;
+
+  // These compare structure; Facts::Prove compares values. The order is the same in every process.
+  friend std::strong_ordering operator<=>(const Expr& a, const Expr& b);
+  friend bool operator==(const Expr& a, const Expr& b) { return std::is_eq(a <=> b); }
+
+ private:
+  int64_t constant_ = 0;
+  int size_ = 1;
+  std::shared_ptr<const std::vector<Term>> terms_;
+};
+
+// What a polynomial cannot take apart.
+struct Atom {
+  enum class Kind : uint8_t { kSymbol, kFloorDiv, kMod, kMin, kMax, kBcast };
+
+  // This atom's operation on other arguments.
+  Expr With(absl::Span<const Expr> new_args) const;
+
+  Kind kind = Kind::kSymbol;
+  std::string name;        // Of a symbol.
+  std::vector<Expr> args;  // Two for kFloorDiv and kMod; two or more, sorted, for the rest.
+  int size = 1;
+};
+
+std::strong_ordering Compare(const Atom& a, const Atom& b);
+
+struct AtomLess {
+  bool operator()(const AtomPtr& a, const AtomPtr& b) const { return std::is_lt(Compare(*a, *b)); }
+};
+
+struct Term {
+  int64_t coefficient = 1;
+  absl::InlinedVector<AtomPtr, 3> factors;  // Sorted by AtomLess; repeated for a power.
+};
+
+Expr operator+(const Expr& a, const Expr& b);
+Expr operator-(const Expr& a, const Expr& b);
+Expr operator*(const Expr& a, const Expr& b);
+Expr operator-(const Expr& a);
+Expr Product(absl::Span<const Expr> factors);
+
+// Division rounds down and the remainder has the sign of the divisor, as in Python.
+Expr FloorDiv(const Expr& a, const Expr& b);
+Expr Mod(const Expr& a, const Expr& b);
+// For b > 0.
+Expr CeilDiv(const Expr& a, const Expr& b);
+Expr Min(const Expr& a, const Expr& b);
+Expr Max(const Expr& a, const Expr& b);
+// The dim that broadcasting gives: the greatest argument that is not 1, or 1 if there is none.
+Expr Bcast(const Expr& a, const Expr& b);
+
+}  // namespace weft

@@ -1,0 +1,105 @@
+#include "weft/symbolic/facts.h"
+
+#include <string>
+#include <vector>
+
+#include "weft/symbolic/evaluator.h"
+#include "weft/symbolic/text.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft {
+namespace {
+
+Expr E(const std::string& text) { return ParseExpr(text).value(); }
+Condition C(const std::string& text) { return ParseCondition(text).value(); }
+
+Facts Given(const std::vector<std::string>& conditions) {
+  Facts facts;
+  for (const std::string& condition : conditions) facts.Assume(C(condition));
+  return facts;
+}
+
+TEST(ExprTest, IsCanonical) {
+  EXPECT_EQ(E("(a + b)*(a - b)"), E("a*a - b*b"));
+  EXPECT_EQ(E("(4*n + 6)//2"), E("2*n + 3"));
+  EXPECT_EQ(E("min(n, 9223372036854775807)"), E("n"));
+  EXPECT_EQ(E("max(a, max(b, a - 1))"), E("max(b, a)"));
+  EXPECT_EQ(E("bcast(a, bcast(b, bcast(a, 1)))"), E("bcast(b, a)"));
+  EXPECT_EQ(E("n%12%4"), E("n%4"));
+  EXPECT_EQ(E("-7//2"), -4);
+  EXPECT_EQ(E("7%-2"), -1);
+}
+
+TEST(ExprTest, StackedStridesCollapse) {
+  Expr side = E("h");
+  for (int i = 0; i < 5; ++i) side = FloorDiv(side + 2 - 3, 2) + 1;
+  EXPECT_EQ(ToString(side), "(h + 31)//32");
+}
+
+TEST(ExprTest, OverflowIsAnError) {
+  EXPECT_FALSE((E("n") * kInt64Max * 2).valid());
+  EXPECT_FALSE(Min(Expr(kInt64Max) + 1, 0).valid());
+  EXPECT_EQ(Facts().Prove(Eq(Expr::Invalid(), Expr::Invalid())), Truth::kUnknown);
+  EXPECT_THAT(Evaluate(E("n*n"), {{"n", int64_t{1} << 32}}), FailsWith("overflows"));
+  EXPECT_THAT(Evaluate(E("4//n"), {{"n", 0}}), FailsWith("divides by zero"));
+  EXPECT_THAT(Evaluate(E("n"), {}), FailsWith("\"n\" has no value"));
+}
+
+TEST(TextTest, RejectsBadText) {
+  EXPECT_THAT(ParseExpr("a +"), FailsWith("expected a number"));
+  EXPECT_THAT(ParseExpr("a b"), FailsWith("unexpected text"));
+  EXPECT_THAT(ParseExpr("1//0"), FailsWith("division by zero"));
+  EXPECT_THAT(ParseExpr("sin(a)"), FailsWith("unknown function"));
+  EXPECT_THAT(ParseExpr(std::string(100000, '(')), FailsWith("nested too deeply"));
+}
+
+TEST(TextTest, RoundTripsOddNamesAndExtremes) {
+  const Expr e = Expr::Symbol("past + 1") * 2 + kInt64Min;
+  EXPECT_EQ(E(ToString(e)), e);
+}
+
+TEST(FactsTest, CancelsProductsOnlyWhenTheyArePositive) {
+  const Expr e = E("(b*s*768)//(b*s*64)");
+  EXPECT_EQ(Given({"b >= 1", "s >= 1"}).Simplify(e), 12);
+  EXPECT_EQ(Given({"b >= 0", "s >= 0", "b*s > 0"}).Simplify(e), 12);
+  EXPECT_EQ(Given({"b >= 0", "s >= 1"}).Simplify(e), e);
+  EXPECT_EQ(Given({"b > 0", "p >= 0", "s > 0"}).Simplify(E("48*b*(p + s)//(12*b*(p + s))")), 4);
+}
+
+TEST(FactsTest, AnswersInThreeValues) {
+  const Facts facts = Given({"n >= 0", "m >= 1"});
+  EXPECT_EQ(facts.Prove(C("4*n <= 8*n")), Truth::kTrue);
+  EXPECT_EQ(facts.Prove(C("4*n < 8*n")), Truth::kUnknown);
+  EXPECT_EQ(facts.Prove(C("n*m < n")), Truth::kFalse);
+  EXPECT_EQ(facts.Prove(C("(n + 1)//2 <= n")), Truth::kTrue);
+  EXPECT_EQ(facts.Prove(C("min(n, 512) <= n")), Truth::kTrue);
+  EXPECT_EQ(Facts().Prove(C("4*n <= 8*n")), Truth::kUnknown);
+}
+
+TEST(FactsTest, EqualityUnifiesSymbolsAndKeepsTheirRanges) {
+  const Facts facts = Given({"b <= 8", "b%4 == 0", "a == b"});
+  EXPECT_EQ(facts.Simplify(E("bcast(a, b)")), E("a"));
+  EXPECT_EQ(facts.Bounds(E("a")).max, 8);
+  EXPECT_EQ(facts.Simplify(E("4*(a//4)")), E("a"));
+}
+
+TEST(FactsTest, EqualityWithAMinimumBoundsTheSymbol) {
+  const Facts facts = Given({"s >= 0", "s == min(s, 512)"});
+  EXPECT_EQ(facts.Bounds(E("s")), (Range{0, 512}));
+  EXPECT_TRUE(Given({"s >= 0", "min(s, 512) == 1"}).Proves(C("s == 1")));
+}
+
+TEST(FactsTest, SimplifiesIndexArithmetic) {
+  Facts facts = Given({"h >= 1", "w >= 1", "j >= 0"});
+  facts.AssumeIndex(E("x"), E("w"));
+  facts.AssumeIndex(E("r"), E("h*w"));
+  facts.AssumeIndex(E("l"), 8);
+  EXPECT_EQ(facts.Simplify(E("(j*w + x)//w")), E("j"));
+  EXPECT_EQ(facts.Simplify(E("(j*w + x)%w")), E("x"));
+  EXPECT_EQ(facts.Simplify(E("r//w%h")), E("r//w"));
+  EXPECT_EQ(facts.Simplify(E("((j//w//h*h + j//w%h)*w + j%w)*3")), E("3*j"));
+  EXPECT_EQ(facts.Simplify(E("(8*j + l)%32")), E("8*(j%4) + l"));
+}
+
+}  // namespace
+}  // namespace weft

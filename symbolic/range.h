@@ -1,0 +1,30 @@
+// Interval arithmetic.
+#pragma once
+
+#include <cstdint>
+
+#include "weft/symbolic/arithmetic.h"
+
+namespace weft {
+
+// The integers from `min` to `max`, both included. The extremes of int64_t stand for "no bound".
+struct Range {
+  int64_t min = kInt64Min;
+  int64_t max = kInt64Max;
+
+  static Range AtLeast(int64_t min) { return {min, kInt64Max}; }
+  static Range Exactly(int64_t value) { return {value, value}; }
+
+  bool Contains(int64_t value) const { return min <= value && value <= max; }
+  bool operator==(const Range&) const = default;
+};
+
+// Each result contains the result of the operation on any members of the operands.
+Range operator+(Range a, Range b);
+Range operator*(Range a, Range b);
+Range FloorDivRange(Range a, Range b);
+Range ModRange(Range a, Range b);
+
+Range Intersect(Range a, Range b);
+
+}  // namespace weft

@@ -1,0 +1,38 @@
+// Binds the symbols in declared shapes to actual sizes, and checks conditions on them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "weft/symbolic/condition.h"
+#include "weft/symbolic/evaluator.h"
+
+namespace weft {
+
+// A condition that must hold before a run, and what to tell the user when it does not.
+struct Check {
+  Condition condition;
+  std::string message;
+};
+
+class ShapeBinder {
+ public:
+  // Each declared dim is a constant or a symbol. Errors name `input`, and any earlier input that it
+  // disagrees with.
+  absl::Status Bind(const std::string& input, absl::Span<const Expr> declared,
+                    absl::Span<const int64_t> actual);
+  const Bindings& bindings() const { return bindings_; }
+
+ private:
+  Bindings bindings_;
+  std::map<std::string, std::string> bound_by_;
+};
+
+// Reports the first check that fails. A check may rely on those before it.
+absl::Status RunChecks(absl::Span<const Check> checks, const Bindings& bindings);
+
+}  // namespace weft

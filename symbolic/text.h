@@ -1,0 +1,33 @@
+// The text form of expressions and conditions.
+//
+// It is Python's: `+ - * // %`, parentheses, and min(), max() and bcast(). A symbol whose name is
+// not an identifier stands in double quotes.
+#pragma once
+
+#include <ostream>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "weft/support/scanner.h"
+#include "weft/symbolic/condition.h"
+#include "weft/symbolic/expr.h"
+
+namespace weft {
+
+std::string ToString(const Expr& e);
+std::string ToString(const Condition& condition);
+// "[batch, 3, 2*n]"
+std::string ToString(absl::Span<const Expr> list);
+std::ostream& operator<<(std::ostream& out, const Expr& e);
+
+// These read all of `text`.
+absl::StatusOr<Expr> ParseExpr(absl::string_view text);
+absl::StatusOr<Condition> ParseCondition(absl::string_view text);
+
+// These read as much as they can, for formats that contain expressions.
+absl::StatusOr<Expr> ScanExpr(Scanner& scanner);
+absl::StatusOr<Condition> ScanCondition(Scanner& scanner);
+
+}  // namespace weft
