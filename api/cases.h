@@ -29,7 +29,8 @@ struct CaseResult {
 };
 
 // Compiles the model once and runs every data set in one session. A mismatch is an error.
-absl::StatusOr<CaseResult> RunCase(const std::string& folder, const std::shared_ptr<opencl::Device>& device,
+absl::StatusOr<CaseResult> RunCase(const std::string& folder,
+                                   const std::shared_ptr<opencl::Device>& device,
                                    const OnnxOptions& options, SessionOptions session_options = {});
 
 }  // namespace weft

@@ -6,7 +6,8 @@ namespace weft {
 
 absl::StatusOr<Profile> ChooseProfile(const std::string& target, const opencl::DeviceInfo* device) {
   if (target != "auto") return BuiltInProfile(target);
-  if (device != nullptr) return BuiltInProfile(device->type == opencl::DeviceInfo::Type::kCpu ? "cpu" : "gpu");
+  if (device != nullptr)
+    return BuiltInProfile(device->type == opencl::DeviceInfo::Type::kCpu ? "cpu" : "gpu");
   const absl::StatusOr<opencl::DeviceInfo> local = opencl::FindDevice("");
   return local.ok() ? ChooseProfile(target, &*local) : BuiltInProfile("gpu");
 }

@@ -17,7 +17,8 @@ struct OnnxOptions {
 
 // `target` is a profile's name, or "auto" for the one that suits `device`. With no device that is
 // the default device's, or "gpu" on a machine that has none.
-absl::StatusOr<Profile> ChooseProfile(const std::string& target, const opencl::DeviceInfo* device = nullptr);
+absl::StatusOr<Profile> ChooseProfile(const std::string& target,
+                                      const opencl::DeviceInfo* device = nullptr);
 
 // Errors start with `path`.
 absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options);

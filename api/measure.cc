@@ -14,7 +14,8 @@ double Median(std::vector<double> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
-absl::StatusOr<Measurement::Step> DescribeStep(const Program& program, const Program::Step& step, const Bindings& dims) {
+absl::StatusOr<Measurement::Step> DescribeStep(const Program& program, const Program::Step& step,
+                                               const Bindings& dims) {
   Measurement::Step result = {program.kernels[step.kernel].name, step.label};
   WEFT_ASSIGN_OR_RETURN(result.flops, Evaluate(step.flops, dims));
   Expr bytes = 0;
@@ -30,7 +31,8 @@ absl::StatusOr<NamedTensors> SampleInputs(const Program& program, const Bindings
   for (const Program::Port& port : program.inputs) {
     const DType dtype = program.tensors[port.tensor].dtype;
     WEFT_ASSIGN_OR_RETURN(Dims shape, Evaluator(port.shape).Evaluate(dims));
-    WEFT_ASSIGN_OR_RETURN(inputs[port.name], RandomTensor(dtype, std::move(shape), port.tensor, IsFloat(dtype) ? -1 : 1, 1));
+    WEFT_ASSIGN_OR_RETURN(inputs[port.name], RandomTensor(dtype, std::move(shape), port.tensor,
+                                                          IsFloat(dtype) ? -1 : 1, 1));
   }
   return inputs;
 }
@@ -55,10 +57,12 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
   result.first_ms = times[0];
   result.median_ms = Median({times.begin() + (runs > 0 ? 1 : 0), times.end()});
   result.kernel_launches = session.last_run().kernel_launches;
-  result.kernel_builds = after.source_builds + after.binary_builds - before.source_builds - before.binary_builds;
+  result.kernel_builds =
+      after.source_builds + after.binary_builds - before.source_builds - before.binary_builds;
   result.device_allocations = after.allocations - before.allocations;
   for (size_t i = 0; i < step_times.size(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(result.steps.emplace_back(), DescribeStep(model.program(), model.program().steps[i], dims));
+    WEFT_ASSIGN_OR_RETURN(result.steps.emplace_back(),
+                          DescribeStep(model.program(), model.program().steps[i], dims));
     result.steps.back().median_ms = Median(step_times[i]);
   }
   return result;

@@ -12,12 +12,15 @@ absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings
   WEFT_ASSIGN_OR_RETURN(const planner::Placer placer, planner::Placer::Create(program.plan));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement placement, placer.Place(dims));
   MemoryReport report = {.arena_bytes = placement.total()};
-  WEFT_ASSIGN_OR_RETURN(report.peak_live_bytes, PeakLiveBytes(TensorBuffers(program, Role::kActivation), dims));
+  WEFT_ASSIGN_OR_RETURN(report.peak_live_bytes,
+                        PeakLiveBytes(TensorBuffers(program, Role::kActivation), dims));
   auto offset = placement.offsets.begin();
   for (const Program::Tensor& tensor : program.tensors) {
     WEFT_ASSIGN_OR_RETURN(report.sizes.emplace_back(), Evaluate(tensor.size, dims));
     report.offsets.push_back(tensor.role == Role::kActivation ? *offset++ : 0);
-    if (tensor.role == Role::kActivation && __builtin_add_overflow(report.unshared_bytes, report.sizes.back(), &report.unshared_bytes)) {
+    if (tensor.role == Role::kActivation &&
+        __builtin_add_overflow(report.unshared_bytes, report.sizes.back(),
+                               &report.unshared_bytes)) {
       return Invalid("the sizes overflow 64 bits at ", ToString(dims));
     }
   }
@@ -26,7 +29,8 @@ absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings
 
 int64_t WeightBytes(const Program& program) {
   int64_t bytes = 0;
-  for (const Program::Tensor& tensor : program.tensors) bytes += tensor.role == Role::kWeight ? tensor.size.constant() : 0;
+  for (const Program::Tensor& tensor : program.tensors)
+    bytes += tensor.role == Role::kWeight ? tensor.size.constant() : 0;
   return bytes;
 }
 

@@ -28,7 +28,9 @@ std::pair<std::string, absl::string_view> NameAndValue(absl::string_view text) {
   return {std::string(absl::StripAsciiWhitespace(text.substr(0, equals))), text.substr(equals + 1)};
 }
 
-bool ParseSize(absl::string_view text, int64_t& size) { return absl::SimpleAtoi(text, &size) && size >= 0; }
+bool ParseSize(absl::string_view text, int64_t& size) {
+  return absl::SimpleAtoi(text, &size) && size >= 0;
+}
 
 }  // namespace
 
@@ -37,7 +39,8 @@ absl::StatusOr<Bindings> ParseShape(const std::string& text) {
   for (const absl::string_view item : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
     const auto [name, value] = NameAndValue(item);
     int64_t size = 0;
-    if (name.empty() || !ParseSize(value, size)) return Malformed("--shape", text, "sizes such as batch=1,seq=16");
+    if (name.empty() || !ParseSize(value, size))
+      return Malformed("--shape", text, "sizes such as batch=1,seq=16");
     if (!dims.emplace(name, size).second) return Repeated("--shape", name);
   }
   return dims;
@@ -49,7 +52,8 @@ absl::StatusOr<std::map<std::string, Range>> ParseBounds(const std::vector<std::
     const auto [name, value] = NameAndValue(text);
     const std::vector<absl::string_view> ends = absl::StrSplit(value, absl::MaxSplits(':', 1));
     Range range;
-    if (name.empty() || !ParseSize(ends.front(), range.min) || !ParseSize(ends.back(), range.max) || range.min > range.max) {
+    if (name.empty() || !ParseSize(ends.front(), range.min) || !ParseSize(ends.back(), range.max) ||
+        range.min > range.max) {
       return Malformed("--bound", text, "NAME=N, or NAME=LO:HI with 0 <= LO <= HI");
     }
     if (!bounds.emplace(name, range).second) return Repeated("--bound", name);
@@ -58,15 +62,18 @@ absl::StatusOr<std::map<std::string, Range>> ParseBounds(const std::vector<std::
 }
 
 absl::StatusOr<std::map<std::string, std::string>> ParseNamedFiles(
-    const std::string& flag, const std::vector<std::string>& texts, const std::vector<std::string>& names) {
+    const std::string& flag, const std::vector<std::string>& texts,
+    const std::vector<std::string>& names) {
   std::map<std::string, std::string> files;
   for (const std::string& text : texts) {
     size_t equals = text.find('=');
-    if (equals == std::string::npos || equals + 1 == text.size()) return Malformed(flag, text, "NAME=FILE");
+    if (equals == std::string::npos || equals + 1 == text.size())
+      return Malformed(flag, text, "NAME=FILE");
     for (const std::string& name : names) {
       if (absl::StartsWith(text, name + "=")) equals = std::max(equals, name.size());
     }
-    if (!files.emplace(text.substr(0, equals), text.substr(equals + 1)).second) return Repeated(flag, text.substr(0, equals));
+    if (!files.emplace(text.substr(0, equals), text.substr(equals + 1)).second)
+      return Repeated(flag, text.substr(0, equals));
   }
   return files;
 }

@@ -20,6 +20,7 @@ absl::StatusOr<std::map<std::string, Range>> ParseBounds(const std::vector<std::
 // "NAME=FILE", to files by name. Either may hold `=`: the longest of `names` that fits is the name,
 // or else all before the first one.
 absl::StatusOr<std::map<std::string, std::string>> ParseNamedFiles(
-    const std::string& flag, const std::vector<std::string>& texts, const std::vector<std::string>& names);
+    const std::string& flag, const std::vector<std::string>& texts,
+    const std::vector<std::string>& names);
 
 }  // namespace weft::cli

@@ -24,27 +24,39 @@ struct Arguments {
 };
 
 // In billions each second.
-double Rate(int64_t count, double milliseconds) { return milliseconds > 0 ? static_cast<double>(count) / milliseconds * 1e-6 : 0; }
+double Rate(int64_t count, double milliseconds) {
+  return milliseconds > 0 ? static_cast<double>(count) / milliseconds * 1e-6 : 0;
+}
 
 Json ToJson(const Measurement& m) {
-  Json json = {{"dims", m.dims}, {"first_ms", m.first_ms}, {"median_ms", m.median_ms}, {"kernel_launches", m.kernel_launches},
-               {"kernel_builds", m.kernel_builds}, {"device_allocations", m.device_allocations}, {"arena_bytes", m.arena_bytes}};
+  Json json = {{"dims", m.dims},
+               {"first_ms", m.first_ms},
+               {"median_ms", m.median_ms},
+               {"kernel_launches", m.kernel_launches},
+               {"kernel_builds", m.kernel_builds},
+               {"device_allocations", m.device_allocations},
+               {"arena_bytes", m.arena_bytes}};
   for (const Measurement::Step& step : m.steps) {
-    json["profile"].push_back({{"kernel", step.kernel}, {"computes", step.label}, {"median_ms", step.median_ms},
-                               {"gflop_per_s", Rate(step.flops, step.median_ms)}, {"gb_per_s", Rate(step.bytes, step.median_ms)}});
+    json["profile"].push_back({{"kernel", step.kernel},
+                               {"computes", step.label},
+                               {"median_ms", step.median_ms},
+                               {"gflop_per_s", Rate(step.flops, step.median_ms)},
+                               {"gb_per_s", Rate(step.bytes, step.median_ms)}});
   }
   return json;
 }
 
 void Print(const Measurement& m) {
-  std::cout << absl::StrFormat("%s: first %.2f ms, median %.2f ms, %d launches, %d builds, %d allocations, arena %d B\n",
-                               m.dims.empty() ? "static" : ToString(m.dims), m.first_ms, m.median_ms, m.kernel_launches,
-                               m.kernel_builds, m.device_allocations, m.arena_bytes);
+  std::cout << absl::StrFormat(
+      "%s: first %.2f ms, median %.2f ms, %d launches, %d builds, %d allocations, arena %d B\n",
+      m.dims.empty() ? "static" : ToString(m.dims), m.first_ms, m.median_ms, m.kernel_launches,
+      m.kernel_builds, m.device_allocations, m.arena_bytes);
   if (m.steps.empty()) return;
   std::cout << "  step  kernel                ms  GFLOP/s    GB/s  computes\n";
   for (const Measurement::Step& step : m.steps) {
-    std::cout << absl::StrFormat("  %4d  %-15s %8.3f %8.1f %7.1f  %s\n", &step - m.steps.data(), step.kernel, step.median_ms,
-                                 Rate(step.flops, step.median_ms), Rate(step.bytes, step.median_ms), step.label);
+    std::cout << absl::StrFormat("  %4d  %-15s %8.3f %8.1f %7.1f  %s\n", &step - m.steps.data(),
+                                 step.kernel, step.median_ms, Rate(step.flops, step.median_ms),
+                                 Rate(step.bytes, step.median_ms), step.label);
   }
 }
 
@@ -55,16 +67,23 @@ absl::Status Bench(const Arguments& arguments) {
     WEFT_ASSIGN_OR_RETURN(shapes[i], ParseShape(arguments.shapes[i]));
   }
   const Stopwatch load;
-  WEFT_ASSIGN_OR_RETURN(Opened opened, OpenForDevice(arguments.source, arguments.model, arguments.device));
-  for (const Bindings& dims : shapes) WEFT_RETURN_IF_ERROR(Annotate(CheckDims(opened.program, dims), "--shape"));
-  WEFT_ASSIGN_OR_RETURN(Session session, StartSession(std::move(opened), {.profile = arguments.profile}));
+  WEFT_ASSIGN_OR_RETURN(Opened opened,
+                        OpenForDevice(arguments.source, arguments.model, arguments.device));
+  for (const Bindings& dims : shapes)
+    WEFT_RETURN_IF_ERROR(Annotate(CheckDims(opened.program, dims), "--shape"));
+  WEFT_ASSIGN_OR_RETURN(Session session,
+                        StartSession(std::move(opened), {.profile = arguments.profile}));
   const double load_ms = load.milliseconds();
   const opencl::Device& device = session.model().device();
   const bool built = device.counters().source_builds > 0;
 
-  Json json = {{"device", device.info().name}, {"load_ms", load_ms}, {"built_from_source", built}, {"shapes", Json::array()}};
+  Json json = {{"device", device.info().name},
+               {"load_ms", load_ms},
+               {"built_from_source", built},
+               {"shapes", Json::array()}};
   if (!arguments.json) {
-    std::cout << absl::StrFormat("%s: loaded in %.0f ms, kernels from %s\n", device.info().name, load_ms, built ? "source" : "the cache");
+    std::cout << absl::StrFormat("%s: loaded in %.0f ms, kernels from %s\n", device.info().name,
+                                 load_ms, built ? "source" : "the cache");
   }
   for (const Bindings& dims : shapes) {
     const absl::StatusOr<Measurement> measurement = [&] {
@@ -83,14 +102,17 @@ absl::Status Bench(const Arguments& arguments) {
 
 Command BenchCommand() {
   const auto arguments = std::make_shared<Arguments>();
-  Command command = {"bench", "Times a model at several shapes, in one session.",
-                     "weft bench model.weft --shape batch=1,seq=16 --shape batch=1,seq=128",
-                     {{"MODEL", "FILE", "A .weft or ONNX model", &arguments->model, true},
-                      {"--shape", "NAME=N,...", "A size for every dim; may be repeated", &arguments->shapes},
-                      {"--runs", "N", "Runs at each shape, after the first", &arguments->runs},
-                      {"--profile", "", "Adds the time of each kernel", &arguments->profile},
-                      {"--json", "", "Prints JSON", &arguments->json}, DeviceFlag(arguments->device)},
-                     [arguments] { return Bench(*arguments); }};
+  Command command = {
+      "bench",
+      "Times a model at several shapes, in one session.",
+      "weft bench model.weft --shape batch=1,seq=16 --shape batch=1,seq=128",
+      {{"MODEL", "FILE", "A .weft or ONNX model", &arguments->model, true},
+       {"--shape", "NAME=N,...", "A size for every dim; may be repeated", &arguments->shapes},
+       {"--runs", "N", "Runs at each shape, after the first", &arguments->runs},
+       {"--profile", "", "Adds the time of each kernel", &arguments->profile},
+       {"--json", "", "Prints JSON", &arguments->json},
+       DeviceFlag(arguments->device)},
+      [arguments] { return Bench(*arguments); }};
   arguments->source.AddFlags(command.flags);
   return command;
 }

@@ -28,14 +28,16 @@ absl::Status CheckCases(const Arguments& arguments) {
       return RunCase(folder, device, options);
     }();
     if (result.ok()) {
-      std::cout << absl::StrFormat("ok    %s: %d data sets, worst error %.2g\n", folder, result->data_sets, result->worst_error);
+      std::cout << absl::StrFormat("ok    %s: %d data sets, worst error %.2g\n", folder,
+                                   result->data_sets, result->worst_error);
     } else {
       std::cout << "FAIL  " << folder << ": " << result.status().message() << "\n";
       if (failed++ == 0) causes = absl::StrCat(folder, ": ", result.status().message());
     }
     std::cout.flush();
   }
-  std::cout << arguments.folders.size() - failed << " passed, " << failed << " failed\n" << std::flush;
+  std::cout << arguments.folders.size() - failed << " passed, " << failed << " failed\n"
+            << std::flush;
   return failed == 0 ? absl::OkStatus() : Invalid(failed == 1 ? "" : "the first failure: ", causes);
 }
 
@@ -43,12 +45,17 @@ absl::Status CheckCases(const Arguments& arguments) {
 
 Command CheckCommand() {
   const auto arguments = std::make_shared<Arguments>();
-  Command command = {"check", "Runs cases in ONNX's test-data layout, and compares their outputs.", "weft check testing/cases/models/*",
-                     {{"CASE_DIR", "DIR", "Holds model.onnx and test_data_set_* folders", &arguments->folders, true},
+  Command command = {"check",
+                     "Runs cases in ONNX's test-data layout, and compares their outputs.",
+                     "weft check testing/cases/models/*",
+                     {{"CASE_DIR", "DIR", "Holds model.onnx and test_data_set_* folders",
+                       &arguments->folders, true},
                       DeviceFlag(arguments->device)},
                      [arguments] { return CheckCases(*arguments); }};
   arguments->source.AddFlags(command.flags);
-  std::erase_if(command.flags, [](const Flag& flag) { return flag.name == "--const"; });  // Data sets give every input.
+  std::erase_if(command.flags, [](const Flag& flag) {
+    return flag.name == "--const";
+  });  // Data sets give every input.
   return command;
 }
 

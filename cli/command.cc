@@ -21,8 +21,11 @@ void AddFlag(CLI::App& app, const Flag& flag) {
         if constexpr (std::is_same_v<T, bool>) {
           return app.add_flag(flag.name, *target, flag.help);
         } else {
-          CLI::Option* added = app.add_option(flag.name, *target, flag.help)->type_name(flag.value_name);
+          CLI::Option* added =
+              app.add_option(flag.name, *target, flag.help)->type_name(flag.value_name);
           if constexpr (!std::is_same_v<T, std::vector<std::string>>) added->capture_default_str();
+          // Each use of a flag takes one value, and leaves the model to its own place.
+          if (flag.name[0] == '-') added->allow_extra_args(false);
           return added;
         }
       },
@@ -47,11 +50,13 @@ absl::Status UsageError(absl::string_view message) {
 
 int Main(int argc, char** argv, const std::vector<Command>& commands) try {
   // `bazel run` starts a program in its own tree, and says here where the user is.
-  if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY"); folder != nullptr && chdir(folder) != 0) {
+  if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
+      folder != nullptr && chdir(folder) != 0) {
     return Report(absl::NotFoundError(std::string("cannot enter ") + folder));
   }
   const bool single = commands.size() == 1;
-  CLI::App app(single ? commands[0].summary : "Compiles an ONNX model once, and runs it at any shape on OpenCL.",
+  CLI::App app(single ? commands[0].summary
+                      : "Compiles an ONNX model once, and runs it at any shape on OpenCL.",
                single ? "weft " + commands[0].name : "weft");
   app.require_subcommand(0, 1);
   std::vector<CLI::App*> parsers;
@@ -68,7 +73,8 @@ int Main(int argc, char** argv, const std::vector<Command>& commands) try {
   for (size_t i = 0; i < commands.size(); ++i) {
     if (!parsers[i]->parsed()) continue;
     absl::Status status = commands[i].run();
-    if (!std::cout.flush()) status.Update(absl::UnavailableError("cannot write to standard output"));
+    if (!std::cout.flush())
+      status.Update(absl::UnavailableError("cannot write to standard output"));
     return Report(status);
   }
   std::cerr << app.help();

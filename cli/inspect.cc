@@ -31,22 +31,33 @@ struct Arguments {
   OnnxSource source;
 };
 
-int64_t Copies(const Program& program) { return std::ranges::count(program.steps, true, &Program::Step::is_copy); }
+int64_t Copies(const Program& program) {
+  return std::ranges::count(program.steps, true, &Program::Step::is_copy);
+}
 
 Json PortsJson(const Program& program, const std::vector<Program::Port>& ports) {
   Json list = Json::array();
   for (const Program::Port& port : ports) {
     Json shape = Json::array();
-    for (const Expr& dim : port.shape) shape.push_back(dim.is_constant() ? Json(dim.constant()) : Json(ToString(dim)));
-    list.push_back({{"name", port.name}, {"dtype", std::string(Name(program.tensors[port.tensor].dtype))}, {"shape", shape}});
+    for (const Expr& dim : port.shape)
+      shape.push_back(dim.is_constant() ? Json(dim.constant()) : Json(ToString(dim)));
+    list.push_back({{"name", port.name},
+                    {"dtype", std::string(Name(program.tensors[port.tensor].dtype))},
+                    {"shape", shape}});
   }
   return list;
 }
 
 Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
-  Json json = {{"target", program.target}, {"dims", DimNames(program)}, {"inputs", PortsJson(program, program.inputs)},
-               {"outputs", PortsJson(program, program.outputs)}, {"checks", Json::array()}, {"kernels", program.steps.size()},
-               {"distinct_kernels", program.kernels.size()}, {"copies", Copies(program)}, {"weight_bytes", WeightBytes(program)}};
+  Json json = {{"target", program.target},
+               {"dims", DimNames(program)},
+               {"inputs", PortsJson(program, program.inputs)},
+               {"outputs", PortsJson(program, program.outputs)},
+               {"checks", Json::array()},
+               {"kernels", program.steps.size()},
+               {"distinct_kernels", program.kernels.size()},
+               {"copies", Copies(program)},
+               {"weight_bytes", WeightBytes(program)}};
   for (const Check& check : program.checks) json["checks"].push_back(ToString(check.condition));
   if (memory) {
     json["arena_bytes"] = memory->arena_bytes;
@@ -57,7 +68,10 @@ Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
   json["tensors"] = Json::array();
   for (size_t i = 0; i < program.tensors.size(); ++i) {
     const Program::Tensor& tensor = program.tensors[i];
-    Json entry = {{"name", tensor.name}, {"role", kRoles[static_cast<int>(tensor.role)]}, {"scope", "buffer"}, {"size", ToString(tensor.size)}};
+    Json entry = {{"name", tensor.name},
+                  {"role", kRoles[static_cast<int>(tensor.role)]},
+                  {"scope", "buffer"},
+                  {"size", ToString(tensor.size)}};
     if (memory) {
       entry["bytes"] = memory->sizes[i];
       entry["offset"] = memory->offsets[i];
@@ -70,27 +84,34 @@ Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
 }
 
 void Print(const Program& program, const std::optional<MemoryReport>& memory) {
-  for (const auto& [heading, ports] : {std::pair("input", &program.inputs), std::pair("output", &program.outputs)}) {
+  for (const auto& [heading, ports] :
+       {std::pair("input", &program.inputs), std::pair("output", &program.outputs)}) {
     for (const Program::Port& port : *ports) {
-      std::cout << absl::StrFormat("%-8s%s: %s%s\n", heading, port.name, Name(program.tensors[port.tensor].dtype), ToString(port.shape));
+      std::cout << absl::StrFormat("%-8s%s: %s%s\n", heading, port.name,
+                                   Name(program.tensors[port.tensor].dtype), ToString(port.shape));
     }
   }
-  for (const Check& check : program.checks) std::cout << "needs   " << ToString(check.condition) << "\n";
-  std::cout << absl::StrFormat("target  %s\nkernels %d (%d distinct, %d copies)\nweights %d B\n", program.target,
-                               program.steps.size(), program.kernels.size(), Copies(program), WeightBytes(program));
+  for (const Check& check : program.checks)
+    std::cout << "needs   " << ToString(check.condition) << "\n";
+  std::cout << absl::StrFormat("target  %s\nkernels %d (%d distinct, %d copies)\nweights %d B\n",
+                               program.target, program.steps.size(), program.kernels.size(),
+                               Copies(program), WeightBytes(program));
   if (memory) {
-    std::cout << absl::StrFormat("arena   %d B (at least %d, unshared %d)\n", memory->arena_bytes, memory->peak_live_bytes, memory->unshared_bytes);
+    std::cout << absl::StrFormat("arena   %d B (at least %d, unshared %d)\n", memory->arena_bytes,
+                                 memory->peak_live_bytes, memory->unshared_bytes);
   }
   std::cout << "\nstep  kernel           writes\n";
   for (const Program::Step& step : program.steps) {
     const int tensor = step.tensors[0];
-    std::cout << absl::StrFormat("%4d  %-15s  %s: %s B\n", &step - program.steps.data(), program.kernels[step.kernel].name, step.label,
-                                 ToString(memory ? memory->sizes[tensor] : program.tensors[tensor].size));
+    std::cout << absl::StrFormat(
+        "%4d  %-15s  %s: %s B\n", &step - program.steps.data(), program.kernels[step.kernel].name,
+        step.label, ToString(memory ? memory->sizes[tensor] : program.tensors[tensor].size));
   }
 }
 
 absl::Status PrintIr(const Arguments& arguments) {
-  if (IsCompiledModel(arguments.model)) return Invalid(arguments.model, ": a .weft file holds no IR; give the ONNX model");
+  if (IsCompiledModel(arguments.model))
+    return Invalid(arguments.model, ": a .weft file holds no IR; give the ONNX model");
   WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, arguments.source.Options(nullptr));
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnxFile(arguments.model, options.import));
   WEFT_ASSIGN_OR_RETURN(const ir::Graph simple, ir::Simplify(graph));
@@ -123,14 +144,17 @@ absl::Status Inspect(const Arguments& arguments) {
 
 Command InspectCommand() {
   const auto arguments = std::make_shared<Arguments>();
-  Command command = {"inspect", "Describes a model's inputs, kernels and memory. It needs no device.",
-                     "weft inspect model.weft --shape batch=1,seq=16 --json",
-                     {{"MODEL", "FILE", "A .weft or ONNX model", &arguments->model, true},
-                      {"--shape", "NAME=N,...", "A size for every dim; without it, sizes are expressions", &arguments->shape},
-                      {"--json", "", "Prints JSON", &arguments->json},
-                      {"--ir", "", "Prints the simplified graph of an ONNX model", &arguments->ir},
-                      {"--kernels", "", "Prints the OpenCL C", &arguments->kernels}},
-                     [arguments] { return Inspect(*arguments); }};
+  Command command = {
+      "inspect",
+      "Describes a model's inputs, kernels and memory. It needs no device.",
+      "weft inspect model.weft --shape batch=1,seq=16 --json",
+      {{"MODEL", "FILE", "A .weft or ONNX model", &arguments->model, true},
+       {"--shape", "NAME=N,...", "A size for every dim; without it, sizes are expressions",
+        &arguments->shape},
+       {"--json", "", "Prints JSON", &arguments->json},
+       {"--ir", "", "Prints the simplified graph of an ONNX model", &arguments->ir},
+       {"--kernels", "", "Prints the OpenCL C", &arguments->kernels}},
+      [arguments] { return Inspect(*arguments); }};
   arguments->source.AddFlags(command.flags);
   return command;
 }

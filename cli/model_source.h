@@ -18,7 +18,8 @@ class ModelSource {
 
   virtual void AddFlags(std::vector<Flag>& /*flags*/) {}
   // `device` is where the program will run, if that is known.
-  virtual absl::StatusOr<Program> Open(const std::string& path, const opencl::DeviceInfo* device) const;
+  virtual absl::StatusOr<Program> Open(const std::string& path,
+                                       const opencl::DeviceInfo* device) const;
   virtual absl::StatusOr<HostTensor> ReadTensor(const std::string& path) const;
 };
 
@@ -31,7 +32,8 @@ struct Opened {
 };
 
 // A bad model is reported even on a machine with no device.
-absl::StatusOr<Opened> OpenForDevice(const ModelSource& source, const std::string& path, const std::string& selector);
+absl::StatusOr<Opened> OpenForDevice(const ModelSource& source, const std::string& path,
+                                     const std::string& selector);
 absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options = {});
 
 }  // namespace weft::cli

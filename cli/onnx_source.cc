@@ -13,7 +13,9 @@ namespace weft::cli {
 bool IsCompiledModel(const std::string& path) {
   // A pipe can be read only once.
   if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
-    if (const absl::StatusOr<SharedBytes> file = MapFile(path); file.ok() && LooksLikeProgram(file->view)) return true;
+    if (const absl::StatusOr<SharedBytes> file = MapFile(path);
+        file.ok() && LooksLikeProgram(file->view))
+      return true;
   }
   return absl::EndsWith(path, ".weft");
 }
@@ -21,12 +23,21 @@ bool IsCompiledModel(const std::string& path) {
 void OnnxSource::AddFlags(std::vector<Flag>& flags) {
   std::vector<std::string> targets = BuiltInProfileNames();
   targets.insert(targets.begin(), "auto");
-  flags.insert(flags.end(), {
-      {"--target", "", "Device profile; the default, auto, is the local device's, else gpu", &target_, false, targets},
-      {"--bound", "NAME=LO:HI|NAME=N", "Range or value of a dim, checked at run time", &bounds_},
-      {"--const", "NAME=FILE", "Fixes an input's value", &constants_},
-      {"--planner", "", "Memory strategy; the default is tokens", &planner_, false, {"tokens", "none"}},
-  });
+  flags.insert(
+      flags.end(),
+      {
+          {"--target", "", "Device profile; the default, auto, is the local device's, else gpu",
+           &target_, false, targets},
+          {"--bound", "NAME=LO:HI|NAME=N", "Range or value of a dim, checked at run time",
+           &bounds_},
+          {"--const", "NAME=FILE", "Fixes an input's value", &constants_},
+          {"--planner",
+           "",
+           "Memory strategy; the default is tokens",
+           &planner_,
+           false,
+           {"tokens", "none"}},
+      });
 }
 
 absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device) const {
@@ -36,14 +47,17 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   for (const auto& [name, path] : files) {
     WEFT_ASSIGN_OR_RETURN(options.import.constants[name], ReadTensor(path));
   }
-  WEFT_ASSIGN_OR_RETURN(options.compile.profile, ChooseProfile(target_.empty() ? "auto" : target_, device));
+  WEFT_ASSIGN_OR_RETURN(options.compile.profile,
+                        ChooseProfile(target_.empty() ? "auto" : target_, device));
   if (planner_ == "none") options.compile.planner = planner::Strategy::kNone;
   return options;
 }
 
-absl::StatusOr<Program> OnnxSource::Open(const std::string& path, const opencl::DeviceInfo* device) const {
+absl::StatusOr<Program> OnnxSource::Open(const std::string& path,
+                                         const opencl::DeviceInfo* device) const {
   if (IsCompiledModel(path)) {
-    if (target_.empty() && planner_.empty() && bounds_.empty() && constants_.empty()) return ReadProgram(path);
+    if (target_.empty() && planner_.empty() && bounds_.empty() && constants_.empty())
+      return ReadProgram(path);
     return UsageError(path + " is already compiled, so compile flags cannot apply to it");
   }
   WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, Options(device));
@@ -51,6 +65,8 @@ absl::StatusOr<Program> OnnxSource::Open(const std::string& path, const opencl::
   return CompileOnnxFile(path, options);
 }
 
-absl::StatusOr<HostTensor> OnnxSource::ReadTensor(const std::string& path) const { return ReadTensorFile(path); }
+absl::StatusOr<HostTensor> OnnxSource::ReadTensor(const std::string& path) const {
+  return ReadTensorFile(path);
+}
 
 }  // namespace weft::cli

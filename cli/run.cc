@@ -38,7 +38,8 @@ std::vector<std::string> FileNames(const std::vector<Program::Port>& outputs) {
   std::vector<std::string> names;
   for (const Program::Port& output : outputs) {
     std::string stem = FileStem(output.name);
-    for (int n = 1; stem != output.name && !taken.insert(stem).second; ++n) stem = absl::StrCat(FileStem(output.name), "_", n);
+    for (int n = 1; stem != output.name && !taken.insert(stem).second; ++n)
+      stem = absl::StrCat(FileStem(output.name), "_", n);
     names.push_back(stem + ".npy");
   }
   return names;
@@ -65,7 +66,8 @@ absl::StatusOr<std::vector<HostTensor>> RunOnce(Session& session, const NamedTen
 }
 
 absl::Status RunModel(const Arguments& arguments) {
-  WEFT_ASSIGN_OR_RETURN(Opened opened, OpenForDevice(*arguments.source, arguments.model, arguments.device));
+  WEFT_ASSIGN_OR_RETURN(Opened opened,
+                        OpenForDevice(*arguments.source, arguments.model, arguments.device));
   WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs, ReadInputs(arguments, opened.program));
   WEFT_ASSIGN_OR_RETURN(Session session, StartSession(std::move(opened)));
   WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, RunOnce(session, inputs));
@@ -78,7 +80,8 @@ absl::Status RunModel(const Arguments& arguments) {
   const std::vector<std::string> names = FileNames(ports);
   for (size_t i = 0; i < outputs.size(); ++i) {
     WEFT_RETURN_IF_ERROR(WriteNpy(folder / names[i], outputs[i]));
-    std::cout << ports[i].name << " " << Name(outputs[i].dtype()) << " " << DimsText(outputs[i].dims()) << "\n";
+    std::cout << ports[i].name << " " << Name(outputs[i].dtype()) << " "
+              << DimsText(outputs[i].dims()) << "\n";
   }
   return absl::OkStatus();
 }
@@ -87,13 +90,16 @@ absl::Status RunModel(const Arguments& arguments) {
 
 Command RunCommand(const std::shared_ptr<ModelSource>& source) {
   const auto arguments = std::make_shared<Arguments>(Arguments{source});
-  Command command = {"run", "Runs a model on tensors from files, and writes its outputs as .npy files.",
-                     "weft run model.weft --input image=cat.npy --output-dir out",
-                     {{"MODEL", "FILE", "The model", &arguments->model, true},
-                      {"--input", "NAME=FILE", "One for each input of the model", &arguments->inputs},
-                      {"--output-dir", "DIR", "Gets <output name>.npy for each output", &arguments->output_dir, true},
-                      DeviceFlag(arguments->device)},
-                     [arguments] { return RunModel(*arguments); }};
+  Command command = {
+      "run",
+      "Runs a model on tensors from files, and writes its outputs as .npy files.",
+      "weft run model.weft --input image=cat.npy --output-dir out",
+      {{"MODEL", "FILE", "The model", &arguments->model, true},
+       {"--input", "NAME=FILE", "One for each input of the model", &arguments->inputs},
+       {"--output-dir", "DIR", "Gets <output name>.npy for each output", &arguments->output_dir,
+        true},
+       DeviceFlag(arguments->device)},
+      [arguments] { return RunModel(*arguments); }};
   source->AddFlags(command.flags);
   return command;
 }

@@ -1,5 +1,6 @@
 #include "weft/cli/commands.h"
 
 int main(int argc, char** argv) {
-  return weft::cli::Main(argc, argv, {weft::cli::RunCommand(std::make_shared<weft::cli::ModelSource>())});
+  return weft::cli::Main(argc, argv,
+                         {weft::cli::RunCommand(std::make_shared<weft::cli::ModelSource>())});
 }

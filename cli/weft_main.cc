@@ -3,6 +3,8 @@
 
 int main(int argc, char** argv) {
   namespace cli = weft::cli;
-  return cli::Main(argc, argv, {cli::DevicesCommand(), cli::CompileCommand(), cli::RunCommand(std::make_shared<cli::OnnxSource>()),
-                                cli::CheckCommand(), cli::BenchCommand(), cli::InspectCommand()});
+  return cli::Main(argc, argv,
+                   {cli::DevicesCommand(), cli::CompileCommand(),
+                    cli::RunCommand(std::make_shared<cli::OnnxSource>()), cli::CheckCommand(),
+                    cli::BenchCommand(), cli::InspectCommand()});
 }

@@ -12,10 +12,12 @@ Assembler::Assembler(const Context& context) : context_(context) {
   program_.target = context.profile.name;
   program_.checks = context.graph.checks();
   for (const ir::Input& input : context.graph.inputs()) {
-    program_.inputs.push_back({input.name, input.declared.shape, AddTensor(input.node, Role::kInput, input.name)});
+    program_.inputs.push_back(
+        {input.name, input.declared.shape, AddTensor(input.node, Role::kInput, input.name)});
   }
   for (const auto& [name, id] : context.graph.outputs()) {
-    if (!tensors_.contains(id) && context.graph[id].op != ir::Op::kConst) AddTensor(id, Role::kOutput, name);
+    if (!tensors_.contains(id) && context.graph[id].op != ir::Op::kConst)
+      AddTensor(id, Role::kOutput, name);
   }
 }
 
@@ -28,12 +30,15 @@ int Assembler::AddTensor(ir::NodeId id, Role role, const std::string& name) {
 absl::StatusOr<int> Assembler::TensorFor(const Argument& argument) {
   if (!argument.constant) return tensors_.at(argument.node);
   const auto [entry, added] = weights_.emplace(
-      std::tuple(argument.node, argument.dtype, argument.constant->dims(), argument.layout), program_.tensors.size());
+      std::tuple(argument.node, argument.dtype, argument.constant->dims(), argument.layout),
+      program_.tensors.size());
   if (added) {
     WEFT_ASSIGN_OR_RETURN(const HostTensor packed, Pack(*argument.constant, argument.layout));
-    std::string name = argument.node == Argument::kNoNode ? "padding" : context_.graph[argument.node].name;
+    std::string name =
+        argument.node == Argument::kNoNode ? "padding" : context_.graph[argument.node].name;
     if (name.empty()) name = absl::StrCat("%", argument.node);
-    program_.tensors.push_back({name, Role::kWeight, argument.dtype, std::ssize(packed.bytes()), packed.shared_bytes()});
+    program_.tensors.push_back(
+        {name, Role::kWeight, argument.dtype, std::ssize(packed.bytes()), packed.shared_bytes()});
   }
   return entry->second;
 }
@@ -49,8 +54,10 @@ absl::Status Assembler::AddStep(GeneratedKernel kernel) {
   if (added) {
     const int size = context_.profile.work_group_size;
     const std::string name = absl::StrCat(kernel.schedule, "_", entry->second);
-    program_.kernels.push_back(
-        {name, absl::StrCat("__kernel __attribute__((reqd_work_group_size(", size, ", 1, 1)))\nvoid ", name, kernel.definition), size});
+    program_.kernels.push_back({name,
+                                absl::StrCat("__kernel __attribute__((reqd_work_group_size(", size,
+                                             ", 1, 1)))\nvoid ", name, kernel.definition),
+                                size});
   }
   step.kernel = entry->second;
   program_.steps.push_back(std::move(step));
@@ -70,7 +77,8 @@ absl::StatusOr<Program> Assembler::Finish() && {
   }
   if (program_.needs_fp64) program_.prelude = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   for (const auto& [name, source] : functions_) absl::StrAppend(&program_.prelude, "\n", source);
-  std::erase_if(extents_, [](const Expr& e) { return e.AsConstant().value_or(kInt64Max) < (1 << 30); });
+  std::erase_if(extents_,
+                [](const Expr& e) { return e.AsConstant().value_or(kInt64Max) < (1 << 30); });
   program_.index_extents.assign(extents_.begin(), extents_.end());
   return std::move(program_);
 }

@@ -9,7 +9,8 @@
 namespace weft {
 
 absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options) {
-  if (options.profile.tiles.empty()) return Invalid("the options have no profile; see BuiltInProfile");
+  if (options.profile.tiles.empty())
+    return Invalid("the options have no profile; see BuiltInProfile");
   WEFT_ASSIGN_OR_RETURN(const ir::Graph simple, ir::Simplify(graph));
   const std::vector<compiler::Layout> layouts = compiler::AssignLayouts(simple);
   const compiler::Fusion fusion = compiler::Fuse(simple);
@@ -21,7 +22,9 @@ absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& op
     WEFT_RETURN_IF_ERROR(assembler.AddStep(std::move(kernel)));
   }
   WEFT_ASSIGN_OR_RETURN(Program program, std::move(assembler).Finish());
-  WEFT_ASSIGN_OR_RETURN(program.plan, MakePlan({TensorBuffers(program, Program::Role::kActivation), simple.facts()}, options.planner));
+  WEFT_ASSIGN_OR_RETURN(
+      program.plan, MakePlan({TensorBuffers(program, Program::Role::kActivation), simple.facts()},
+                             options.planner));
   return program;
 }
 

@@ -22,12 +22,13 @@ constexpr int kMaxRecomputed = 24;
 
 bool IsAnchor(Op op) {
   const OpKind kind = KindOf(op);
-  return kind == OpKind::kReduce || kind == OpKind::kScan || kind == OpKind::kWindow || kind == OpKind::kContraction;
+  return kind == OpKind::kReduce || kind == OpKind::kScan || kind == OpKind::kWindow ||
+         kind == OpKind::kContraction;
 }
 
 bool IsSlow(Op op) {
-  return op == Op::kExp || op == Op::kLog || op == Op::kSin || op == Op::kCos || op == Op::kTanh || op == Op::kErf ||
-         op == Op::kPow || op == Op::kSqrt;
+  return op == Op::kExp || op == Op::kLog || op == Op::kSin || op == Op::kCos || op == Op::kTanh ||
+         op == Op::kErf || op == Op::kPow || op == Op::kSqrt;
 }
 
 // How a node that is not stored would be read.
@@ -41,10 +42,15 @@ struct Use {
 class Fuser {
  public:
   explicit Fuser(const ir::Graph& graph)
-      : graph_(graph), stored_(graph.size()), users_(graph.size()), group_of_(graph.size(), -1),
-        uses_(graph.size()), branches_(graph.size(), 0) {
+      : graph_(graph),
+        stored_(graph.size()),
+        users_(graph.size()),
+        group_of_(graph.size(), -1),
+        uses_(graph.size()),
+        branches_(graph.size(), 0) {
     for (NodeId id = 0; id < graph.size(); ++id) {
-      stored_[id] = graph[id].op == Op::kInput || (graph[id].op == Op::kConst && !graph[id].value.IsUniform());
+      stored_[id] = graph[id].op == Op::kInput ||
+                    (graph[id].op == Op::kConst && !graph[id].value.IsUniform());
       for (const NodeId operand : graph[id].operands) users_[operand].push_back(id);
     }
     for (const ir::Output& output : graph.outputs()) stored_[output.node] = true;
@@ -82,7 +88,8 @@ class Fuser {
       const Node& node = graph_[id];
       const bool fits = IsInvertibleView(node.op)
                             ? waiting.empty()
-                            : KindOf(node.op) == OpKind::kElementwise || (!viewed && ContinuesRows(graph_[anchor], node));
+                            : KindOf(node.op) == OpKind::kElementwise ||
+                                  (!viewed && ContinuesRows(graph_[anchor], node));
       if (!fits || group_of_[id] >= 0) break;
       viewed |= IsInvertibleView(node.op);
       group.members.push_back(id);
@@ -98,7 +105,8 @@ class Fuser {
       group_of_[id] = static_cast<int>(groups_.size());
       if (IsInvertibleView(graph_[id].op)) frame -= 2;
       // Between a row kernel's loops, values have the shape of the reduction's result.
-      const bool between_loops = KindOf(graph_[id].op) == OpKind::kElementwise && graph_[id].type.shape == graph_[group.anchor()].type.shape;
+      const bool between_loops = KindOf(graph_[id].op) == OpKind::kElementwise &&
+                                 graph_[id].type.shape == graph_[group.anchor()].type.shape;
       uses_[id] = {group.root(), between_loops ? frame - 1 : frame};
       branches_[group.root()] += Branches(graph_[id]);
     }
@@ -125,7 +133,9 @@ class Fuser {
         costs[id] = IsFloat(node.type.dtype) ? kNever : 0;
         continue;
       }
-      costs[id] = IsSlow(node.op) ? kNever : static_cast<int>(!node.operands.empty() && !IsSimpleView(node.op));
+      costs[id] = IsSlow(node.op)
+                      ? kNever
+                      : static_cast<int>(!node.operands.empty() && !IsSimpleView(node.op));
       for (const NodeId operand : std::set(node.operands.begin(), node.operands.end())) {
         costs[id] = std::min(kNever, costs[id] + costs[operand]);
       }
@@ -134,7 +144,9 @@ class Fuser {
   }
 
   // The tensors that a node can add to its kernel's arguments.
-  static int Branches(const Node& node) { return std::max(0, static_cast<int>(node.operands.size()) - 1); }
+  static int Branches(const Node& node) {
+    return std::max(0, static_cast<int>(node.operands.size()) - 1);
+  }
 
   // Runs after all of the node's users have been placed.
   void Place(NodeId id, bool cheap) {
@@ -142,7 +154,8 @@ class Fuser {
     if (node.op == Op::kInput || node.op == Op::kConst) return;
     Use use = uses_[id].value_or(Use{id, id});
     if (group_of_[id] < 0) {
-      const bool fits = use.depth < kMaxDepth && branches_[use.root] + Branches(node) <= kMaxBranches;
+      const bool fits =
+          use.depth < kMaxDepth && branches_[use.root] + Branches(node) <= kMaxBranches;
       if (stored_[id] || !fits || (use.repeated && !cheap && !IsSimpleView(node.op))) {
         stored_[id] = true;
         groups_.push_back({{id}});
@@ -154,7 +167,8 @@ class Fuser {
       Use read = use;
       ++read.depth;
       if (KindOf(node.op) == OpKind::kView) read.frame = id;
-      read.repeated |= node.op == Op::kBroadcast || (node.op == Op::kGather && i == 0) || (node.op == Op::kPad && i == 1);
+      read.repeated |= node.op == Op::kBroadcast || (node.op == Op::kGather && i == 0) ||
+                       (node.op == Op::kPad && i == 1);
       if (group_of_[node.operands[i]] < 0) Merge(read, uses_[node.operands[i]]);
     }
   }
@@ -179,7 +193,9 @@ class Fuser {
 }  // namespace
 
 bool IsInvertibleView(Op op) { return op == Op::kReshape || op == Op::kTranspose; }
-bool IsSimpleView(Op op) { return IsInvertibleView(op) || op == Op::kBroadcast || op == Op::kSlice; }
+bool IsSimpleView(Op op) {
+  return IsInvertibleView(op) || op == Op::kBroadcast || op == Op::kSlice;
+}
 
 Fusion Fuse(const ir::Graph& graph) { return Fuser(graph).Run(); }
 

@@ -7,8 +7,8 @@
 
 namespace weft::compiler {
 
-// The nodes that give one kernel its shape, in order. The first, the anchor, picks the schedule; the
-// last, the root, is what the kernel stores; nothing outside reads the others.
+// The nodes that give one kernel its shape, in order. The first, the anchor, picks the schedule;
+// the last, the root, is what the kernel stores; nothing outside reads the others.
 //
 // After a product, window or scan come elementwise ops, reshapes and transposes. After a reduction
 // there may first come broadcasts back to its operand's shape and more reductions of the same axes,

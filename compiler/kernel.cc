@@ -16,14 +16,19 @@ struct Schedule {
 
 Schedule ChooseSchedule(const ir::Graph& graph, const ir::Node& anchor) {
   switch (KindOf(anchor.op)) {
-    case ir::OpKind::kReduce: return {"reduce", ScheduleRows};
-    case ir::OpKind::kScan: return {"scan", ScheduleScan};
-    case ir::OpKind::kWindow: return {"pool", ScheduleWindow};
+    case ir::OpKind::kReduce:
+      return {"reduce", ScheduleRows};
+    case ir::OpKind::kScan:
+      return {"scan", ScheduleScan};
+    case ir::OpKind::kWindow:
+      return {"pool", ScheduleWindow};
     case ir::OpKind::kContraction:
       if (anchor.op == ir::Op::kMatMul) return {"matmul", ScheduleMatMul};
-      if (anchor.ints("groups")[0] > 1 && graph[anchor.operands[1]].type.shape[1] == 1) return {"depthwise", ScheduleWindow};
+      if (anchor.ints("groups")[0] > 1 && graph[anchor.operands[1]].type.shape[1] == 1)
+        return {"depthwise", ScheduleWindow};
       return {"conv", ScheduleConv};
-    default: return {"elementwise", ScheduleElementwise};
+    default:
+      return {"elementwise", ScheduleElementwise};
   }
 }
 
@@ -41,14 +46,18 @@ std::string Definition(const std::vector<Argument>& arguments, const Code& code)
   std::vector<std::string> lines;
   std::string offsets;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    lines.push_back(absl::StrCat("__global ", i == 0 ? "" : "const ", StorageType(arguments[i].dtype), "* restrict t", i,
-                                 ", uint t", i, "_offset"));
+    lines.push_back(absl::StrCat("__global ", i == 0 ? "" : "const ",
+                                 StorageType(arguments[i].dtype), "* restrict t", i, ", uint t", i,
+                                 "_offset"));
     absl::StrAppend(&offsets, "  t", i, " += t", i, "_offset;\n");
   }
   lines.emplace_back();
-  for (const auto& [name, value] : code.parameters()) absl::StrAppend(&lines.back(), "int ", name, ", ");
-  absl::StrAppend(&lines.back(), "int items", code.faults().empty() ? "" : ", __global int* status, int first_fault");
-  return absl::StrCat("(\n    ", absl::StrJoin(lines, ",\n    "), ") {\n", offsets, code.body(), "}\n");
+  for (const auto& [name, value] : code.parameters())
+    absl::StrAppend(&lines.back(), "int ", name, ", ");
+  absl::StrAppend(&lines.back(), "int items",
+                  code.faults().empty() ? "" : ", __global int* status, int first_fault");
+  return absl::StrCat("(\n    ", absl::StrJoin(lines, ",\n    "), ") {\n", offsets, code.body(),
+                      "}\n");
 }
 
 }  // namespace
@@ -56,20 +65,25 @@ std::string Definition(const std::vector<Argument>& arguments, const Code& code)
 absl::StatusOr<GeneratedKernel> GenerateKernel(const Context& context, const Group& group) {
   Emitter emitter(context, group);
   const Schedule schedule = ChooseSchedule(context.graph, emitter.anchor());
-  Program::Step step = {.label = context.graph[group.root()].name, .is_copy = IsCopy(context, group)};
+  Program::Step step = {.label = context.graph[group.root()].name,
+                        .is_copy = IsCopy(context, group)};
   if (step.label.empty()) step.label = absl::StrCat("%", group.root());
   // A result that is always empty needs no code, and has no index to write it for.
   if (Product(context.graph[group.root()].type.shape) != 0) step.flops = schedule.write(emitter);
 
   const Code& code = emitter.code();
-  if (absl::StrContains(code.body(), "INDEX_OVERFLOW") || !step.flops.valid() || !code.work_items().valid()) {
-    return Unsupported("the index arithmetic for ", Quote(step.label), " overflows or is too complex");
+  if (absl::StrContains(code.body(), "INDEX_OVERFLOW") || !step.flops.valid() ||
+      !code.work_items().valid()) {
+    return Unsupported("the index arithmetic for ", Quote(step.label),
+                       " overflows or is too complex");
   }
   for (const auto& [name, value] : code.parameters()) step.scalars.push_back(value);
   step.work_items = code.work_items();
   step.faults = code.faults();
-  return GeneratedKernel{schedule.name, Definition(emitter.arguments(), code), code.functions(), emitter.arguments(),
-                         std::move(step), emitter.extents(), emitter.uses_fp64()};
+  return GeneratedKernel{schedule.name,      Definition(emitter.arguments(), code),
+                         code.functions(),   emitter.arguments(),
+                         std::move(step),    emitter.extents(),
+                         emitter.uses_fp64()};
 }
 
 }  // namespace weft::compiler

@@ -38,7 +38,8 @@ Layout Layout::ChannelsLast(int rank) {
 }
 
 int Layout::InnermostAxis(const ir::Shape& shape) const {
-  const auto found = std::find_if(order.rbegin(), order.rend(), [&](int64_t axis) { return shape[axis] != 1; });
+  const auto found =
+      std::find_if(order.rbegin(), order.rend(), [&](int64_t axis) { return shape[axis] != 1; });
   return found == order.rend() ? -1 : static_cast<int>(*found);
 }
 
@@ -68,7 +69,8 @@ std::vector<Layout> AssignLayouts(const ir::Graph& graph) {
   std::vector<Layout> layouts;
   layouts.reserve(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
-    layouts.push_back((channels_last[id] ? Layout::ChannelsLast : Layout::RowMajor)(graph[id].type.rank()));
+    layouts.push_back(
+        (channels_last[id] ? Layout::ChannelsLast : Layout::RowMajor)(graph[id].type.rank()));
   }
   return layouts;
 }
@@ -78,7 +80,8 @@ absl::StatusOr<HostTensor> Pack(const HostTensor& tensor, const Layout& layout) 
   const int axis = layout.panel_axis;
   Dims packed_dims;
   for (const int64_t a : layout.order) {
-    packed_dims.push_back(a == axis ? RoundUp(tensor.dims()[a], layout.panel) / layout.panel : tensor.dims()[a]);
+    packed_dims.push_back(a == axis ? RoundUp(tensor.dims()[a], layout.panel) / layout.panel
+                                    : tensor.dims()[a]);
   }
   packed_dims.push_back(layout.panel);
   WEFT_ASSIGN_OR_RETURN(HostTensor packed, HostTensor::Zeros(tensor.dtype(), packed_dims));

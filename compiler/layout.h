@@ -1,5 +1,5 @@
-// The order of a tensor's elements in memory. Kernels index logically, through an accessor, so every
-// layout is correct; the choice decides which loads are contiguous.
+// The order of a tensor's elements in memory. Kernels index logically, through an accessor, so
+// every layout is correct; the choice decides which loads are contiguous.
 #pragma once
 
 #include <compare>

@@ -37,18 +37,23 @@ absl::Status Demo() {
   WEFT_ASSIGN_OR_RETURN(const auto device, opencl::Device::Open(info));
   WEFT_ASSIGN_OR_RETURN(const auto model, Model::Load(device, program));
   WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(model));
-  std::cout << absl::StrFormat("Compiled once, to %d kernels, and loaded on %s in %.0f ms.\n\n", program.steps.size(), info.name, load.milliseconds())
+  std::cout << absl::StrFormat("Compiled once, to %d kernels, and loaded on %s in %.0f ms.\n\n",
+                               program.steps.size(), info.name, load.milliseconds())
             << "input               first ms  median ms  memory KiB  builds  error\n";
 
-  for (const Dims& size : {Dims{1, 32, 32}, Dims{1, 1, 1}, Dims{2, 97, 61}, Dims{1, 224, 224}, Dims{3, 17, 301}}) {
+  for (const Dims& size :
+       {Dims{1, 32, 32}, Dims{1, 1, 1}, Dims{2, 97, 61}, Dims{1, 224, 224}, Dims{3, 17, 301}}) {
     const Bindings dims = {{"batch", size[0]}, {"height", size[1]}, {"width", size[2]}};
     WEFT_ASSIGN_OR_RETURN(const Measurement timing, Measure(session, dims, /*runs=*/20));
     WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs, SampleInputs(program, dims));
     WEFT_ASSIGN_OR_RETURN(const auto outputs, session.Run(inputs));
     WEFT_ASSIGN_OR_RETURN(const auto expected, ir::Interpret(graph, inputs));
-    WEFT_ASSIGN_OR_RETURN(const double error, Annotate(CompareTensors(outputs[0], expected[0]), ToString(dims)));
-    std::cout << absl::StrFormat("%-18s %9.3f %10.3f %11.1f %7d  %.1g\n", DimsText(inputs.at("image").dims()), timing.first_ms,
-                                 timing.median_ms, static_cast<double>(timing.arena_bytes) / 1024, timing.kernel_builds, error);
+    WEFT_ASSIGN_OR_RETURN(const double error,
+                          Annotate(CompareTensors(outputs[0], expected[0]), ToString(dims)));
+    std::cout << absl::StrFormat("%-18s %9.3f %10.3f %11.1f %7d  %.1g\n",
+                                 DimsText(inputs.at("image").dims()), timing.first_ms,
+                                 timing.median_ms, static_cast<double>(timing.arena_bytes) / 1024,
+                                 timing.kernel_builds, error);
   }
   std::cout << "\nEvery result matches the reference interpreter.\n";
   return absl::OkStatus();

@@ -13,7 +13,14 @@ namespace weft::onnx {
 namespace {
 
 // ONNX's numbers for the types of attributes.
-enum AttributeType : uint8_t { kFloat = 1, kInt = 2, kString = 3, kTensor = 4, kFloats = 6, kInts = 7 };
+enum AttributeType : uint8_t {
+  kFloat = 1,
+  kInt = 2,
+  kString = 3,
+  kTensor = 4,
+  kFloats = 6,
+  kInts = 7
+};
 
 // Of a list of sizes, such as those of a Split.
 constexpr int64_t kMaxListLength = 1 << 16;
@@ -34,7 +41,8 @@ std::vector<Value> Call::Inputs() const {
 }
 
 void Call::RefuseRunTimeValue(int i) const {
-  Refuse("input ", i, " (", Quote(node_.input(i)), ") must be known at compile time, but depends on ",
+  Refuse("input ", i, " (", Quote(node_.input(i)),
+         ") must be known at compile time, but depends on ",
          "data; fix the model input that it comes from with --const");
 }
 
@@ -54,7 +62,8 @@ Shape Call::Sizes(int i) const {
   }
   Shape sizes;
   for (int64_t j = 0; j < constant->size(); ++j) {
-    if (constant->GetDouble(j) != std::trunc(constant->GetDouble(j))) Fail("input ", i, " is not whole");
+    if (constant->GetDouble(j) != std::trunc(constant->GetDouble(j)))
+      Fail("input ", i, " is not whole");
     sizes.emplace_back(constant->GetInt(j));
   }
   return sizes;
@@ -70,7 +79,8 @@ Dims Call::Ints(int i) const {
 std::vector<double> Call::Doubles(int i) const {
   const ir::NodeId id = (*this)[i].id();
   if (!ok()) return {};
-  const std::optional<HostTensor> constant = ir::ConstantValue(builder_.graph(), id, kMaxListLength);
+  const std::optional<HostTensor> constant =
+      ir::ConstantValue(builder_.graph(), id, kMaxListLength);
   if (constant) return constant->ToDoubles();
   RefuseRunTimeValue(i);
   return {};
@@ -142,7 +152,8 @@ DType Call::ElementType(const std::string& name) {
 
 void Call::RefuseUnreadAttributes() const {
   for (const Attribute& attribute : node_.attribute()) {
-    if (!read_.contains(attribute.name())) Refuse("attribute ", Quote(attribute.name()), " is not supported");
+    if (!read_.contains(attribute.name()))
+      Refuse("attribute ", Quote(attribute.name()), " is not supported");
   }
 }
 

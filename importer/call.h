@@ -28,16 +28,24 @@ class Call {
   // An input that the node omits is empty.
   Call(ir::Builder& builder, Node& node, std::vector<std::optional<Value>> inputs, int64_t opset,
        TensorReader& tensors)
-      : builder_(builder), node_(node), inputs_(std::move(inputs)), opset_(opset), tensors_(tensors) {}
+      : builder_(builder),
+        node_(node),
+        inputs_(std::move(inputs)),
+        opset_(opset),
+        tensors_(tensors) {}
 
   ir::Builder& builder() const { return builder_; }
   const Facts& facts() const { return builder_.facts(); }
   int64_t opset() const { return opset_; }
   bool ok() const { return builder_.ok(); }
   template <typename... Parts>
-  Value Fail(const Parts&... parts) const { return builder_.Fail(Invalid(parts...)); }
+  Value Fail(const Parts&... parts) const {
+    return builder_.Fail(Invalid(parts...));
+  }
   template <typename... Parts>
-  Value Refuse(const Parts&... parts) const { return builder_.Fail(Unsupported(parts...)); }
+  Value Refuse(const Parts&... parts) const {
+    return builder_.Fail(Unsupported(parts...));
+  }
 
   int output_count() const;
   bool HasInput(int i) const { return i < std::ssize(inputs_) && inputs_[i].has_value(); }
@@ -80,8 +88,11 @@ class Call {
 
 // The node's outputs, of which a lowering may leave out the last ones.
 struct Results {
-  Results(Value value) : values{value} {}                           // NOLINT(google-explicit-constructor)
-  Results(std::vector<Value> list) : values(std::move(list)) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTBEGIN(google-explicit-constructor): most lowerings return one value.
+  Results(Value value) : values{value} {}
+  Results(std::vector<Value> list) : values(std::move(list)) {}
+  // NOLINTEND(google-explicit-constructor)
+
   std::vector<Value> values;
 };
 

@@ -24,8 +24,9 @@ constexpr int64_t kOldestOpset = 7;
 const Lowerings& AllLowerings() {
   static const Lowerings* const kAll = [] {
     auto* all = new Lowerings;
-    for (auto family : {MathLowerings, ActivationLowerings, ShapeLowerings, IndexingLowerings,
-                        ReductionLowerings, NormalizationLowerings, WindowLowerings, ResizeLowerings}) {
+    for (auto family :
+         {MathLowerings, ActivationLowerings, ShapeLowerings, IndexingLowerings, ReductionLowerings,
+          NormalizationLowerings, WindowLowerings, ResizeLowerings}) {
       all->merge(family());
     }
     return all;
@@ -52,13 +53,15 @@ absl::Status RefuseUnsupportedOps(const Graph& graph) {
   std::map<std::string, int> counts;
   CountUnsupported(graph, counts);
   if (counts.empty()) return absl::OkStatus();
-  return Unsupported("unsupported ops: ", absl::StrJoin(counts, ", ", [](std::string* out, const auto& op) {
-    absl::StrAppend(out, op.first, " (", op.second, op.second == 1 ? " node)" : " nodes)");
-  }));
+  return Unsupported(
+      "unsupported ops: ", absl::StrJoin(counts, ", ", [](std::string* out, const auto& op) {
+        absl::StrAppend(out, op.first, " (", op.second, op.second == 1 ? " node)" : " nodes)");
+      }));
 }
 
 absl::StatusOr<int64_t> StandardOpset(const Model& model) {
-  if (model.opset_import().empty()) return Invalid("the model names no opset; the file may be truncated");
+  if (model.opset_import().empty())
+    return Invalid("the model names no opset; the file may be truncated");
   for (const Model::Opset& opset : model.opset_import()) {
     if (!IsStandard(opset.domain())) continue;
     if (opset.version() >= kOldestOpset) return opset.version();
@@ -70,13 +73,16 @@ absl::StatusOr<int64_t> StandardOpset(const Model& model) {
 
 class GraphImporter {
  public:
-  GraphImporter(Graph& graph, int64_t opset, const ImportOptions& options, const std::string& folder)
+  GraphImporter(Graph& graph, int64_t opset, const ImportOptions& options,
+                const std::string& folder)
       : graph_(graph), opset_(opset), options_(options), tensors_(folder) {}
 
   absl::StatusOr<ir::Graph> Import() && {
-    if (graph_.sparse_initializer_size() > 0) return Unsupported("sparse initializers are not supported");
+    if (graph_.sparse_initializer_size() > 0)
+      return Unsupported("sparse initializers are not supported");
     for (Tensor& tensor : *graph_.mutable_initializer()) {
-      WEFT_ASSIGN_OR_RETURN(HostTensor value, Annotate(tensors_.Read(tensor), "initializer ", Quote(tensor.name())));
+      WEFT_ASSIGN_OR_RETURN(HostTensor value,
+                            Annotate(tensors_.Read(tensor), "initializer ", Quote(tensor.name())));
       Define(tensor.name(), builder_.Constant(std::move(value)));
     }
     WEFT_RETURN_IF_ERROR(AddInputs());
@@ -94,19 +100,22 @@ class GraphImporter {
  private:
   void Define(const std::string& name, Value value) {
     values_.insert_or_assign(name, value);
-    if (builder_.ok() && builder_.graph()[value.id()].name.empty()) builder_.graph().SetName(value.id(), name);
+    if (builder_.ok() && builder_.graph()[value.id()].name.empty())
+      builder_.graph().SetName(value.id(), name);
   }
 
   absl::StatusOr<Value> Lookup(const std::string& name) const {
     const auto found = values_.find(name);
     if (found != values_.end()) return found->second;
-    return Invalid(Quote(name), " is not an input, an initializer or the output of an earlier node");
+    return Invalid(Quote(name),
+                   " is not an input, an initializer or the output of an earlier node");
   }
 
   absl::StatusOr<ir::Type> DeclaredType(const ValueInfo& input) {
     if (!input.type().has_tensor_type()) return Unsupported("is not a tensor");
     const ValueInfo::TensorType& tensor = input.type().tensor_type();
-    if (!tensor.has_shape()) return Unsupported("has no shape; the model must give at least its rank");
+    if (!tensor.has_shape())
+      return Unsupported("has no shape; the model must give at least its rank");
     ir::Type type;
     WEFT_ASSIGN_OR_RETURN(type.dtype, ToDType(tensor.elem_type()));
     for (const ValueInfo::Dim& dim : tensor.shape().dim()) {
@@ -127,25 +136,28 @@ class GraphImporter {
 
   absl::Status AddInputs() {
     for (const ValueInfo& input : graph_.input()) {
-      for (const auto& dim : input.type().tensor_type().shape().dim()) dim_names_.insert(dim.dim_param());
+      for (const auto& dim : input.type().tensor_type().shape().dim())
+        dim_names_.insert(dim.dim_param());
     }
     for (const auto& [name, value] : options_.constants) {
       if (std::ranges::count(graph_.input(), name, &ValueInfo::name) == 0) {
-        return Invalid("a value is given for ", Quote(name), ", which is not an input of the model");
+        return Invalid("a value is given for ", Quote(name),
+                       ", which is not an input of the model");
       }
     }
     for (const ValueInfo& input : graph_.input()) {
       const std::string& name = input.name();
       const auto fixed = options_.constants.find(name);
       if (fixed == options_.constants.end() && values_.contains(name)) continue;  // An initializer.
-      WEFT_ASSIGN_OR_RETURN(const ir::Type type, Annotate(DeclaredType(input), "input ", Quote(name)));
+      WEFT_ASSIGN_OR_RETURN(const ir::Type type,
+                            Annotate(DeclaredType(input), "input ", Quote(name)));
       if (fixed == options_.constants.end()) {
         Define(name, builder_.Input(name, type));
         continue;
       }
       if (fixed->second.dtype() != type.dtype) {
-        return Invalid("input ", Quote(name), ": is ", Name(type.dtype), ", but its fixed value is ",
-                       Name(fixed->second.dtype()));
+        return Invalid("input ", Quote(name), ": is ", Name(type.dtype),
+                       ", but its fixed value is ", Name(fixed->second.dtype()));
       }
       WEFT_RETURN_IF_ERROR(fixed_dims_.Bind(name, type.shape, fixed->second.dims()));
       Define(name, builder_.Constant(fixed->second));
@@ -165,15 +177,18 @@ class GraphImporter {
     }
     for (const auto& [name, size] : fixed_dims_.bindings()) {
       if (!places.contains(name)) continue;
-      builder_.Require(Eq(Expr::Symbol(name), size), places[name] + " differs from that of a fixed input");
+      builder_.Require(Eq(Expr::Symbol(name), size),
+                       places[name] + " differs from that of a fixed input");
     }
     for (const auto& [name, range] : options_.bounds) {
       if (!places.contains(name)) {
-        return Invalid("a bound is given for ", Quote(name), ", but the model's dims are [",
-                       absl::StrJoin(places, ", ", [](std::string* out, auto& p) { *out += p.first; }), "]");
+        return Invalid(
+            "a bound is given for ", Quote(name), ", but the model's dims are [",
+            absl::StrJoin(places, ", ", [](std::string* out, auto& p) { *out += p.first; }), "]");
       }
       const auto message = [&, &name = name](const char* side, int64_t bound) {
-        return absl::StrCat(places[name], " is ", side, " the bound ", bound, " that the model was compiled with");
+        return absl::StrCat(places[name], " is ", side, " the bound ", bound,
+                            " that the model was compiled with");
       };
       builder_.Require(Ge(Expr::Symbol(name), range.min), message("below", range.min));
       builder_.Require(Le(Expr::Symbol(name), range.max), message("above", range.max));
@@ -182,7 +197,8 @@ class GraphImporter {
   }
 
   absl::Status Lower(Node& node) {
-    const std::string& label = node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
+    const std::string& label =
+        node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
     const std::string origin = absl::StrCat("node ", Quote(label), " (", node.op_type(), ")");
     builder_.set_origin(origin);
     std::vector<std::optional<Value>> inputs;
@@ -198,7 +214,8 @@ class GraphImporter {
     for (int i = 0; i < node.output_size(); ++i) {
       if (node.output(i).empty()) continue;
       if (i >= std::ssize(results)) return Unsupported(origin, ": output ", i, " is not supported");
-      if (values_.contains(node.output(i))) return Invalid(origin, ": ", Quote(node.output(i)), " is defined twice");
+      if (values_.contains(node.output(i)))
+        return Invalid(origin, ": ", Quote(node.output(i)), " is defined twice");
       Define(node.output(i), results[i]);
     }
     return absl::OkStatus();
@@ -224,8 +241,8 @@ absl::StatusOr<ir::Graph> ImportOnnx(absl::string_view bytes, const ImportOption
     return Invalid("this is a Git LFS pointer, not an ONNX model; run `git lfs pull`");
   }
   onnx::Model model;
-  if (bytes.size() > INT_MAX || !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
-      !model.has_graph()) {
+  if (bytes.size() > INT_MAX ||
+      !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
     // A model opens with its IR version, field 1, and that is small.
     const bool starts_well = bytes.size() > 1 && bytes[0] == 8 && bytes[1] >= 3 && bytes[1] < 32;
     return Invalid(starts_well ? "not a whole ONNX model: the file is truncated or damaged"

@@ -18,7 +18,8 @@ struct ImportOptions {
 
 // Takes opsets from 7 on. A dim without a name or a size becomes the symbol "<input>_<axis>".
 // External data is read from the model's folder. Errors start with `path`.
-absl::StatusOr<ir::Graph> ImportOnnxFile(const std::string& path, const ImportOptions& options = {});
+absl::StatusOr<ir::Graph> ImportOnnxFile(const std::string& path,
+                                         const ImportOptions& options = {});
 
 // For a model in memory. With no `folder`, it may have no external data.
 absl::StatusOr<ir::Graph> ImportOnnx(absl::string_view bytes, const ImportOptions& options = {},

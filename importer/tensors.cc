@@ -18,9 +18,10 @@ namespace {
 
 // By ONNX's number.
 constexpr std::array kTypeNames = {
-    "undefined", "float32", "uint8", "int8", "uint16", "int16", "int32", "int64", "string", "bool",
-    "float16", "float64", "uint32", "uint64", "complex64", "complex128", "bfloat16", "float8e4m3fn",
-    "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4", "int4", "float4e2m1"};
+    "undefined",      "float32",    "uint8",          "int8",       "uint16",   "int16",
+    "int32",          "int64",      "string",         "bool",       "float16",  "float64",
+    "uint32",         "uint64",     "complex64",      "complex128", "bfloat16", "float8e4m3fn",
+    "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",      "int4",     "float4e2m1"};
 
 // The low `width` bytes of each value: small types are widened in these fields.
 template <typename Field>
@@ -34,12 +35,17 @@ SharedBytes Narrow(const Field& values, size_t width) {
 SharedBytes InlineBytes(Tensor& tensor, DType dtype) {
   if (tensor.has_raw_data()) return SharedBytes::FromString(std::move(*tensor.mutable_raw_data()));
   switch (dtype) {
-    case DType::kF32: return Narrow(tensor.float_data(), SizeOf(dtype));
-    case DType::kF64: return Narrow(tensor.double_data(), SizeOf(dtype));
-    case DType::kI64: return Narrow(tensor.int64_data(), SizeOf(dtype));
+    case DType::kF32:
+      return Narrow(tensor.float_data(), SizeOf(dtype));
+    case DType::kF64:
+      return Narrow(tensor.double_data(), SizeOf(dtype));
+    case DType::kI64:
+      return Narrow(tensor.int64_data(), SizeOf(dtype));
     case DType::kU32:
-    case DType::kU64: return Narrow(tensor.uint64_data(), SizeOf(dtype));
-    default: return Narrow(tensor.int32_data(), SizeOf(dtype));
+    case DType::kU64:
+      return Narrow(tensor.uint64_data(), SizeOf(dtype));
+    default:
+      return Narrow(tensor.int32_data(), SizeOf(dtype));
   }
 }
 
@@ -57,8 +63,9 @@ absl::StatusOr<HostTensor> TensorReader::Read(Tensor& tensor) {
   WEFT_ASSIGN_OR_RETURN(const DType dtype, ToDType(tensor.data_type()));
   Dims dims(tensor.dims().begin(), tensor.dims().end());
   WEFT_ASSIGN_OR_RETURN(const int64_t size, ByteSize(dtype, dims));
-  WEFT_ASSIGN_OR_RETURN(SharedBytes bytes, tensor.data_location() == 1 ? ExternalBytes(tensor, size)
-                                                                       : InlineBytes(tensor, dtype));
+  WEFT_ASSIGN_OR_RETURN(SharedBytes bytes, tensor.data_location() == 1
+                                               ? ExternalBytes(tensor, size)
+                                               : InlineBytes(tensor, dtype));
   return HostTensor::FromBytes(dtype, std::move(dims), std::move(bytes));
 }
 
@@ -87,8 +94,8 @@ absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, in
   }
   const SharedBytes& file = files_[path];
   if (offset > file.view.size() || length > file.view.size() - offset) {
-    return Invalid(path, " is truncated: it has ", file.view.size(), " bytes, but the tensor takes ",
-                   length, " from byte ", offset);
+    return Invalid(path, " is truncated: it has ", file.view.size(),
+                   " bytes, but the tensor takes ", length, " from byte ", offset);
   }
   return SharedBytes{file.view.substr(offset, length), file.owner};
 }

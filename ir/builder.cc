@@ -27,8 +27,11 @@ Value AddOp(Op op, const std::vector<Value>& operands, Attrs attrs) {
 }
 
 Attrs SlideAttrs(const Slide& slide, const std::string& key, Shape value) {
-  return {{"strides", ToShape(slide.strides)}, {"dilations", ToShape(slide.dilations)},
-          {"low", slide.low}, {"high", slide.high}, {key, std::move(value)}};
+  return {{"strides", ToShape(slide.strides)},
+          {"dilations", ToShape(slide.dilations)},
+          {"low", slide.low},
+          {"high", slide.high},
+          {key, std::move(value)}};
 }
 
 }  // namespace
@@ -79,10 +82,14 @@ Value Builder::Dim(const Expr& value) {
 }
 
 Value Builder::DimList(const Shape& values) {
-  return Add({.op = Op::kDims, .attrs = {{"values", values}}, .type = {DType::kI64, {std::ssize(values)}}});
+  return Add({.op = Op::kDims,
+              .attrs = {{"values", values}},
+              .type = {DType::kI64, {std::ssize(values)}}});
 }
 
-Value Builder::Iota(const Expr& length) { return Add({.op = Op::kIota, .type = {DType::kI64, {length}}}); }
+Value Builder::Iota(const Expr& length) {
+  return Add({.op = Op::kIota, .type = {DType::kI64, {length}}});
+}
 
 std::string Builder::Located(absl::string_view problem) const {
   if (origin_.empty() || absl::StartsWith(problem, origin_)) return std::string(problem);
@@ -139,15 +146,18 @@ Value Reshape(Value x, const Shape& shape) {
 
 Value AlongAxis(Value vector, int64_t axis, int rank) {
   if (vector.rank() != 1 || axis >= rank) {
-    return vector.builder().Fail(Invalid("expected a vector for axis ", axis, " of a tensor of rank ", rank,
-                                         ", not ", weft::ToString(vector.shape())));
+    return vector.builder().Fail(Invalid("expected a vector for axis ", axis,
+                                         " of a tensor of rank ", rank, ", not ",
+                                         weft::ToString(vector.shape())));
   }
   Shape shape(rank, 1);
   shape[axis] = vector.dim(0);
   return Reshape(vector, shape);
 }
 
-Value Transpose(Value x, const Dims& perm) { return AddOp(Op::kTranspose, {x}, {{"perm", ToShape(perm)}}); }
+Value Transpose(Value x, const Dims& perm) {
+  return AddOp(Op::kTranspose, {x}, {{"perm", ToShape(perm)}});
+}
 
 Value SwapAxes(Value x, int64_t a, int64_t b) {
   a = x.Axis(a);
@@ -171,14 +181,17 @@ Value BroadcastTo(Value x, const Shape& shape) {
 Value SliceAxis(Value x, int64_t axis, const Expr& start, const Expr& size, int64_t step) {
   axis = x.Axis(axis);
   if (!x.builder().ok()) return x;
-  Attrs attrs = {{"starts", Shape(x.rank(), 0)}, {"steps", Shape(x.rank(), 1)}, {"shape", x.shape()}};
+  Attrs attrs = {
+      {"starts", Shape(x.rank(), 0)}, {"steps", Shape(x.rank(), 1)}, {"shape", x.shape()}};
   attrs["starts"][axis] = start;
   attrs["steps"][axis] = step;
   attrs["shape"][axis] = size;
   return AddOp(Op::kSlice, {x}, std::move(attrs));
 }
 
-Value Reverse(Value x, int64_t axis) { return SliceAxis(x, axis, x.dim(axis) - 1, x.dim(axis), -1); }
+Value Reverse(Value x, int64_t axis) {
+  return SliceAxis(x, axis, x.dim(axis) - 1, x.dim(axis), -1);
+}
 
 Value Pad(Value x, Value scalar, const Shape& low, const Shape& high) {
   return AddOp(Op::kPad, {x, scalar}, {{"low", low}, {"high", high}});
@@ -235,10 +248,11 @@ Value Conv(Value x, Value weights, const Slide& slide, int64_t groups) {
 
 Value MatMul(Value a, Value b) {
   Builder& builder = a.builder();
-  if (a.rank() == 0 || b.rank() == 0) return builder.Fail(Invalid("cannot multiply a scalar as a matrix"));
+  if (a.rank() == 0 || b.rank() == 0)
+    return builder.Fail(Invalid("cannot multiply a scalar as a matrix"));
   if (a.rank() == 1 || b.rank() == 1) {
-    const Value product = a.rank() == 1 ? MatMul(Reshape(a, {1, a.dim(0)}), b)
-                                        : MatMul(a, Reshape(b, {b.dim(0), 1}));
+    const Value product =
+        a.rank() == 1 ? MatMul(Reshape(a, {1, a.dim(0)}), b) : MatMul(a, Reshape(b, {b.dim(0), 1}));
     if (!builder.ok()) return product;
     Shape shape = product.shape();
     shape.erase(shape.end() - (a.rank() == 1 && b.rank() > 1 ? 2 : 1));
@@ -247,7 +261,8 @@ Value MatMul(Value a, Value b) {
   if (b.rank() > 2) {
     const Shape left = a.shape();
     const Shape right = b.shape();
-    const Shape batch = builder.BroadcastShape({left.begin(), left.end() - 2}, {right.begin(), right.end() - 2});
+    const Shape batch =
+        builder.BroadcastShape({left.begin(), left.end() - 2}, {right.begin(), right.end() - 2});
     for (Value* x : {&a, &b}) {
       Shape shape = batch;
       shape.insert(shape.end(), {x->dim(-2), x->dim(-1)});

@@ -87,9 +87,11 @@ Value Elementwise(Op op, const std::vector<Value>& operands);
 Value Cast(Value x, DType dtype);
 
 // A number takes the dtype of the other operand.
-#define WEFT_BINARY(function, op)                                                  \
-  inline Value function(Value a, Value b) { return Elementwise(Op::op, {a, b}); }  \
-  inline Value function(Value a, double b) { return function(a, a.builder().Scalar(a.dtype(), b)); } \
+#define WEFT_BINARY(function, op)                                                 \
+  inline Value function(Value a, Value b) { return Elementwise(Op::op, {a, b}); } \
+  inline Value function(Value a, double b) {                                      \
+    return function(a, a.builder().Scalar(a.dtype(), b));                         \
+  }                                                                               \
   inline Value function(double a, Value b) { return function(b.builder().Scalar(b.dtype(), a), b); }
 WEFT_BINARY(operator+, kAdd)
 WEFT_BINARY(operator-, kSub)
@@ -104,7 +106,9 @@ WEFT_BINARY(LessEqual, kLe)
 
 inline Value Unary(Op op, Value x) { return Elementwise(op, {x}); }
 inline Value operator-(Value x) { return Unary(Op::kNeg, x); }
-inline Value Select(Value condition, Value a, Value b) { return Elementwise(Op::kSelect, {condition, a, b}); }
+inline Value Select(Value condition, Value a, Value b) {
+  return Elementwise(Op::kSelect, {condition, a, b});
+}
 
 Value Reshape(Value x, const Shape& shape);
 // Views a vector as a tensor of `rank` that extends along `axis`.

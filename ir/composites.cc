@@ -24,7 +24,8 @@ Value PadAxis(Value x, int64_t axis, const Expr& low, const Expr& high) {
 Value ReshapeAxes(Value x, int64_t axis, int count, const Shape& dims) {
   if (!x.builder().ok()) return x;
   Shape shape = x.shape();
-  shape.insert(shape.erase(shape.begin() + axis, shape.begin() + axis + count), dims.begin(), dims.end());
+  shape.insert(shape.erase(shape.begin() + axis, shape.begin() + axis + count), dims.begin(),
+               dims.end());
   return Reshape(x, shape);
 }
 
@@ -41,9 +42,10 @@ Value Dilate(Value x, int64_t axis, int64_t dilation) {
 Value Sigmoid(Value x) { return 1.0 / (1.0 + Unary(Op::kExp, -x)); }
 
 Value Gelu(Value x, bool tanh_approximation) {
-  const Value gate = tanh_approximation
-                         ? Unary(Op::kTanh, (x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi))
-                         : Unary(Op::kErf, x * (1 / std::numbers::sqrt2));
+  const Value gate =
+      tanh_approximation
+          ? Unary(Op::kTanh, (x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi))
+          : Unary(Op::kErf, x * (1 / std::numbers::sqrt2));
   return x * 0.5 * (gate + 1.0);
 }
 
@@ -92,8 +94,9 @@ Value ConvTranspose(Value x, Value weights, const Slide& slide, int64_t groups) 
   Builder& builder = x.builder();
   const int spatial = x.rank() - 2;
   if (spatial < 1 || weights.rank() != x.rank() || groups < 1 || Mod(weights.dim(0), groups) != 0) {
-    return builder.Fail(Invalid("the input ", weft::ToString(x.shape()), " does not suit the weights ",
-                                weft::ToString(weights.shape()), " in ", groups, " groups"));
+    return builder.Fail(Invalid("the input ", weft::ToString(x.shape()),
+                                " does not suit the weights ", weft::ToString(weights.shape()),
+                                " in ", groups, " groups"));
   }
   const Expr channels = FloorDiv(weights.dim(0), groups);
   const Expr filters = weights.dim(1) * groups;

@@ -37,7 +37,8 @@ std::optional<HostTensor> UniformValue(const Graph& graph, NodeId id) {
   }
   const HostTensor& value = graph[id].value;
   if (graph[id].op != Op::kConst || !value.IsUniform()) return std::nullopt;
-  const SharedBytes first = {value.bytes().substr(0, SizeOf(value.dtype())), value.shared_bytes().owner};
+  const SharedBytes first = {value.bytes().substr(0, SizeOf(value.dtype())),
+                             value.shared_bytes().owner};
   return *HostTensor::FromBytes(value.dtype(), {}, first);
 }
 

@@ -35,12 +35,18 @@ Expr Apply(const Facts& facts, Op op, DType dtype, const Values& x) {
   const Expr& b = x.back();
   const bool is_bool = dtype == DType::kBool;
   switch (op) {
-    case Op::kNeg: return -a;
-    case Op::kAbs: return Max(a, -a);
-    case Op::kNot: return 1 - a;
-    case Op::kAdd: return a + b;
-    case Op::kSub: return a - b;
-    case Op::kMul: return a * b;
+    case Op::kNeg:
+      return -a;
+    case Op::kAbs:
+      return Max(a, -a);
+    case Op::kNot:
+      return 1 - a;
+    case Op::kAdd:
+      return a + b;
+    case Op::kSub:
+      return a - b;
+    case Op::kMul:
+      return a * b;
     case Op::kDiv:
     case Op::kRem: {
       if (!facts.Proves(Ge(b, 1))) return Expr::Invalid();
@@ -48,16 +54,26 @@ Expr Apply(const Facts& facts, Op op, DType dtype, const Values& x) {
       const Expr quotient = FloorDiv(Max(a, 0), b) - FloorDiv(Max(-a, 0), b);
       return op == Op::kDiv ? quotient : a - quotient * b;
     }
-    case Op::kMax: return Max(a, b);
-    case Op::kMin: return Min(a, b);
-    case Op::kAnd: return is_bool ? Min(a, b) : Expr::Invalid();
-    case Op::kOr: return is_bool ? Max(a, b) : Expr::Invalid();
-    case Op::kEq: return Equal(facts, a, b);
-    case Op::kLt: return Less(a, b);
-    case Op::kLe: return 1 - Less(b, a);
-    case Op::kSelect: return a * x[1] + (1 - a) * x[2];
-    case Op::kCast: return is_bool ? 1 - Equal(facts, a, 0) : a;
-    default: return Expr::Invalid();
+    case Op::kMax:
+      return Max(a, b);
+    case Op::kMin:
+      return Min(a, b);
+    case Op::kAnd:
+      return is_bool ? Min(a, b) : Expr::Invalid();
+    case Op::kOr:
+      return is_bool ? Max(a, b) : Expr::Invalid();
+    case Op::kEq:
+      return Equal(facts, a, b);
+    case Op::kLt:
+      return Less(a, b);
+    case Op::kLe:
+      return 1 - Less(b, a);
+    case Op::kSelect:
+      return a * x[1] + (1 - a) * x[2];
+    case Op::kCast:
+      return is_bool ? 1 - Equal(facts, a, 0) : a;
+    default:
+      return Expr::Invalid();
   }
 }
 
@@ -131,7 +147,8 @@ std::optional<Values> SymbolicValue(const Graph& graph, NodeId id) {
 std::optional<Node> FoldShape(const Graph& graph, NodeId id) {
   const Node& node = graph[id];
   const auto is_dims = [&](NodeId operand) { return graph[operand].op == Op::kDims; };
-  if (!IsSmallAndWide(node.type) || std::ranges::none_of(node.operands, is_dims)) return std::nullopt;
+  if (!IsSmallAndWide(node.type) || std::ranges::none_of(node.operands, is_dims))
+    return std::nullopt;
   const OpKind kind = KindOf(node.op);
   std::optional<Values> values;
   if (kind == OpKind::kView || kind == OpKind::kGather) values = Rearrange(graph, node);
@@ -142,7 +159,10 @@ std::optional<Node> FoldShape(const Graph& graph, NodeId id) {
   if (const std::optional<Dims> known = StaticDims(*values)) {
     return ConstantNode(HostTensor::OfInts(node.type.dtype, *known).Reshaped(DimsOf(node)));
   }
-  return Node{.op = Op::kDims, .attrs = {{"values", *std::move(values)}}, .type = node.type, .name = node.name};
+  return Node{.op = Op::kDims,
+              .attrs = {{"values", *std::move(values)}},
+              .type = node.type,
+              .name = node.name};
 }
 
 }  // namespace weft::ir

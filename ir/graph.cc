@@ -73,12 +73,14 @@ absl::StatusOr<NodeId> Graph::AddInput(const std::string& name, const Type& type
   for (const Expr& dim : type.shape) {
     const bool symbol = dim.AsAtom() != nullptr && dim.AsAtom()->kind == Atom::Kind::kSymbol;
     if (!symbol && dim.AsConstant().value_or(-1) < 0) {
-      return Invalid("input ", Quote(name), ": dim ", weft::ToString(dim), " is not a size or a name");
+      return Invalid("input ", Quote(name), ": dim ", weft::ToString(dim),
+                     " is not a size or a name");
     }
     facts_.Assume(Ge(dim, 0));
   }
-  WEFT_ASSIGN_OR_RETURN(const NodeId id, Annotate(Add({.op = Op::kInput, .type = type, .name = name}),
-                                                  "input ", Quote(name)));
+  WEFT_ASSIGN_OR_RETURN(
+      const NodeId id,
+      Annotate(Add({.op = Op::kInput, .type = type, .name = name}), "input ", Quote(name)));
   inputs_.push_back({name, type, id});
   return id;
 }

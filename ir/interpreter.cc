@@ -43,8 +43,9 @@ absl::StatusOr<std::vector<HostTensor>> Interpret(const Graph& graph, const Name
     std::vector<HostTensor> operands;
     operands.reserve(node.operands.size());
     for (const NodeId operand : node.operands) operands.push_back(values[operand]);
-    WEFT_ASSIGN_OR_RETURN(values[id], Annotate(EvaluateNode(node, std::move(operands), binder.bindings()),
-                                               node.origin.empty() ? Name(node.op) : node.origin));
+    WEFT_ASSIGN_OR_RETURN(values[id],
+                          Annotate(EvaluateNode(node, std::move(operands), binder.bindings()),
+                                   node.origin.empty() ? Name(node.op) : node.origin));
     for (const NodeId operand : node.operands) {
       if (last_use[operand] == id) values[operand] = {};
     }

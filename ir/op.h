@@ -18,14 +18,33 @@ enum class Op : uint8_t {
   kIota,  // 0, 1, 2, ... as int64.
 
   // Elementwise. Operands have equal shapes: broadcasts are explicit.
-  kNeg, kAbs, kExp, kLog, kSqrt, kSin, kCos, kTanh, kErf, kFloor, kCeil,
+  kNeg,
+  kAbs,
+  kExp,
+  kLog,
+  kSqrt,
+  kSin,
+  kCos,
+  kTanh,
+  kErf,
+  kFloor,
+  kCeil,
   kRound,  // Ties to even.
-  kNot, kAdd, kSub, kMul,
+  kNot,
+  kAdd,
+  kSub,
+  kMul,
   kDiv,  // Integers truncate, and give 0 for a divisor of 0.
   kRem,  // Has the sign of the dividend; 0 for an integer divisor of 0.
   kPow,
   kMax,  // NaN if either operand is.
-  kMin, kAnd, kOr, kXor, kEq, kLt, kLe,
+  kMin,
+  kAnd,
+  kOr,
+  kXor,
+  kEq,
+  kLt,
+  kLe,
   kSelect,  // (condition, if true, if false)
   kCast,    // To the node's dtype, as HostTensor converts.
 
@@ -43,11 +62,15 @@ enum class Op : uint8_t {
   kGather,
 
   // {axes}: rising; they remain, with size 1. Reducing nothing gives the identity.
-  kReduceSum, kReduceProd, kReduceMax, kReduceMin,
+  kReduceSum,
+  kReduceProd,
+  kReduceMax,
+  kReduceMin,
   kCumSum,  // {axis}: inclusive.
 
   // [n, c, spatial...] {window, strides, dilations, low, high}: padding takes no part.
-  kWindowSum, kWindowMax,
+  kWindowSum,
+  kWindowMax,
   // [batch..., m, k] by [batch..., k, n], or by [k, n].
   kMatMul,
   // [n, c, spatial...] by [out, c / groups, window...] {strides, dilations, low, high, groups}
@@ -55,7 +78,16 @@ enum class Op : uint8_t {
 };
 inline constexpr int kOpCount = static_cast<int>(Op::kConv) + 1;
 
-enum class OpKind : uint8_t { kSource, kElementwise, kView, kGather, kReduce, kScan, kWindow, kContraction };
+enum class OpKind : uint8_t {
+  kSource,
+  kElementwise,
+  kView,
+  kGather,
+  kReduce,
+  kScan,
+  kWindow,
+  kContraction
+};
 
 absl::string_view Name(Op op);
 OpKind KindOf(Op op);

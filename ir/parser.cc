@@ -160,7 +160,8 @@ class Parser {
     WEFT_RETURN_IF_ERROR(ScanArguments(node));
     WEFT_ASSIGN_OR_RETURN(const NodeId id, Annotate(graph_.Add(node), "line ", line));
     if (typed && !Agree(node.type, graph_[id].type)) {
-      return Invalid("line ", line, ": the type is ", ToString(graph_[id].type), ", not ", ToString(node.type));
+      return Invalid("line ", line, ": the type is ", ToString(graph_[id].type), ", not ",
+                     ToString(node.type));
     }
     return Define(name, id);
   }

@@ -14,9 +14,10 @@ std::string ValuesText(const HostTensor& tensor, int64_t max_elements) {
   std::vector<std::string> values;
   values.reserve(count);
   for (int64_t i = 0; i < count; ++i) {
-    values.push_back(IsFloat(tensor.dtype())
-                         ? absl::StrFormat("%.*g", tensor.dtype() == DType::kF64 ? 17 : 9, tensor.GetDouble(i))
-                         : absl::StrCat(tensor.GetInt(i)));
+    values.push_back(
+        IsFloat(tensor.dtype())
+            ? absl::StrFormat("%.*g", tensor.dtype() == DType::kF64 ? 17 : 9, tensor.GetDouble(i))
+            : absl::StrCat(tensor.GetInt(i)));
   }
   return absl::StrCat("[", absl::StrJoin(values, ", "), "]");
 }
@@ -26,12 +27,16 @@ std::string ValuesText(const HostTensor& tensor, int64_t max_elements) {
 std::string ToString(const Graph& graph, int64_t max_elements) {
   std::vector<std::string> names(graph.size());
   const auto list = [](const auto& items, auto format) {
-    return absl::StrJoin(items, ", ", [&](std::string* out, const auto& item) { *out += format(item); });
+    return absl::StrJoin(items, ", ",
+                         [&](std::string* out, const auto& item) { *out += format(item); });
   };
-  std::string text = "func(" + list(graph.inputs(), [&](const Input& input) {
-    names[input.node] = "%" + QuoteIfNeeded(input.name);
-    return names[input.node] + ": " + ToString(input.declared);
-  }) + ") {\n";
+  std::string text = "func(" +
+                     list(graph.inputs(),
+                          [&](const Input& input) {
+                            names[input.node] = "%" + QuoteIfNeeded(input.name);
+                            return names[input.node] + ": " + ToString(input.declared);
+                          }) +
+                     ") {\n";
   for (const auto& [condition, message] : graph.checks()) {
     absl::StrAppend(&text, "  require ", weft::ToString(condition), " ", Quote(message), "\n");
   }
@@ -50,7 +55,9 @@ std::string ToString(const Graph& graph, int64_t max_elements) {
     }
     text += "\n";
   }
-  const auto output = [&](const Output& o) { return QuoteIfNeeded(o.name) + " = " + names[o.node]; };
+  const auto output = [&](const Output& o) {
+    return QuoteIfNeeded(o.name) + " = " + names[o.node];
+  };
   return absl::StrCat(text, "  return ", list(graph.outputs(), output), "\n}\n");
 }
 

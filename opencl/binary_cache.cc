@@ -34,7 +34,9 @@ std::string BinaryCache::Key(absl::Span<const absl::string_view> parts) {
   return Hex(Checksum({each})) + Hex(Checksum(parts));
 }
 
-std::string BinaryCache::PathOf(const std::string& key) const { return absl::StrCat(folder_, "/", key, ".bin"); }
+std::string BinaryCache::PathOf(const std::string& key) const {
+  return absl::StrCat(folder_, "/", key, ".bin");
+}
 
 std::optional<std::string> BinaryCache::Find(const std::string& key) const {
   if (!enabled()) return std::nullopt;

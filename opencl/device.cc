@@ -7,50 +7,62 @@
 
 namespace weft::opencl {
 
-absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info, const std::string& cache_folder) {
+absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info,
+                                                     const std::string& cache_folder) {
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(info.platform_id), 0};
   cl_int code = CL_SUCCESS;
-  Handle<cl_context> context(info.driver->clCreateContext(properties.data(), 1, &info.id, nullptr, nullptr, &code),
-                             info.driver->clReleaseContext);
+  Handle<cl_context> context(
+      info.driver->clCreateContext(properties.data(), 1, &info.id, nullptr, nullptr, &code),
+      info.driver->clReleaseContext);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateContext"), info.name));
   return std::shared_ptr<Device>(new Device(info, std::move(context), cache_folder));
 }
 
 absl::StatusOr<Buffer> Device::Allocate(int64_t size) {
   cl_int code = CL_SUCCESS;
-  Buffer buffer(driver().clCreateBuffer(context(), CL_MEM_READ_WRITE, size, nullptr, &code), driver().clReleaseMemObject);
-  WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateBuffer"), "cannot allocate ", size, " bytes on ", info_.name));
+  Buffer buffer(driver().clCreateBuffer(context(), CL_MEM_READ_WRITE, size, nullptr, &code),
+                driver().clReleaseMemObject);
+  WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateBuffer"), "cannot allocate ", size,
+                                " bytes on ", info_.name));
   ++allocations_;
   return buffer;
 }
 
 absl::Status Device::Link(cl_program program, const std::string& options) const {
-  const absl::Status status = ToStatus(
-      driver().clBuildProgram(program, 1, &info_.id, options.c_str(), nullptr, nullptr), "clBuildProgram");
+  absl::Status status =
+      ToStatus(driver().clBuildProgram(program, 1, &info_.id, options.c_str(), nullptr, nullptr),
+               "clBuildProgram");
   if (status.ok()) return status;
-  const std::string log = QueryString(
-      [&](auto... args) { return driver().clGetProgramBuildInfo(program, info_.id, CL_PROGRAM_BUILD_LOG, args...); });
-  return {status.code(), absl::StrCat(status.message(), " on ", info_.name, ":\n", log.substr(0, 4000))};
+  const std::string log = QueryString([&](auto... args) {
+    return driver().clGetProgramBuildInfo(program, info_.id, CL_PROGRAM_BUILD_LOG, args...);
+  });
+  return {status.code(),
+          absl::StrCat(status.message(), " on ", info_.name, ":\n", log.substr(0, 4000))};
 }
 
 absl::StatusOr<Module> Device::Build(const std::string& source) {
   // Never fast math, which assumes that there are no infinities; attention masks have them.
-  const std::string options = absl::StrCat("-cl-std=CL1.2 -w", info_.exact_divide ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-  const std::string key = BinaryCache::Key({source, options, info_.name, info_.driver_version, info_.platform_version});
+  const std::string options = absl::StrCat(
+      "-cl-std=CL1.2 -w", info_.exact_divide ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+  const std::string key =
+      BinaryCache::Key({source, options, info_.name, info_.driver_version, info_.platform_version});
   cl_int code = CL_SUCCESS;
   if (const std::optional<std::string> binary = cache_.Find(key)) {
     const size_t size = binary->size();
     const auto* data = reinterpret_cast<const unsigned char*>(binary->data());
-    Handle<cl_program> program(driver().clCreateProgramWithBinary(context(), 1, &info_.id, &size, &data, nullptr, &code),
-                               driver().clReleaseProgram);
+    Handle<cl_program> program(
+        driver().clCreateProgramWithBinary(context(), 1, &info_.id, &size, &data, nullptr, &code),
+        driver().clReleaseProgram);
     if (code == CL_SUCCESS && Link(program.get(), options).ok()) {
       ++binary_builds_;
       return Module{std::move(program)};
     }
   }
   const char* text = source.c_str();
-  Handle<cl_program> program(driver().clCreateProgramWithSource(context(), 1, &text, nullptr, &code), driver().clReleaseProgram);
+  Handle<cl_program> program(
+      driver().clCreateProgramWithSource(context(), 1, &text, nullptr, &code),
+      driver().clReleaseProgram);
   WEFT_RETURN_IF_ERROR(ToStatus(code, "clCreateProgramWithSource"));
   WEFT_RETURN_IF_ERROR(Link(program.get(), options));
   ++source_builds_;
@@ -66,19 +78,24 @@ void Device::Cache(const Module& module) const {
   if (!query(CL_PROGRAM_BINARY_SIZES, sizeof(size), &size) || size == 0) return;
   std::string binary(size, '\0');
   char* data = binary.data();
-  if (query(CL_PROGRAM_BINARIES, sizeof(data), static_cast<void*>(&data))) cache_.Store(module.cache_key, binary);
+  if (query(CL_PROGRAM_BINARIES, sizeof(data), static_cast<void*>(&data)))
+    cache_.Store(module.cache_key, binary);
 }
 
-absl::StatusOr<Kernel> Device::CreateKernel(const Module& module, const std::string& name, int work_group_size) const {
+absl::StatusOr<Kernel> Device::CreateKernel(const Module& module, const std::string& name,
+                                            int work_group_size) const {
   cl_int code = CL_SUCCESS;
-  Handle<cl_kernel> kernel(driver().clCreateKernel(module.handle.get(), name.c_str(), &code), driver().clReleaseKernel);
+  Handle<cl_kernel> kernel(driver().clCreateKernel(module.handle.get(), name.c_str(), &code),
+                           driver().clReleaseKernel);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateKernel"), name));
   size_t limit = 0;
-  WEFT_RETURN_IF_ERROR(ToStatus(
-      driver().clGetKernelWorkGroupInfo(kernel.get(), info_.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(limit), &limit, nullptr),
-      "clGetKernelWorkGroupInfo"));
+  WEFT_RETURN_IF_ERROR(
+      ToStatus(driver().clGetKernelWorkGroupInfo(kernel.get(), info_.id, CL_KERNEL_WORK_GROUP_SIZE,
+                                                 sizeof(limit), &limit, nullptr),
+               "clGetKernelWorkGroupInfo"));
   if (limit < static_cast<size_t>(work_group_size)) {
-    return Unsupported("kernel ", name, " needs work-groups of ", work_group_size, ", but ", info_.name, " allows it ", limit);
+    return Unsupported("kernel ", name, " needs work-groups of ", work_group_size, ", but ",
+                       info_.name, " allows it ", limit);
   }
   return Kernel(driver(), std::move(kernel));
 }

@@ -16,13 +16,15 @@ namespace weft::opencl {
 // Its arguments are state, so one thread uses it at a time.
 class Kernel {
  public:
-  Kernel(const Driver& driver, Handle<cl_kernel> handle) : driver_(&driver), handle_(std::move(handle)) {}
+  Kernel(const Driver& driver, Handle<cl_kernel> handle)
+      : driver_(&driver), handle_(std::move(handle)) {}
 
   // `T` is cl_mem or a scalar of the size that the kernel declares.
   template <typename T>
   absl::Status SetArgument(int index, const T& value) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle.
-    return ToStatus(driver_->clSetKernelArg(get(), index, sizeof(T), static_cast<const void*>(&value)), "clSetKernelArg");
+    constexpr size_t kSize = sizeof(T);  // NOLINT(bugprone-sizeof-expression): of a handle.
+    return ToStatus(driver_->clSetKernelArg(get(), index, kSize, static_cast<const void*>(&value)),
+                    "clSetKernelArg");
   }
   cl_kernel get() const { return handle_.get(); }
 
@@ -47,8 +49,8 @@ class Device {
     int64_t allocations = 0;
   };
 
-  static absl::StatusOr<std::shared_ptr<Device>> Open(const DeviceInfo& info,
-                                                      const std::string& cache_folder = BinaryCache::DefaultFolder());
+  static absl::StatusOr<std::shared_ptr<Device>> Open(
+      const DeviceInfo& info, const std::string& cache_folder = BinaryCache::DefaultFolder());
 
   const DeviceInfo& info() const { return info_; }
   const Driver& driver() const { return *info_.driver; }
@@ -65,7 +67,8 @@ class Device {
   // driver's binary holds only the work-group code that launches have made it generate.
   void Cache(const Module& module) const;
   // Fails if the kernel cannot run in work-groups of `work_group_size`.
-  absl::StatusOr<Kernel> CreateKernel(const Module& module, const std::string& name, int work_group_size) const;
+  absl::StatusOr<Kernel> CreateKernel(const Module& module, const std::string& name,
+                                      int work_group_size) const;
 
  private:
   Device(DeviceInfo info, Handle<cl_context> context, const std::string& cache_folder)

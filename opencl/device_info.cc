@@ -14,7 +14,8 @@ namespace {
 absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, cl_device_id id) {
   absl::Status status;
   const auto number = [&]<typename T>(cl_device_info key, T value) {
-    status.Update(ToStatus(cl.clGetDeviceInfo(id, key, sizeof(value), &value, nullptr), "clGetDeviceInfo"));
+    status.Update(
+        ToStatus(cl.clGetDeviceInfo(id, key, sizeof(value), &value, nullptr), "clGetDeviceInfo"));
     return static_cast<int64_t>(value);
   };
   const auto text = [&](cl_device_info key) {
@@ -43,7 +44,8 @@ absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, c
   const std::string extensions = text(CL_DEVICE_EXTENSIONS);
   info.fp16 = absl::StrContains(extensions, "cl_khr_fp16");
   info.fp64 = absl::StrContains(extensions, "cl_khr_fp64");
-  info.exact_divide = (number(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{}) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  info.exact_divide = (number(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{}) &
+                       CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   WEFT_RETURN_IF_ERROR(status);
   return info;
 }
@@ -68,7 +70,9 @@ absl::StatusOr<std::vector<DeviceInfo>> ListDevices() {
   WEFT_ASSIGN_OR_RETURN(const Driver* cl, SystemDriver());
   std::vector<DeviceInfo> devices;
   for (cl_platform_id platform : QueryList<cl_platform_id>(cl->clGetPlatformIDs)) {
-    const auto query = [&](auto... args) { return cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, args...); };
+    const auto query = [&](auto... args) {
+      return cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, args...);
+    };
     for (cl_device_id id : QueryList<cl_device_id>(query)) {
       WEFT_ASSIGN_OR_RETURN(devices.emplace_back(), Describe(*cl, platform, id));
     }
@@ -79,7 +83,8 @@ absl::StatusOr<std::vector<DeviceInfo>> ListDevices() {
       "(apt-get install pocl-opencl-icd)");
 }
 
-absl::StatusOr<DeviceInfo> ChooseDevice(const std::vector<DeviceInfo>& devices, absl::string_view selector) {
+absl::StatusOr<DeviceInfo> ChooseDevice(const std::vector<DeviceInfo>& devices,
+                                        absl::string_view selector) {
   size_t index = 0;
   const bool by_position = absl::SimpleAtoi(selector, &index) && index < devices.size();
   if (by_position) return devices[index];
@@ -87,13 +92,16 @@ absl::StatusOr<DeviceInfo> ChooseDevice(const std::vector<DeviceInfo>& devices, 
   const bool by_name = selector.size() != 1 || !absl::ascii_isdigit(selector[0]);
   const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& device) {
     if (selector.empty()) return device.type == DeviceInfo::Type::kGpu;
-    return by_name && absl::StrContains(absl::AsciiStrToLower(device.name), absl::AsciiStrToLower(selector));
+    return by_name &&
+           absl::StrContains(absl::AsciiStrToLower(device.name), absl::AsciiStrToLower(selector));
   });
   if (found != devices.end()) return *found;
   if (selector.empty() && !devices.empty()) return devices[0];
   std::string known;
-  for (size_t i = 0; i < devices.size(); ++i) absl::StrAppend(&known, i == 0 ? "" : ", ", i, ": ", devices[i].name);
-  return absl::NotFoundError(absl::StrCat("no OpenCL device matches ", Quote(selector), "; the devices are ", known));
+  for (size_t i = 0; i < devices.size(); ++i)
+    absl::StrAppend(&known, i == 0 ? "" : ", ", i, ": ", devices[i].name);
+  return absl::NotFoundError(
+      absl::StrCat("no OpenCL device matches ", Quote(selector), "; the devices are ", known));
 }
 
 absl::StatusOr<DeviceInfo> FindDevice(absl::string_view selector) {

@@ -45,7 +45,8 @@ absl::StatusOr<std::vector<DeviceInfo>> ListDevices();
 
 // `selector` is a position in that list, or part of a name in any case. If it is empty, the first
 // GPU is chosen, or else the first device.
-absl::StatusOr<DeviceInfo> ChooseDevice(const std::vector<DeviceInfo>& devices, absl::string_view selector);
+absl::StatusOr<DeviceInfo> ChooseDevice(const std::vector<DeviceInfo>& devices,
+                                        absl::string_view selector);
 absl::StatusOr<DeviceInfo> FindDevice(absl::string_view selector);
 
 }  // namespace weft::opencl

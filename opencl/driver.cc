@@ -16,17 +16,21 @@ std::vector<std::string> SystemLibraries() {
   std::vector<std::string> libraries = {"libOpenCL.so.1", "libOpenCL.so"};
 #ifdef __ANDROID__
   const char* lib = sizeof(void*) == 8 ? "lib64/" : "lib/";
-  for (const char* name : {"libOpenCL.so", "libOpenCL-pixel.so", "libGLES_mali.so", "egl/libGLES_mali.so", "libmali.so", "libPVROCL.so"}) {
+  for (const char* name : {"libOpenCL.so", "libOpenCL-pixel.so", "libGLES_mali.so",
+                           "egl/libGLES_mali.so", "libmali.so", "libPVROCL.so"}) {
     libraries.emplace_back(name);
-    for (const char* root : {"/vendor/", "/system/vendor/"}) libraries.push_back(absl::StrCat(root, lib, name));
+    for (const char* root : {"/vendor/", "/system/vendor/"})
+      libraries.push_back(absl::StrCat(root, lib, name));
   }
 #endif
   return libraries;
 }
 
 absl::StatusOr<Driver> FindDriver() {
-  if (const char* chosen = std::getenv("WEFT_OPENCL_LIBRARY"); chosen != nullptr && *chosen != '\0') {
-    return Annotate(LoadDriver(chosen), "cannot load the OpenCL library that WEFT_OPENCL_LIBRARY names");
+  if (const char* chosen = std::getenv("WEFT_OPENCL_LIBRARY");
+      chosen != nullptr && *chosen != '\0') {
+    return Annotate(LoadDriver(chosen),
+                    "cannot load the OpenCL library that WEFT_OPENCL_LIBRARY names");
   }
   absl::Status first_error;
   for (const std::string& library : SystemLibraries()) {
@@ -34,23 +38,34 @@ absl::StatusOr<Driver> FindDriver() {
     if (driver.ok()) return driver;
     first_error.Update(driver.status());
   }
-  return absl::UnavailableError(absl::StrCat(
-      "no OpenCL library is installed (", first_error.message(),
-      "); install your GPU's OpenCL driver, or PoCL to run on the CPU (apt-get install pocl-opencl-icd)"));
+  return absl::UnavailableError(absl::StrCat("no OpenCL library is installed (",
+                                             first_error.message(),
+                                             "); install your GPU's OpenCL driver, or PoCL to run "
+                                             "on the CPU (apt-get install pocl-opencl-icd)"));
 }
 
 std::string ErrorName(cl_int code) {
-#define WEFT_CASE(name) case name: return #name;
+#define WEFT_CASE(name) \
+  case name:            \
+    return #name;
   switch (code) {
-    WEFT_CASE(CL_DEVICE_NOT_FOUND) WEFT_CASE(CL_DEVICE_NOT_AVAILABLE) WEFT_CASE(CL_COMPILER_NOT_AVAILABLE)
-    WEFT_CASE(CL_MEM_OBJECT_ALLOCATION_FAILURE) WEFT_CASE(CL_OUT_OF_RESOURCES) WEFT_CASE(CL_OUT_OF_HOST_MEMORY)
-    WEFT_CASE(CL_PROFILING_INFO_NOT_AVAILABLE) WEFT_CASE(CL_BUILD_PROGRAM_FAILURE) WEFT_CASE(CL_INVALID_VALUE)
-    WEFT_CASE(CL_INVALID_DEVICE) WEFT_CASE(CL_INVALID_CONTEXT) WEFT_CASE(CL_INVALID_COMMAND_QUEUE)
-    WEFT_CASE(CL_INVALID_MEM_OBJECT) WEFT_CASE(CL_INVALID_BINARY) WEFT_CASE(CL_INVALID_BUILD_OPTIONS)
-    WEFT_CASE(CL_INVALID_KERNEL_NAME) WEFT_CASE(CL_INVALID_ARG_INDEX) WEFT_CASE(CL_INVALID_ARG_SIZE)
-    WEFT_CASE(CL_INVALID_KERNEL_ARGS) WEFT_CASE(CL_INVALID_WORK_GROUP_SIZE) WEFT_CASE(CL_INVALID_WORK_ITEM_SIZE)
-    WEFT_CASE(CL_INVALID_BUFFER_SIZE) WEFT_CASE(CL_INVALID_GLOBAL_WORK_SIZE) WEFT_CASE(CL_PLATFORM_NOT_FOUND_KHR)
-    default: return absl::StrCat("OpenCL error ", code);
+    WEFT_CASE(CL_DEVICE_NOT_FOUND)
+    WEFT_CASE(CL_DEVICE_NOT_AVAILABLE)
+    WEFT_CASE(CL_COMPILER_NOT_AVAILABLE)
+    WEFT_CASE(CL_MEM_OBJECT_ALLOCATION_FAILURE)
+    WEFT_CASE(CL_OUT_OF_RESOURCES)
+    WEFT_CASE(CL_OUT_OF_HOST_MEMORY) WEFT_CASE(CL_PROFILING_INFO_NOT_AVAILABLE)
+        WEFT_CASE(CL_BUILD_PROGRAM_FAILURE) WEFT_CASE(CL_INVALID_VALUE) WEFT_CASE(CL_INVALID_DEVICE)
+            WEFT_CASE(CL_INVALID_CONTEXT) WEFT_CASE(CL_INVALID_COMMAND_QUEUE)
+                WEFT_CASE(CL_INVALID_MEM_OBJECT) WEFT_CASE(CL_INVALID_BINARY)
+                    WEFT_CASE(CL_INVALID_BUILD_OPTIONS) WEFT_CASE(CL_INVALID_KERNEL_NAME)
+                        WEFT_CASE(CL_INVALID_ARG_INDEX) WEFT_CASE(CL_INVALID_ARG_SIZE)
+                            WEFT_CASE(CL_INVALID_KERNEL_ARGS) WEFT_CASE(CL_INVALID_WORK_GROUP_SIZE)
+                                WEFT_CASE(CL_INVALID_WORK_ITEM_SIZE)
+                                    WEFT_CASE(CL_INVALID_BUFFER_SIZE)
+                                        WEFT_CASE(CL_INVALID_GLOBAL_WORK_SIZE)
+                                            WEFT_CASE(CL_PLATFORM_NOT_FOUND_KHR) default
+        : return absl::StrCat("OpenCL error ", code);
   }
 #undef WEFT_CASE
 }
@@ -82,7 +97,8 @@ absl::StatusOr<const Driver*> SystemDriver() {
 
 absl::Status ToStatus(cl_int code, absl::string_view call) {
   if (code == CL_SUCCESS) return absl::OkStatus();
-  const bool exhausted = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY;
+  const bool exhausted = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES ||
+                         code == CL_OUT_OF_HOST_MEMORY;
   return {exhausted ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
           absl::StrCat(call, " failed: ", ErrorName(code))};
 }

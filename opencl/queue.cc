@@ -17,7 +17,8 @@ absl::StatusOr<Queue> Queue::Create(const Device& device, bool profiling) {
   const Driver& driver = device.driver();
   cl_int code = CL_SUCCESS;
   Handle<cl_command_queue> handle(
-      driver.clCreateCommandQueue(device.context(), device.info().id, profiling ? CL_QUEUE_PROFILING_ENABLE : 0, &code),
+      driver.clCreateCommandQueue(device.context(), device.info().id,
+                                  profiling ? CL_QUEUE_PROFILING_ENABLE : 0, &code),
       driver.clReleaseCommandQueue);
   WEFT_RETURN_IF_ERROR(ToStatus(code, "clCreateCommandQueue"));
   return Queue(driver, std::move(handle));
@@ -25,30 +26,35 @@ absl::StatusOr<Queue> Queue::Create(const Device& device, bool profiling) {
 
 absl::Status Queue::Write(cl_mem buffer, int64_t offset, absl::string_view bytes) {
   if (bytes.empty()) return absl::OkStatus();
-  return ToStatus(driver_->clEnqueueWriteBuffer(handle_.get(), buffer, CL_FALSE, offset, bytes.size(), bytes.data(), 0, nullptr, nullptr),
+  return ToStatus(driver_->clEnqueueWriteBuffer(handle_.get(), buffer, CL_FALSE, offset,
+                                                bytes.size(), bytes.data(), 0, nullptr, nullptr),
                   "clEnqueueWriteBuffer");
 }
 
 absl::Status Queue::Read(cl_mem buffer, int64_t offset, int64_t size, void* bytes) {
   if (size == 0) return absl::OkStatus();
-  return ToStatus(driver_->clEnqueueReadBuffer(handle_.get(), buffer, CL_FALSE, offset, size, bytes, 0, nullptr, nullptr),
+  return ToStatus(driver_->clEnqueueReadBuffer(handle_.get(), buffer, CL_FALSE, offset, size, bytes,
+                                               0, nullptr, nullptr),
                   "clEnqueueReadBuffer");
 }
 
 absl::Status Queue::Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte) {
   if (size == 0) return absl::OkStatus();
-  return ToStatus(driver_->clEnqueueFillBuffer(handle_.get(), buffer, &byte, 1, offset, size, 0, nullptr, nullptr),
+  return ToStatus(driver_->clEnqueueFillBuffer(handle_.get(), buffer, &byte, 1, offset, size, 0,
+                                               nullptr, nullptr),
                   "clEnqueueFillBuffer");
 }
 
-absl::Status Queue::Launch(const Kernel& kernel, int64_t work_items, int work_group_size, Event* event) {
+absl::Status Queue::Launch(const Kernel& kernel, int64_t work_items, int work_group_size,
+                           Event* event) {
   const std::array<size_t, 2> global = GlobalSize(work_items, work_group_size);
   const std::array<size_t, 2> local = {static_cast<size_t>(work_group_size), 1};
   cl_event launched = nullptr;
-  WEFT_RETURN_IF_ERROR(ToStatus(
-      driver_->clEnqueueNDRangeKernel(handle_.get(), kernel.get(), 2, nullptr, global.data(), local.data(), 0, nullptr,
-                                      event != nullptr ? &launched : nullptr),
-      "clEnqueueNDRangeKernel"));
+  WEFT_RETURN_IF_ERROR(
+      ToStatus(driver_->clEnqueueNDRangeKernel(handle_.get(), kernel.get(), 2, nullptr,
+                                               global.data(), local.data(), 0, nullptr,
+                                               event != nullptr ? &launched : nullptr),
+               "clEnqueueNDRangeKernel"));
   if (event != nullptr) *event = Event(launched, driver_->clReleaseEvent);
   return absl::OkStatus();
 }
@@ -56,9 +62,11 @@ absl::Status Queue::Launch(const Kernel& kernel, int64_t work_items, int work_gr
 absl::StatusOr<double> Queue::Milliseconds(const Event& event) const {
   cl_ulong start = 0;
   cl_ulong end = 0;
-  for (const auto& [key, time] : {std::pair(CL_PROFILING_COMMAND_START, &start), std::pair(CL_PROFILING_COMMAND_END, &end)}) {
-    WEFT_RETURN_IF_ERROR(ToStatus(driver_->clGetEventProfilingInfo(event.get(), key, sizeof(*time), time, nullptr),
-                                  "clGetEventProfilingInfo"));
+  for (const auto& [key, time] :
+       {std::pair(CL_PROFILING_COMMAND_START, &start), std::pair(CL_PROFILING_COMMAND_END, &end)}) {
+    WEFT_RETURN_IF_ERROR(
+        ToStatus(driver_->clGetEventProfilingInfo(event.get(), key, sizeof(*time), time, nullptr),
+                 "clGetEventProfilingInfo"));
   }
   return static_cast<double>(end - start) * 1e-6;
 }

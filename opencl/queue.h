@@ -24,7 +24,8 @@ class Queue {
   absl::Status Read(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
   absl::Status Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte);
   // On a profiling queue, `event` can time the launch.
-  absl::Status Launch(const Kernel& kernel, int64_t work_items, int work_group_size, Event* event = nullptr);
+  absl::Status Launch(const Kernel& kernel, int64_t work_items, int work_group_size,
+                      Event* event = nullptr);
   absl::Status Flush() { return ToStatus(driver_->clFlush(handle_.get()), "clFlush"); }
   absl::Status Finish() { return ToStatus(driver_->clFinish(handle_.get()), "clFinish"); }
 
@@ -32,7 +33,8 @@ class Queue {
   absl::StatusOr<double> Milliseconds(const Event& event) const;
 
  private:
-  Queue(const Driver& driver, Handle<cl_command_queue> handle) : driver_(&driver), handle_(std::move(handle)) {}
+  Queue(const Driver& driver, Handle<cl_command_queue> handle)
+      : driver_(&driver), handle_(std::move(handle)) {}
 
   const Driver* driver_;
   Handle<cl_command_queue> handle_;

@@ -25,7 +25,8 @@ int64_t Placement::total() const {
 absl::StatusOr<Placer> Placer::Create(const Plan& plan) {
   WEFT_RETURN_IF_ERROR(CheckBuffers(plan.blocks));
   const auto count = static_cast<int>(plan.blocks.size());
-  if (plan.orders.empty() || !std::ranges::all_of(plan.block_of, [&](int b) { return b >= 0 && b < count; })) {
+  if (plan.orders.empty() ||
+      !std::ranges::all_of(plan.block_of, [&](int b) { return b >= 0 && b < count; })) {
     return Invalid("the plan has no order, or a buffer has no block");
   }
   std::vector<int> all(count);
@@ -53,7 +54,8 @@ absl::StatusOr<Placement> Placer::Place(const Bindings& dims, int64_t part_size)
     if (sizes[i] < 0) return Invalid(Quote(block.name), " has a negative size at ", ToString(dims));
     if (sizes[i] > part_size) {
       return absl::ResourceExhaustedError(absl::StrCat(Quote(block.name), " takes ", sizes[i],
-                                                       " bytes, but the largest allocation is ", part_size));
+                                                       " bytes, but the largest allocation is ",
+                                                       part_size));
     }
     if (sizes[i] > budget) return Invalid("the sizes overflow 64 bits at ", ToString(dims));
     budget -= sizes[i] + block.alignment;

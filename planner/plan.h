@@ -12,8 +12,8 @@
 
 namespace weft::planner {
 
-// Buffers live in blocks, and blocks are stacked in an order: each lies at the highest end among the
-// earlier ones of its scope whose lives it overlaps. Any order is valid at any dims.
+// Buffers live in blocks, and blocks are stacked in an order: each lies at the highest end among
+// the earlier ones of its scope whose lives it overlaps. Any order is valid at any dims.
 struct Plan {
   std::vector<Buffer> blocks;
   std::vector<int> block_of;  // For each buffer of the problem.
@@ -25,7 +25,7 @@ struct Plan {
 Plan PlanUnshared(const std::vector<Buffer>& buffers);
 
 struct Placement {
-  std::vector<int64_t> offsets;   // For each buffer of the problem.
+  std::vector<int64_t> offsets;    // For each buffer of the problem.
   std::map<int, int64_t> heights;  // The bytes that each scope needs.
 
   int64_t total() const;

@@ -10,7 +10,8 @@ absl::Status CheckBuffers(const std::vector<Buffer>& buffers) {
     const char* problem = nullptr;
     if (buffer.first_use > buffer.last_use) problem = "its last use is before its first";
     if (buffer.last_use == kInt64Max) problem = "its last use is too late";
-    if (buffer.alignment < 1 || buffer.alignment > INT32_MAX) problem = "its alignment is not from 1 to 2^31 - 1";
+    if (buffer.alignment < 1 || buffer.alignment > INT32_MAX)
+      problem = "its alignment is not from 1 to 2^31 - 1";
     if (!buffer.size.valid()) problem = "its size overflows";
     if (buffer.size.AsConstant().value_or(0) < 0) problem = "its size is negative";
     if (problem != nullptr) return Invalid("buffer ", Quote(buffer.name), ": ", problem);

@@ -13,7 +13,9 @@ Stacking::Stacking(absl::Span<const Buffer> blocks, absl::Span<const int> order)
     const Buffer& buffer = blocks[block];
     std::map<int64_t, int>& top = skylines[buffer.scope];
     top.emplace(kInt64Min, -1);
-    const auto cut = [&](int64_t step) { return top.emplace(step, std::prev(top.upper_bound(step))->second).first; };
+    const auto cut = [&](int64_t step) {
+      return top.emplace(step, std::prev(top.upper_bound(step))->second).first;
+    };
     const auto end = cut(buffer.last_use + 1);
     const auto begin = cut(buffer.first_use);
     for (auto span = begin; span != end; ++span) {
@@ -37,7 +39,8 @@ int64_t Stacking::Offsets(absl::Span<const int64_t> sizes, int64_t part_size,
     }
     const int64_t size = sizes[entry.block];
     if (size > 0) offset = RoundUp(offset, entry.alignment);
-    if (offset + size > part_size && offset % part_size + size > part_size) offset = RoundUp(offset, part_size);
+    if (offset + size > part_size && offset % part_size + size > part_size)
+      offset = RoundUp(offset, part_size);
     offsets[entry.block] = offset;
     height = std::max(height, offset + size);
   }

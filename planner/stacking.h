@@ -15,7 +15,8 @@ class Stacking {
   Stacking(absl::Span<const Buffer> blocks, absl::Span<const int> order);
 
   // `sizes` and `offsets` are indexed like the blocks. Returns the highest end.
-  int64_t Offsets(absl::Span<const int64_t> sizes, int64_t part_size, std::vector<int64_t>& offsets) const;
+  int64_t Offsets(absl::Span<const int64_t> sizes, int64_t part_size,
+                  std::vector<int64_t>& offsets) const;
 
  private:
   struct Entry {

@@ -15,8 +15,9 @@ constexpr int64_t kMatchRange = 16;
 
 // `size`, with each bounded factor at the end of its range that makes the whole greatest.
 Expr WorstCase(const Expr& size, const Facts& facts) {
-  if (const int64_t most = facts.Bounds(size).max; most != kInt64Max) return std::max<int64_t>(most, 0);
-  const Expr simple = facts.Simplify(size);
+  if (const int64_t most = facts.Bounds(size).max; most != kInt64Max)
+    return std::max<int64_t>(most, 0);
+  Expr simple = facts.Simplify(size);
   Expr worst = simple.constant();
   for (const Term& term : simple.terms()) {
     Expr product = term.coefficient;

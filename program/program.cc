@@ -26,7 +26,8 @@ absl::Status Validate(const Program& program) {
     }
   }
   for (const Program::Kernel& kernel : program.kernels) {
-    if (kernel.work_group_size < 1 || kernel.work_group_size > 4096) return Invalid("a work-group size is out of range");
+    if (kernel.work_group_size < 1 || kernel.work_group_size > 4096)
+      return Invalid("a work-group size is out of range");
   }
   for (const Program::Step& step : program.steps) {
     if (step.kernel < 0 || step.kernel >= std::ssize(program.kernels) || step.tensors.empty() ||
@@ -34,7 +35,8 @@ absl::Status Validate(const Program& program) {
       return Invalid("step ", Quote(step.label), " lacks its kernel or a tensor");
     }
   }
-  if (std::ranges::count(program.tensors, Role::kActivation, &Program::Tensor::role) != std::ssize(program.plan.block_of)) {
+  if (std::ranges::count(program.tensors, Role::kActivation, &Program::Tensor::role) !=
+      std::ssize(program.plan.block_of)) {
     return Invalid("the plan does not cover the activations");
   }
   return planner::Placer::Create(program.plan).status();
@@ -42,7 +44,8 @@ absl::Status Validate(const Program& program) {
 
 std::string SourceOf(const Program& program) {
   std::string source = program.prelude;
-  for (const Program::Kernel& kernel : program.kernels) absl::StrAppend(&source, "\n", kernel.source);
+  for (const Program::Kernel& kernel : program.kernels)
+    absl::StrAppend(&source, "\n", kernel.source);
   return source;
 }
 
@@ -51,7 +54,8 @@ std::vector<std::string> DimNames(const Program& program) {
   for (const Program::Port& input : program.inputs) {
     for (const Expr& dim : input.shape) {
       const Atom* symbol = dim.AsAtom();
-      if (symbol != nullptr && std::ranges::count(names, symbol->name) == 0) names.push_back(symbol->name);
+      if (symbol != nullptr && std::ranges::count(names, symbol->name) == 0)
+        names.push_back(symbol->name);
     }
   }
   return names;
@@ -60,7 +64,8 @@ std::vector<std::string> DimNames(const Program& program) {
 absl::Status CheckDims(const Program& program, const Bindings& dims) {
   const std::vector<std::string> names = DimNames(program);
   const auto error = [&](const std::string& name, absl::string_view problem) {
-    return Invalid("dim ", Quote(name), " ", problem, "; the model's dims are [", absl::StrJoin(names, ", "), "]");
+    return Invalid("dim ", Quote(name), " ", problem, "; the model's dims are [",
+                   absl::StrJoin(names, ", "), "]");
   };
   for (const auto& [name, size] : dims) {
     if (std::ranges::count(names, name) == 0) return error(name, "is unknown");
@@ -76,7 +81,9 @@ std::vector<planner::Buffer> TensorBuffers(const Program& program) {
   std::vector<planner::Buffer> buffers;
   buffers.reserve(program.tensors.size());
   for (const Program::Tensor& tensor : program.tensors) {
-    buffers.push_back({.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment,
+    buffers.push_back({.name = tensor.name,
+                       .size = tensor.size,
+                       .alignment = Program::kAlignment,
                        .dtype = static_cast<int>(tensor.dtype)});
   }
   for (int64_t step = std::ssize(program.steps) - 1; step >= 0; --step) {

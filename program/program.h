@@ -83,7 +83,8 @@ std::vector<std::string> DimNames(const Program& program);
 // Fails unless `dims` gives exactly those, and the program's checks hold.
 absl::Status CheckDims(const Program& program, const Bindings& dims);
 
-// The tensors as the planner sees them, each living from the first step that touches it to the last.
+// The tensors as the planner sees them, each living from the first step that touches it to the
+// last.
 std::vector<planner::Buffer> TensorBuffers(const Program& program);
 // Those of them with `role`.
 std::vector<planner::Buffer> TensorBuffers(const Program& program, Program::Role role);

@@ -15,14 +15,17 @@ namespace {
 
 class HeaderReader {
  public:
-  HeaderReader(const format::Header& header, SharedBytes weights) : header_(header), weights_(std::move(weights)) {}
+  HeaderReader(const format::Header& header, SharedBytes weights)
+      : header_(header), weights_(std::move(weights)) {}
 
   absl::StatusOr<Program> Read() && {
     for (const std::string& text : header_.exprs()) {
       WEFT_ASSIGN_OR_RETURN(exprs_.emplace_back(), ParseExpr(text));
     }
-    Program program = {.target = header_.target(), .needs_fp64 = header_.needs_fp64(),
-                       .index_extents = Exprs(header_.index_extents()), .prelude = header_.prelude()};
+    Program program = {.target = header_.target(),
+                       .needs_fp64 = header_.needs_fp64(),
+                       .index_extents = Exprs(header_.index_extents()),
+                       .prelude = header_.prelude()};
     for (const format::Port& port : header_.inputs()) program.inputs.push_back(Read(port));
     for (const format::Port& port : header_.outputs()) program.outputs.push_back(Read(port));
     for (const format::Check& check : header_.checks()) {
@@ -36,9 +39,14 @@ class HeaderReader {
       program.kernels.push_back({kernel.name(), kernel.source(), kernel.work_group_size()});
     }
     for (const format::Step& step : header_.steps()) {
-      program.steps.push_back({step.kernel(), step.label(), {step.tensors().begin(), step.tensors().end()},
-                               Exprs(step.scalars()), Lookup(step.work_items()),
-                               {step.faults().begin(), step.faults().end()}, Lookup(step.flops()), step.is_copy()});
+      program.steps.push_back({step.kernel(),
+                               step.label(),
+                               {step.tensors().begin(), step.tensors().end()},
+                               Exprs(step.scalars()),
+                               Lookup(step.work_items()),
+                               {step.faults().begin(), step.faults().end()},
+                               Lookup(step.flops()),
+                               step.is_copy()});
     }
     program.plan = Read(header_.plan());
     if (dangling_) return Invalid("an expression is missing");
@@ -58,16 +66,20 @@ class HeaderReader {
     return list;
   }
 
-  Program::Port Read(const format::Port& port) { return {port.name(), Exprs(port.shape()), port.tensor()}; }
+  Program::Port Read(const format::Port& port) {
+    return {port.name(), Exprs(port.shape()), port.tensor()};
+  }
 
   absl::StatusOr<Program::Tensor> Read(const format::Tensor& in) {
     const std::optional<DType> dtype = ParseDType(in.dtype());
     if (!dtype || in.role() > static_cast<uint32_t>(Program::Role::kActivation)) {
       return Invalid("a tensor has an unknown dtype or role");
     }
-    Program::Tensor tensor = {in.name(), static_cast<Program::Role>(in.role()), *dtype, Lookup(in.size())};
+    Program::Tensor tensor = {in.name(), static_cast<Program::Role>(in.role()), *dtype,
+                              Lookup(in.size())};
     if (tensor.role == Program::Role::kWeight && in.data_offset() <= weights_.view.size()) {
-      tensor.data = {weights_.view.substr(in.data_offset(), tensor.size.constant()), weights_.owner};
+      tensor.data = {weights_.view.substr(in.data_offset(), tensor.size.constant()),
+                     weights_.owner};
     }
     return tensor;
   }
@@ -75,10 +87,11 @@ class HeaderReader {
   planner::Plan Read(const format::Plan& in) {
     planner::Plan plan = {.block_of = {in.block_of().begin(), in.block_of().end()}};
     for (const format::Plan::Block& block : in.blocks()) {
-      plan.blocks.push_back({block.name(), Lookup(block.size()), block.first_use(), block.last_use(),
-                             block.alignment(), block.scope()});
+      plan.blocks.push_back({block.name(), Lookup(block.size()), block.first_use(),
+                             block.last_use(), block.alignment(), block.scope()});
     }
-    for (const auto& order : in.orders()) plan.orders.emplace_back(order.blocks().begin(), order.blocks().end());
+    for (const auto& order : in.orders())
+      plan.orders.emplace_back(order.blocks().begin(), order.blocks().end());
     return plan;
   }
 
@@ -96,27 +109,35 @@ bool LooksLikeProgram(absl::string_view bytes) {
 
 absl::StatusOr<Program> ParseProgram(const SharedBytes& file) {
   const absl::string_view bytes = file.view;
-  if (!LooksLikeProgram(bytes)) return Invalid("not a .weft file; `weft compile` makes one from an ONNX model");
+  if (!LooksLikeProgram(bytes))
+    return Invalid("not a .weft file; `weft compile` makes one from an ONNX model");
   format::Preamble preamble;
   if (bytes.size() < sizeof(preamble)) return absl::DataLossError("the file is truncated");
   std::memcpy(&preamble, bytes.data(), sizeof(preamble));
   if (preamble.version > format::kVersion) {
-    return Unsupported("the file has format version ", preamble.version, ", which is newer than this Weft's ",
-                       format::kVersion, "; upgrade Weft, or compile the model again");
+    return Unsupported("the file has format version ", preamble.version,
+                       ", which is newer than this Weft's ", format::kVersion,
+                       "; upgrade Weft, or compile the model again");
   }
   if (bytes.size() < preamble.file_size) {
-    return absl::DataLossError(absl::StrCat("the file is truncated: it has ", bytes.size(), " of ", preamble.file_size, " bytes"));
+    return absl::DataLossError(absl::StrCat("the file is truncated: it has ", bytes.size(), " of ",
+                                            preamble.file_size, " bytes"));
   }
-  if (preamble.version == 0 || preamble.checksum != Checksum({bytes.substr(offsetof(format::Preamble, file_size))})) {
+  if (preamble.version == 0 ||
+      preamble.checksum != Checksum({bytes.substr(offsetof(format::Preamble, file_size))})) {
     return absl::DataLossError("the file is damaged: its checksum does not match");
   }
   format::Header header;
   if (preamble.header_size > std::min<size_t>(bytes.size() - sizeof(preamble), INT_MAX) ||
-      !header.ParseFromArray(bytes.data() + sizeof(preamble), static_cast<int>(preamble.header_size))) {
+      !header.ParseFromArray(bytes.data() + sizeof(preamble),
+                             static_cast<int>(preamble.header_size))) {
     return absl::DataLossError("the file is damaged: its header cannot be read");
   }
-  const size_t start = RoundUp(static_cast<int64_t>(sizeof(preamble) + preamble.header_size), format::kWeightsAlignment);
-  return Annotate(HeaderReader(header, {bytes.substr(std::min(start, bytes.size())), file.owner}).Read(), "the file is damaged");
+  const size_t start = RoundUp(static_cast<int64_t>(sizeof(preamble) + preamble.header_size),
+                               format::kWeightsAlignment);
+  return Annotate(
+      HeaderReader(header, {bytes.substr(std::min(start, bytes.size())), file.owner}).Read(),
+      "the file is damaged");
 }
 
 absl::StatusOr<Program> ReadProgram(const std::string& path) {

@@ -82,7 +82,8 @@ class HeaderWriter {
       entry.set_scope(block.scope);
     }
     out.mutable_block_of()->Add(plan.block_of.begin(), plan.block_of.end());
-    for (const std::vector<int>& order : plan.orders) out.add_orders()->mutable_blocks()->Add(order.begin(), order.end());
+    for (const std::vector<int>& order : plan.orders)
+      out.add_orders()->mutable_blocks()->Add(order.begin(), order.end());
   }
 
   format::Header header_;
@@ -101,15 +102,18 @@ absl::Status WriteProgram(const Program& program, const std::string& path) {
   int64_t weights_size = 0;
   const std::string header = HeaderWriter().Write(program, weights_size).SerializeAsString();
   format::Preamble preamble = {.header_size = header.size()};
-  const absl::string_view padding = Padding(sizeof(preamble) + header.size(), format::kWeightsAlignment);
+  const absl::string_view padding =
+      Padding(sizeof(preamble) + header.size(), format::kWeightsAlignment);
   preamble.file_size = sizeof(preamble) + header.size() + padding.size() + weights_size;
 
   const absl::string_view start(reinterpret_cast<const char*>(&preamble), sizeof(preamble));
   constexpr size_t kUnsummed = offsetof(format::Preamble, file_size);
-  std::vector<absl::string_view> pieces = {start.substr(0, kUnsummed), start.substr(kUnsummed), header, padding};
+  std::vector<absl::string_view> pieces = {start.substr(0, kUnsummed), start.substr(kUnsummed),
+                                           header, padding};
   for (const Program::Tensor& tensor : program.tensors) {
     if (tensor.role != Program::Role::kWeight) continue;
-    pieces.insert(pieces.end(), {tensor.data.view, Padding(tensor.data.view.size(), Program::kAlignment)});
+    pieces.insert(pieces.end(),
+                  {tensor.data.view, Padding(tensor.data.view.size(), Program::kAlignment)});
   }
   preamble.checksum = Checksum(absl::MakeConstSpan(pieces).subspan(1));
   return WriteFileAtomically(path, pieces);

@@ -20,13 +20,15 @@ absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
   std::vector<planner::Buffer> ports;
   for (const Program::Tensor& tensor : program.tensors) {
     exprs.push_back(tensor.size);
-    if (IsPort(tensor.role)) ports.push_back({.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});
+    if (IsPort(tensor.role))
+      ports.push_back({.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});
   }
   for (const Program::Step& step : program.steps) {
     exprs.insert(exprs.end(), step.scalars.begin(), step.scalars.end());
     exprs.push_back(step.work_items);
   }
-  for (const Program::Port& output : program.outputs) exprs.insert(exprs.end(), output.shape.begin(), output.shape.end());
+  for (const Program::Port& output : program.outputs)
+    exprs.insert(exprs.end(), output.shape.begin(), output.shape.end());
   GeometrySolver solver;
   solver.values_ = Evaluator(exprs);
   WEFT_ASSIGN_OR_RETURN(solver.arena_, planner::Placer::Create(program.plan));
@@ -34,7 +36,8 @@ absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
   return solver;
 }
 
-absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bindings& dims, int64_t part_size) const {
+absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bindings& dims,
+                                               int64_t part_size) const {
   WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
   WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> values, values_.Evaluate(dims));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement arena, arena_.Place(dims, part_size));
@@ -52,7 +55,8 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
   auto port = ports.offsets.begin();
   for (const Program::Tensor& tensor : program.tensors) {
     geometry.sizes.push_back(*value++);
-    geometry.offsets.push_back(tensor.role == Role::kWeight ? 0 : *(IsPort(tensor.role) ? port : activation)++);
+    geometry.offsets.push_back(
+        tensor.role == Role::kWeight ? 0 : *(IsPort(tensor.role) ? port : activation)++);
   }
   for (const Program::Step& step : program.steps) {
     Geometry::Launch& launch = geometry.launches.emplace_back();
@@ -60,7 +64,8 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
     launch.work_items = index();
   }
   if (too_large != 0) {
-    return Unsupported("at ", ToString(dims), " a tensor has ", too_large, " elements, but kernels index at most ", kMaxIndex);
+    return Unsupported("at ", ToString(dims), " a tensor has ", too_large,
+                       " elements, but kernels index at most ", kMaxIndex);
   }
   for (const Program::Port& output : program.outputs) {
     geometry.output_dims.emplace_back(value, value + std::ssize(output.shape));

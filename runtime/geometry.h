@@ -34,7 +34,8 @@ class GeometrySolver {
   static absl::StatusOr<GeometrySolver> Create(const Program& program);
 
   // Fails if a check of the program does, or a tensor is too large for an allocation or an index.
-  absl::StatusOr<Geometry> Solve(const Program& program, const Bindings& dims, int64_t part_size) const;
+  absl::StatusOr<Geometry> Solve(const Program& program, const Bindings& dims,
+                                 int64_t part_size) const;
 
  private:
   Evaluator values_;

@@ -10,11 +10,15 @@ namespace weft {
 
 absl::StatusOr<Bindings> BindInputs(const Program& program, const NamedTensors& inputs) {
   const auto error = [&](const std::string& name, absl::string_view problem) {
-    const auto quoted = [](std::string* out, const Program::Port& port) { *out += Quote(port.name); };
-    return Invalid("input ", Quote(name), " ", problem, "; the model's inputs are [", absl::StrJoin(program.inputs, ", ", quoted), "]");
+    const auto quoted = [](std::string* out, const Program::Port& port) {
+      *out += Quote(port.name);
+    };
+    return Invalid("input ", Quote(name), " ", problem, "; the model's inputs are [",
+                   absl::StrJoin(program.inputs, ", ", quoted), "]");
   };
   for (const auto& [name, tensor] : inputs) {
-    if (std::ranges::count(program.inputs, name, &Program::Port::name) == 0) return error(name, "is unknown");
+    if (std::ranges::count(program.inputs, name, &Program::Port::name) == 0)
+      return error(name, "is unknown");
   }
   ShapeBinder binder;
   for (const Program::Port& port : program.inputs) {
@@ -22,7 +26,8 @@ absl::StatusOr<Bindings> BindInputs(const Program& program, const NamedTensors& 
     if (given == inputs.end()) return error(port.name, "is missing");
     const DType dtype = program.tensors[port.tensor].dtype;
     if (given->second.dtype() != dtype) {
-      return Invalid("input ", Quote(port.name), ": has dtype ", Name(given->second.dtype()), ", but the model takes ", Name(dtype));
+      return Invalid("input ", Quote(port.name), ": has dtype ", Name(given->second.dtype()),
+                     ", but the model takes ", Name(dtype));
     }
     WEFT_RETURN_IF_ERROR(binder.Bind(port.name, port.shape, given->second.dims()));
   }

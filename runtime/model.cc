@@ -8,7 +8,8 @@
 
 namespace weft {
 
-absl::StatusOr<std::shared_ptr<const Model>> Model::Load(std::shared_ptr<opencl::Device> device, Program program) {
+absl::StatusOr<std::shared_ptr<const Model>> Model::Load(std::shared_ptr<opencl::Device> device,
+                                                         Program program) {
   WEFT_RETURN_IF_ERROR(Validate(program));
   if (program.needs_fp64 && !device->info().fp64) {
     return Unsupported("the model computes in float64, which ", device->info().name, " lacks");
@@ -22,8 +23,10 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Load(std::shared_ptr<opencl:
 
 absl::Status Model::UploadWeights() {
   WEFT_ASSIGN_OR_RETURN(const planner::Placer placer,
-                        planner::Placer::Create(planner::PlanUnshared(TensorBuffers(program_, Program::Role::kWeight))));
-  WEFT_ASSIGN_OR_RETURN(const planner::Placement placement, Annotate(placer.Place({}, weights_.part_size()), "a weight does not fit"));
+                        planner::Placer::Create(planner::PlanUnshared(
+                            TensorBuffers(program_, Program::Role::kWeight))));
+  WEFT_ASSIGN_OR_RETURN(const planner::Placement placement,
+                        Annotate(placer.Place({}, weights_.part_size()), "a weight does not fit"));
   WEFT_RETURN_IF_ERROR(weights_.Resize(placement.total()));
   WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(*device_));
   absl::Status status;

@@ -18,7 +18,8 @@ class Model {
  public:
   // Builds every kernel and launches it once, so that no run waits for the driver's compiler. The
   // host's copy of the weights is let go.
-  static absl::StatusOr<std::shared_ptr<const Model>> Load(std::shared_ptr<opencl::Device> device, Program program);
+  static absl::StatusOr<std::shared_ptr<const Model>> Load(std::shared_ptr<opencl::Device> device,
+                                                           Program program);
 
   const Program& program() const { return program_; }
   opencl::Device& device() const { return *device_; }
@@ -34,7 +35,9 @@ class Model {
   absl::Status UploadWeights();
   absl::Status BuildKernels();
   absl::StatusOr<opencl::Kernel> CreateKernel(const Program::Step& step) const;
-  absl::StatusOr<Geometry> GeometryAt(const Bindings& dims) const { return solver_.Solve(program_, dims, weights_.part_size()); }
+  absl::StatusOr<Geometry> GeometryAt(const Bindings& dims) const {
+    return solver_.Solve(program_, dims, weights_.part_size());
+  }
 
   std::shared_ptr<opencl::Device> device_;
   Program program_;

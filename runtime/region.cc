@@ -10,7 +10,8 @@ namespace weft {
 
 Region::Region(opencl::Device& device) : device_(&device) {
   // Kernels take offsets in 32 bits.
-  const int64_t limit = std::clamp<int64_t>(device.info().max_allocation, Program::kAlignment, UINT32_MAX);
+  const int64_t limit =
+      std::clamp<int64_t>(device.info().max_allocation, Program::kAlignment, UINT32_MAX);
   part_size_ = limit - limit % Program::kAlignment;
 }
 
@@ -18,16 +19,20 @@ int64_t Region::size() const {
   return parts_.empty() ? 0 : (std::ssize(parts_) - 1) * part_size_ + parts_.back().size;
 }
 
-absl::Status Region::Grow(int64_t size) { return size > this->size() ? Resize(size) : absl::OkStatus(); }
+absl::Status Region::Grow(int64_t size) {
+  return size > this->size() ? Resize(size) : absl::OkStatus();
+}
 
 absl::Status Region::Resize(int64_t size) {
   if (size == this->size()) return absl::OkStatus();
   if (size > device_->info().global_memory) {
-    return absl::ResourceExhaustedError(absl::StrCat("the model needs ", size, " bytes, but ", device_->info().name,
-                                                     " has ", device_->info().global_memory));
+    return absl::ResourceExhaustedError(absl::StrCat("the model needs ", size, " bytes, but ",
+                                                     device_->info().name, " has ",
+                                                     device_->info().global_memory));
   }
   // What has to change is freed first, so that the old and the new are never held together.
-  while (!parts_.empty() && (this->size() > size || parts_.back().size < part_size_)) parts_.pop_back();
+  while (!parts_.empty() && (this->size() > size || parts_.back().size < part_size_))
+    parts_.pop_back();
   while (this->size() < size) {
     const int64_t part = std::min(part_size_, size - this->size());
     WEFT_ASSIGN_OR_RETURN(opencl::Buffer buffer, device_->Allocate(part));

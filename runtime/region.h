@@ -24,7 +24,8 @@ class Region {
   // The bytes that are allocated.
   int64_t size() const;
 
-  // These lose the contents and earlier addresses. Grow allocates only if `size` is more than there is.
+  // These lose the contents and earlier addresses. Grow allocates only if `size` is more than there
+  // is.
   absl::Status Grow(int64_t size);
   absl::Status Resize(int64_t size);
 

@@ -16,10 +16,16 @@ constexpr uint8_t kNoFaultByte = 0x7f;
 }  // namespace
 
 Session::Session(std::shared_ptr<const Model> model, SessionOptions options, opencl::Queue queue)
-    : model_(std::move(model)), options_(options), queue_(std::move(queue)), arena_(model_->device()), ports_(model_->device()) {}
+    : model_(std::move(model)),
+      options_(options),
+      queue_(std::move(queue)),
+      arena_(model_->device()),
+      ports_(model_->device()) {}
 
-absl::StatusOr<Session> Session::Create(std::shared_ptr<const Model> model, SessionOptions options) {
-  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(model->device(), options.profile));
+absl::StatusOr<Session> Session::Create(std::shared_ptr<const Model> model,
+                                        SessionOptions options) {
+  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue,
+                        opencl::Queue::Create(model->device(), options.profile));
   Session session(std::move(model), options, std::move(queue));
   WEFT_ASSIGN_OR_RETURN(session.status_, session.model_->device().Allocate(Program::kAlignment));
   for (const Program::Step& step : session.model_->program().steps) {
@@ -45,33 +51,39 @@ absl::Status Session::Prepare(const Bindings& dims) {
   int32_t first_fault = 0;
   for (size_t i = 0; i < program.steps.size(); ++i) {
     const Program::Step& step = program.steps[i];
-    WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], program, step, addresses_, geometry.launches[i], status_.get(), first_fault));
+    WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], program, step, addresses_, geometry.launches[i],
+                                      status_.get(), first_fault));
     first_fault += static_cast<int32_t>(step.faults.size());
   }
   geometry_ = std::move(geometry);
   return absl::OkStatus();
 }
 
-absl::Status Session::Enqueue(const Geometry& geometry, const NamedTensors& inputs, std::vector<HostTensor>& outputs,
-                              std::vector<opencl::Event>& events, int32_t& fault) {
+absl::Status Session::Enqueue(const Geometry& geometry, const NamedTensors& inputs,
+                              std::vector<HostTensor>& outputs, std::vector<opencl::Event>& events,
+                              int32_t& fault) {
   const Program& program = model_->program();
-  if (!faults_.empty()) WEFT_RETURN_IF_ERROR(queue_.Fill(status_.get(), 0, sizeof(fault), kNoFaultByte));
+  if (!faults_.empty())
+    WEFT_RETURN_IF_ERROR(queue_.Fill(status_.get(), 0, sizeof(fault), kNoFaultByte));
   for (const Program::Port& port : program.inputs) {
     const DeviceAddress& address = addresses_[port.tensor];
-    WEFT_RETURN_IF_ERROR(queue_.Write(address.buffer, address.offset, inputs.at(port.name).bytes()));
+    WEFT_RETURN_IF_ERROR(
+        queue_.Write(address.buffer, address.offset, inputs.at(port.name).bytes()));
   }
   for (size_t i = 0; i < program.steps.size(); ++i) {
     const Program::Step& step = program.steps[i];
     const int32_t work_items = geometry.launches[i].work_items;
     if (work_items <= 0) continue;
-    const absl::Status launched = queue_.Launch(kernels_[i], work_items, program.kernels[step.kernel].work_group_size,
-                                                options_.profile ? &events[i] : nullptr);
+    const absl::Status launched =
+        queue_.Launch(kernels_[i], work_items, program.kernels[step.kernel].work_group_size,
+                      options_.profile ? &events[i] : nullptr);
     if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
     ++stats_.kernel_launches;
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
     const DeviceAddress& address = addresses_[program.outputs[i].tensor];
-    WEFT_RETURN_IF_ERROR(queue_.Read(address.buffer, address.offset, std::ssize(outputs[i].bytes()), outputs[i].mutable_data()));
+    WEFT_RETURN_IF_ERROR(queue_.Read(address.buffer, address.offset, std::ssize(outputs[i].bytes()),
+                                     outputs[i].mutable_data()));
   }
   return faults_.empty() ? absl::OkStatus() : queue_.Read(status_.get(), 0, sizeof(fault), &fault);
 }
@@ -83,7 +95,8 @@ absl::StatusOr<std::vector<HostTensor>> Session::Run(const NamedTensors& inputs)
   std::vector<HostTensor> outputs;
   for (size_t i = 0; i < program.outputs.size(); ++i) {
     WEFT_ASSIGN_OR_RETURN(outputs.emplace_back(),
-                          HostTensor::Zeros(program.tensors[program.outputs[i].tensor].dtype, geometry_->output_dims[i]));
+                          HostTensor::Zeros(program.tensors[program.outputs[i].tensor].dtype,
+                                            geometry_->output_dims[i]));
   }
   stats_ = {};
   std::vector<opencl::Event> events(options_.profile ? program.steps.size() : 0);
@@ -93,7 +106,8 @@ absl::StatusOr<std::vector<HostTensor>> Session::Run(const NamedTensors& inputs)
   WEFT_RETURN_IF_ERROR(status);
   if (fault >= 0 && fault < std::ssize(faults_)) return Invalid(*faults_[fault]);
   for (const opencl::Event& event : events) {
-    WEFT_ASSIGN_OR_RETURN(stats_.step_milliseconds.emplace_back(), event.get() == nullptr ? 0.0 : queue_.Milliseconds(event));
+    WEFT_ASSIGN_OR_RETURN(stats_.step_milliseconds.emplace_back(),
+                          event.get() == nullptr ? 0.0 : queue_.Milliseconds(event));
   }
   return outputs;
 }

@@ -26,7 +26,8 @@ class Session {
     std::vector<double> step_milliseconds;  // For each step of the program, when profiling.
   };
 
-  static absl::StatusOr<Session> Create(std::shared_ptr<const Model> model, SessionOptions options = {});
+  static absl::StatusOr<Session> Create(std::shared_ptr<const Model> model,
+                                        SessionOptions options = {});
 
   // Returns the outputs in the program's order. After an error the session can be used again.
   absl::StatusOr<std::vector<HostTensor>> Run(const NamedTensors& inputs);
@@ -41,8 +42,9 @@ class Session {
 
   // Makes memory and kernel arguments suit `dims`.
   absl::Status Prepare(const Bindings& dims);
-  absl::Status Enqueue(const Geometry& geometry, const NamedTensors& inputs, std::vector<HostTensor>& outputs,
-                       std::vector<opencl::Event>& events, int32_t& fault);
+  absl::Status Enqueue(const Geometry& geometry, const NamedTensors& inputs,
+                       std::vector<HostTensor>& outputs, std::vector<opencl::Event>& events,
+                       int32_t& fault);
 
   std::shared_ptr<const Model> model_;
   SessionOptions options_;

@@ -77,7 +77,8 @@ absl::string_view Scanner::Digits() { return TakeWhile(IsDigit); }
 absl::string_view Scanner::Word() { return TakeWhile(IsWordChar); }
 
 int Scanner::line() const {
-  return 1 + static_cast<int>(std::ranges::count(text_.substr(0, text_.size() - rest_.size()), '\n'));
+  return 1 +
+         static_cast<int>(std::ranges::count(text_.substr(0, text_.size() - rest_.size()), '\n'));
 }
 
 absl::Status Scanner::Error(absl::string_view message) {

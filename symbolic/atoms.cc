@@ -98,7 +98,9 @@ std::vector<Expr> Flatten(Kind kind, const Expr& a, const Expr& b, int64_t ident
 }
 
 bool SameTerms(const Expr& a, const Expr& b) {
-  const auto terms = [](const Expr& e) { return Expr::Sum(0, {e.terms().begin(), e.terms().end()}); };
+  const auto terms = [](const Expr& e) {
+    return Expr::Sum(0, {e.terms().begin(), e.terms().end()});
+  };
   return terms(a) == terms(b);
 }
 
@@ -148,12 +150,23 @@ Expr Bcast(const Expr& a, const Expr& b) {
 Expr Atom::With(absl::Span<const Expr> new_args) const {
   Expr (*apply)(const Expr&, const Expr&) = nullptr;
   switch (kind) {
-    case Kind::kSymbol: return Expr::Symbol(name);
-    case Kind::kFloorDiv: apply = FloorDiv; break;
-    case Kind::kMod: apply = Mod; break;
-    case Kind::kMin: apply = Min; break;
-    case Kind::kMax: apply = Max; break;
-    case Kind::kBcast: apply = Bcast; break;
+    case Kind::kSymbol:
+      return Expr::Symbol(name);
+    case Kind::kFloorDiv:
+      apply = FloorDiv;
+      break;
+    case Kind::kMod:
+      apply = Mod;
+      break;
+    case Kind::kMin:
+      apply = Min;
+      break;
+    case Kind::kMax:
+      apply = Max;
+      break;
+    case Kind::kBcast:
+      apply = Bcast;
+      break;
   }
   Expr result = new_args[0];
   for (const Expr& arg : new_args.subspan(1)) result = apply(result, arg);

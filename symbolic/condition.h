@@ -18,19 +18,31 @@ struct Condition {
   bool operator==(const Condition&) const = default;
 };
 
-inline Condition Eq(Expr a, Expr b) { return {std::move(a), Condition::Relation::kEq, std::move(b)}; }
-inline Condition Ne(Expr a, Expr b) { return {std::move(a), Condition::Relation::kNe, std::move(b)}; }
-inline Condition Le(Expr a, Expr b) { return {std::move(a), Condition::Relation::kLe, std::move(b)}; }
-inline Condition Lt(Expr a, Expr b) { return {std::move(a), Condition::Relation::kLt, std::move(b)}; }
+inline Condition Eq(Expr a, Expr b) {
+  return {std::move(a), Condition::Relation::kEq, std::move(b)};
+}
+inline Condition Ne(Expr a, Expr b) {
+  return {std::move(a), Condition::Relation::kNe, std::move(b)};
+}
+inline Condition Le(Expr a, Expr b) {
+  return {std::move(a), Condition::Relation::kLe, std::move(b)};
+}
+inline Condition Lt(Expr a, Expr b) {
+  return {std::move(a), Condition::Relation::kLt, std::move(b)};
+}
 inline Condition Ge(Expr a, Expr b) { return Le(std::move(b), std::move(a)); }
 inline Condition Gt(Expr a, Expr b) { return Lt(std::move(b), std::move(a)); }
 
 inline bool Holds(int64_t lhs, Condition::Relation relation, int64_t rhs) {
   switch (relation) {
-    case Condition::Relation::kEq: return lhs == rhs;
-    case Condition::Relation::kNe: return lhs != rhs;
-    case Condition::Relation::kLe: return lhs <= rhs;
-    case Condition::Relation::kLt: return lhs < rhs;
+    case Condition::Relation::kEq:
+      return lhs == rhs;
+    case Condition::Relation::kNe:
+      return lhs != rhs;
+    case Condition::Relation::kLe:
+      return lhs <= rhs;
+    case Condition::Relation::kLt:
+      return lhs < rhs;
   }
   return false;
 }

@@ -32,12 +32,22 @@ class Evaluator::Assembler {
   int Add(const Atom& atom) {
     Opcode opcode = Opcode::kBcast;
     switch (atom.kind) {
-      case Atom::Kind::kSymbol: return Register(out_.symbols_, atom.name, 0);
-      case Atom::Kind::kFloorDiv: opcode = Opcode::kFloorDiv; break;
-      case Atom::Kind::kMod: opcode = Opcode::kMod; break;
-      case Atom::Kind::kMin: opcode = Opcode::kMin; break;
-      case Atom::Kind::kMax: opcode = Opcode::kMax; break;
-      case Atom::Kind::kBcast: break;
+      case Atom::Kind::kSymbol:
+        return Register(out_.symbols_, atom.name, 0);
+      case Atom::Kind::kFloorDiv:
+        opcode = Opcode::kFloorDiv;
+        break;
+      case Atom::Kind::kMod:
+        opcode = Opcode::kMod;
+        break;
+      case Atom::Kind::kMin:
+        opcode = Opcode::kMin;
+        break;
+      case Atom::Kind::kMax:
+        opcode = Opcode::kMax;
+        break;
+      case Atom::Kind::kBcast:
+        break;
     }
     int result = Add(atom.args[0]);
     for (size_t i = 1; i < atom.args.size(); ++i) result = Emit(opcode, result, Add(atom.args[i]));
@@ -83,17 +93,28 @@ absl::StatusOr<std::vector<int64_t>> Evaluator::Evaluate(const Bindings& binding
     int64_t& result = registers[instruction.result];
     bool overflow = false;
     switch (instruction.opcode) {
-      case Opcode::kAdd: overflow = __builtin_add_overflow(a, b, &result); break;
-      case Opcode::kMul: overflow = __builtin_mul_overflow(a, b, &result); break;
+      case Opcode::kAdd:
+        overflow = __builtin_add_overflow(a, b, &result);
+        break;
+      case Opcode::kMul:
+        overflow = __builtin_mul_overflow(a, b, &result);
+        break;
       case Opcode::kFloorDiv:
       case Opcode::kMod:
         if (b == 0) return Invalid("a size divides by zero at ", ToString(bindings));
         overflow = !CanDivide(a, b);
-        if (!overflow) result = instruction.opcode == Opcode::kMod ? ModInt(a, b) : FloorDivInt(a, b);
+        if (!overflow)
+          result = instruction.opcode == Opcode::kMod ? ModInt(a, b) : FloorDivInt(a, b);
         break;
-      case Opcode::kMin: result = std::min(a, b); break;
-      case Opcode::kMax: result = std::max(a, b); break;
-      case Opcode::kBcast: result = BcastInt(a, b); break;
+      case Opcode::kMin:
+        result = std::min(a, b);
+        break;
+      case Opcode::kMax:
+        result = std::max(a, b);
+        break;
+      case Opcode::kBcast:
+        result = BcastInt(a, b);
+        break;
     }
     if (overflow) return Invalid("a size overflows 64 bits at ", ToString(bindings));
   }

@@ -29,9 +29,15 @@ void Facts::Assume(const Condition& condition) {
   const Expr difference = Simplify(rhs - lhs);
   if (!difference.valid()) return;
   switch (condition.relation) {
-    case Condition::Relation::kEq: AssumeEqual(lhs, rhs); break;
-    case Condition::Relation::kLe: AssumeNonNegative(difference); break;
-    case Condition::Relation::kLt: AssumeNonNegative(difference - 1); break;
+    case Condition::Relation::kEq:
+      AssumeEqual(lhs, rhs);
+      break;
+    case Condition::Relation::kLe:
+      AssumeNonNegative(difference);
+      break;
+    case Condition::Relation::kLt:
+      AssumeNonNegative(difference - 1);
+      break;
     case Condition::Relation::kNe:
       if (IsNonNegative(difference)) {
         AssumeNonNegative(difference - 1);
@@ -169,11 +175,20 @@ Range Facts::Interval(const AtomPtr& atom) const {
   for (size_t i = 1; i < atom->args.size(); ++i) {
     const Range arg = Interval(atom->args[i]);
     switch (atom->kind) {
-      case Kind::kFloorDiv: range = FloorDivRange(range, arg); break;
-      case Kind::kMod: range = ModRange(range, arg); break;
-      case Kind::kMin: range = {std::min(range.min, arg.min), std::min(range.max, arg.max)}; break;
-      case Kind::kMax: range = {std::max(range.min, arg.min), std::max(range.max, arg.max)}; break;
-      default: range = {std::min(range.min, arg.min), std::max(range.max, arg.max)};
+      case Kind::kFloorDiv:
+        range = FloorDivRange(range, arg);
+        break;
+      case Kind::kMod:
+        range = ModRange(range, arg);
+        break;
+      case Kind::kMin:
+        range = {std::min(range.min, arg.min), std::min(range.max, arg.max)};
+        break;
+      case Kind::kMax:
+        range = {std::max(range.min, arg.min), std::max(range.max, arg.max)};
+        break;
+      default:
+        range = {std::min(range.min, arg.min), std::max(range.max, arg.max)};
     }
   }
   const auto known = ranges_.find(atom);

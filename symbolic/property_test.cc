@@ -25,14 +25,22 @@ struct Sample {
 double Apply(int op, double x, double y) {
   if (std::isnan(x) || std::isnan(y) || ((op == 3 || op == 4) && y == 0)) return NAN;
   switch (op) {
-    case 0: return x + y;
-    case 1: return x - y;
-    case 2: return x * y;
-    case 3: return std::floor(x / y);
-    case 4: return x - y * std::floor(x / y);
-    case 5: return std::min(x, y);
-    case 6: return std::max(x, y);
-    default: return x == 1 || (y != 1 && y > x) ? y : x;
+    case 0:
+      return x + y;
+    case 1:
+      return x - y;
+    case 2:
+      return x * y;
+    case 3:
+      return std::floor(x / y);
+    case 4:
+      return x - y * std::floor(x / y);
+    case 5:
+      return std::min(x, y);
+    case 6:
+      return std::max(x, y);
+    default:
+      return x == 1 || (y != 1 && y > x) ? y : x;
   }
 }
 
@@ -66,7 +74,8 @@ class Generator {
   std::mt19937 random_;
 };
 
-std::optional<bool> HoldsAt(const Sample& x, Condition::Relation r, const Sample& y, const Point& p) {
+std::optional<bool> HoldsAt(const Sample& x, Condition::Relation r, const Sample& y,
+                            const Point& p) {
   if (std::isnan(x.value(p)) || std::isnan(y.value(p))) return std::nullopt;
   return Holds(std::llround(x.value(p)), r, std::llround(y.value(p)));
 }
@@ -108,7 +117,8 @@ TEST(SymbolicPropertyTest, AgreesWithBruteForce) {
     const Expr simple = facts.Simplify(x.expr);
     const Range bounds = facts.Bounds(x.expr);
     const Truth truth = facts.Prove(condition);
-    SCOPED_TRACE(testing::Message() << "seed " << seed << ": " << ToString(condition) << "; " << simple);
+    SCOPED_TRACE(testing::Message()
+                 << "seed " << seed << ": " << ToString(condition) << "; " << simple);
     if (x.expr.valid()) {
       ASSERT_EQ(ParseExpr(ToString(x.expr)).value(), x.expr);
     }

@@ -68,7 +68,8 @@ class Prover {
       case Kind::kFloorDiv:
         // d*(a//d) lies in [a - d + 1, a], and d*e > -d is enough.
         if (const Expr& d = args[1]; monotonic && facts_.Interval(d).min > 0) {
-          if (NonNegative(scale * (rising ? args[0] - d + 1 : args[0]) + d * rest + d - 1)) return true;
+          if (NonNegative(scale * (rising ? args[0] - d + 1 : args[0]) + d * rest + d - 1))
+            return true;
         }
         break;
       case Kind::kMod:

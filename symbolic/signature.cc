@@ -13,8 +13,8 @@ absl::Status ShapeBinder::Bind(const std::string& input, absl::Span<const Expr> 
                                absl::Span<const int64_t> actual) {
   if (declared.size() != actual.size()) {
     return Invalid("input ", Quote(input), ": has rank ", actual.size(), " (shape [",
-                   absl::StrJoin(actual, ", "), "]), but the model takes rank ", declared.size(), " (",
-                   ToString(declared), ")");
+                   absl::StrJoin(actual, ", "), "]), but the model takes rank ", declared.size(),
+                   " (", ToString(declared), ")");
   }
   for (size_t i = 0; i < actual.size(); ++i) {
     const Atom* symbol = declared[i].AsAtom();
@@ -26,8 +26,9 @@ absl::Status ShapeBinder::Bind(const std::string& input, absl::Span<const Expr> 
     const auto [bound, added] = bindings_.emplace(symbol->name, actual[i]);
     if (added) bound_by_[symbol->name] = input;
     if (bound->second != actual[i]) {
-      return Invalid("input ", Quote(input), ": dim ", i, " (", Quote(symbol->name), ") is ", actual[i],
-                     ", but it is ", bound->second, " in input ", Quote(bound_by_[symbol->name]));
+      return Invalid("input ", Quote(input), ": dim ", i, " (", Quote(symbol->name), ") is ",
+                     actual[i], ", but it is ", bound->second, " in input ",
+                     Quote(bound_by_[symbol->name]));
     }
   }
   return absl::OkStatus();

@@ -24,7 +24,8 @@ std::optional<Term> DivideExactly(const Term& a, const Term& b) {
     return std::nullopt;
   }
   Term quotient = {a.coefficient / b.coefficient, {}};
-  std::ranges::set_difference(a.factors, b.factors, std::back_inserter(quotient.factors), AtomLess());
+  std::ranges::set_difference(a.factors, b.factors, std::back_inserter(quotient.factors),
+                              AtomLess());
   return quotient;
 }
 

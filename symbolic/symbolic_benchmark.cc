@@ -18,7 +18,8 @@ BENCHMARK(BM_SimplifyIndex);
 void BM_EvaluateHundredSizes(benchmark::State& state) {
   std::vector<Expr> sizes;
   for (int i = 1; i <= 100; ++i) {
-    sizes.push_back(CeilDiv(Expr::Symbol("h"), 1 << i % 6) * CeilDiv(Expr::Symbol("w"), 1 << i % 6) * i);
+    sizes.push_back(CeilDiv(Expr::Symbol("h"), 1 << i % 6) *
+                    CeilDiv(Expr::Symbol("w"), 1 << i % 6) * i);
   }
   const Evaluator evaluator(sizes);
   const Bindings dims = {{"h", 224}, {"w", 333}};

@@ -22,7 +22,9 @@ constexpr std::array kFunctions = {Function{Kind::kMin, "min"}, Function{Kind::k
 // In the order of Condition::Relation.
 constexpr std::array kRelations = {"==", "!=", "<=", "<"};
 
-bool IsDivision(const Atom& atom) { return atom.kind == Kind::kFloorDiv || atom.kind == Kind::kMod; }
+bool IsDivision(const Atom& atom) {
+  return atom.kind == Kind::kFloorDiv || atom.kind == Kind::kMod;
+}
 
 std::string Join(absl::Span<const Expr> list) {
   return absl::StrJoin(list, ", ", [](std::string* out, const Expr& e) { *out += ToString(e); });
@@ -74,7 +76,8 @@ class Parser {
       WEFT_ASSIGN_OR_RETURN(const Expr term, Product(depth));
       sum = plus ? sum + term : sum - term;
     }
-    if (!sum.valid()) return scanner_.Error("overflow, division by zero or too large an expression");
+    if (!sum.valid())
+      return scanner_.Error("overflow, division by zero or too large an expression");
     return sum;
   }
 
@@ -154,8 +157,9 @@ std::string ToString(const Expr& e) {
 }
 
 std::string ToString(const Condition& condition) {
-  return absl::StrCat(ToString(condition.lhs), " ", kRelations[static_cast<int>(condition.relation)],
-                      " ", ToString(condition.rhs));
+  return absl::StrCat(ToString(condition.lhs), " ",
+                      kRelations[static_cast<int>(condition.relation)], " ",
+                      ToString(condition.rhs));
 }
 
 std::string ToString(absl::Span<const Expr> list) { return absl::StrCat("[", Join(list), "]"); }

@@ -51,7 +51,8 @@ uint16_t ToHalf(double value) {
   const double magnitude = std::abs(value);
   if (std::isnan(value)) return sign | 0x7e00;
   if (magnitude >= 65520) return sign | 0x7c00;
-  // Denormals share the least exponent. A mantissa that rounds up to 2048 carries into the exponent.
+  // Denormals share the least exponent. A mantissa that rounds up to 2048 carries into the
+  // exponent.
   const int exponent = magnitude < 0x1p-14 ? -14 : std::ilogb(magnitude);
   const int mantissa = static_cast<int>(std::nearbyint(std::ldexp(magnitude, 10 - exponent)));
   return sign | (((exponent + 14) << 10) + mantissa);
@@ -60,7 +61,8 @@ uint16_t ToHalf(double value) {
 double FromHalf(uint16_t bits) {
   const int exponent = (bits >> 10) & 31;
   const int mantissa = bits & 1023;
-  double magnitude = std::ldexp(exponent == 0 ? mantissa : mantissa + 1024, std::max(exponent, 1) - 25);
+  double magnitude =
+      std::ldexp(exponent == 0 ? mantissa : mantissa + 1024, std::max(exponent, 1) - 25);
   if (exponent == 31) {
     magnitude = mantissa == 0 ? std::numeric_limits<double>::infinity()
                               : std::numeric_limits<double>::quiet_NaN();

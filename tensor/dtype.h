@@ -9,7 +9,20 @@
 namespace weft {
 
 // A bool takes one byte, which is 0 or 1.
-enum class DType : uint8_t { kBool, kI8, kU8, kI16, kU16, kI32, kU32, kI64, kU64, kF16, kF32, kF64 };
+enum class DType : uint8_t {
+  kBool,
+  kI8,
+  kU8,
+  kI16,
+  kU16,
+  kI32,
+  kU32,
+  kI64,
+  kU64,
+  kF16,
+  kF32,
+  kF64
+};
 inline constexpr int kDTypeCount = static_cast<int>(DType::kF64) + 1;
 
 // In bytes.

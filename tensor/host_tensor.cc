@@ -21,18 +21,28 @@ static_assert(std::endian::native == std::endian::little, "Weft's files are litt
 template <typename Visitor>
 auto Dispatch(DType dtype, Visitor visit) {
   switch (dtype) {
-    case DType::kI8: return visit(int8_t{});
+    case DType::kI8:
+      return visit(int8_t{});
     case DType::kBool:
-    case DType::kU8: return visit(uint8_t{});
-    case DType::kI16: return visit(int16_t{});
+    case DType::kU8:
+      return visit(uint8_t{});
+    case DType::kI16:
+      return visit(int16_t{});
     case DType::kF16:
-    case DType::kU16: return visit(uint16_t{});
-    case DType::kI32: return visit(int32_t{});
-    case DType::kU32: return visit(uint32_t{});
-    case DType::kI64: return visit(int64_t{});
-    case DType::kU64: return visit(uint64_t{});
-    case DType::kF32: return visit(float{});
-    case DType::kF64: break;
+    case DType::kU16:
+      return visit(uint16_t{});
+    case DType::kI32:
+      return visit(int32_t{});
+    case DType::kU32:
+      return visit(uint32_t{});
+    case DType::kI64:
+      return visit(int64_t{});
+    case DType::kU64:
+      return visit(uint64_t{});
+    case DType::kF32:
+      return visit(float{});
+    case DType::kF64:
+      break;
   }
   return visit(double{});
 }

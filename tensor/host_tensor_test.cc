@@ -10,7 +10,9 @@ namespace {
 
 using testing::ElementsAre;
 
-HostTensor Floats(const std::vector<double>& values) { return HostTensor::OfDoubles(DType::kF32, values); }
+HostTensor Floats(const std::vector<double>& values) {
+  return HostTensor::OfDoubles(DType::kF32, values);
+}
 
 TEST(HalfTest, RoundTripsEveryValueAndRoundsToEven) {
   for (int bits = 0; bits < 65536; ++bits) {
@@ -45,7 +47,8 @@ TEST(CompareTest, IsStrictAboutTheRest) {
   EXPECT_OK(CompareTensors(Floats({NAN, INFINITY}), Floats({NAN, INFINITY})));
   EXPECT_THAT(CompareTensors(Floats({NAN}), Floats({1})), FailsWith("1 of 1"));
   EXPECT_THAT(CompareTensors(Floats({INFINITY, 2}), Floats({INFINITY, 1})), FailsWith("1 of 2"));
-  EXPECT_THAT(CompareTensors(Floats({1}), Floats({1}).Reshaped({})), FailsWith("expected float32[]"));
+  EXPECT_THAT(CompareTensors(Floats({1}), Floats({1}).Reshaped({})),
+              FailsWith("expected float32[]"));
   const auto big = [](int n) { return HostTensor::OfInts(DType::kI64, {(int64_t{1} << 60) + n}); };
   EXPECT_THAT(CompareTensors(big(0), big(1)), FailsWith("differ"));
 }

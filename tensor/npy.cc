@@ -23,7 +23,9 @@ struct Header {
   Dims dims;
 };
 
-std::string TypeCode(DType dtype) { return absl::StrCat(std::string(1, KindOf(dtype)), SizeOf(dtype)); }
+std::string TypeCode(DType dtype) {
+  return absl::StrCat(std::string(1, KindOf(dtype)), SizeOf(dtype));
+}
 
 absl::Status ScanDType(Scanner& scanner, Header& header) {
   const std::optional<std::string> descr = scanner.Quoted();
@@ -101,10 +103,10 @@ absl::StatusOr<HostTensor> ParseNpy(const SharedBytes& file) {
   if (length > bytes.size() - start) return Invalid("the .npy file is truncated");
   WEFT_ASSIGN_OR_RETURN(const Header header,
                         Annotate(ParseHeader(bytes.substr(start, length)), ".npy header"));
-  WEFT_ASSIGN_OR_RETURN(
-      HostTensor stored,
-      Annotate(HostTensor::FromBytes(header.dtype, header.dims, {bytes.substr(start + length), file.owner}),
-               "the .npy file is truncated or damaged"));
+  WEFT_ASSIGN_OR_RETURN(HostTensor stored,
+                        Annotate(HostTensor::FromBytes(header.dtype, header.dims,
+                                                       {bytes.substr(start + length), file.owner}),
+                                 "the .npy file is truncated or damaged"));
   if (header.fortran_order || header.big_endian) return Normalise(stored, header);
   return stored;
 }
@@ -115,8 +117,9 @@ absl::StatusOr<HostTensor> ReadNpy(const std::string& path) {
 }
 
 absl::Status WriteNpy(const std::string& path, const HostTensor& tensor) {
-  std::string header = absl::StrCat("{'descr': '", SizeOf(tensor.dtype()) == 1 ? "|" : "<",
-                                    TypeCode(tensor.dtype()), "', 'fortran_order': False, 'shape': (");
+  std::string header =
+      absl::StrCat("{'descr': '", SizeOf(tensor.dtype()) == 1 ? "|" : "<", TypeCode(tensor.dtype()),
+                   "', 'fortran_order': False, 'shape': (");
   for (const int64_t dim : tensor.dims()) absl::StrAppend(&header, dim, ", ");
   header += "), }";
   header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');

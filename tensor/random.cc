@@ -15,7 +15,8 @@ absl::StatusOr<HostTensor> RandomTensor(DType dtype, Dims dims, uint32_t seed, d
   const bool whole = !IsFloat(dtype);
   for (int64_t i = 0, n = tensor.size(); i < n; ++i) {
     const double unit = static_cast<double>(random()) * 0x1p-32;
-    tensor.SetDouble(i, whole ? std::floor(low + unit * (high - low + 1)) : low + unit * (high - low));
+    tensor.SetDouble(i,
+                     whole ? std::floor(low + unit * (high - low + 1)) : low + unit * (high - low));
   }
   return tensor;
 }

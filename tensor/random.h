@@ -8,8 +8,8 @@
 
 namespace weft {
 
-// Floats are uniform in [low, high]; integers and booleans take the whole numbers in it. A seed gives
-// the same values everywhere.
+// Floats are uniform in [low, high]; integers and booleans take the whole numbers in it. A seed
+// gives the same values everywhere.
 absl::StatusOr<HostTensor> RandomTensor(DType dtype, Dims dims, uint32_t seed, double low = -1,
                                         double high = 1);
 

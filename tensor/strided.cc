@@ -66,10 +66,17 @@ void StridedCopy(const Dims& dims, const HostTensor& source, const StridedView& 
   const char* in = source.bytes().data() + from.offset * width;
   char* out = target.mutable_data() + to.offset * width;
   switch (width) {
-    case 1: CopyAxes<1>(axes, in, out); break;
-    case 2: CopyAxes<2>(axes, in, out); break;
-    case 4: CopyAxes<4>(axes, in, out); break;
-    default: CopyAxes<8>(axes, in, out);
+    case 1:
+      CopyAxes<1>(axes, in, out);
+      break;
+    case 2:
+      CopyAxes<2>(axes, in, out);
+      break;
+    case 4:
+      CopyAxes<4>(axes, in, out);
+      break;
+    default:
+      CopyAxes<8>(axes, in, out);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "weft/compiler/codegen/values.h"
+#include "weft/program/program.h"
 
 namespace weft::compiler {
 
@@ -14,11 +15,12 @@ Expr Accessor::Offset(const Index& index) const {
   const int64_t panel = layout_.panel;
   Expr offset = 0;
   for (const int64_t axis : layout_.order) {
-    offset = axis == layout_.panel_axis ? offset * CeilDiv(dims_[axis], panel) + FloorDiv(index[axis], panel)
-                                        : offset * dims_[axis] + index[axis];
+    offset = axis == layout_.panel_axis
+                 ? offset * CeilDiv(dims_[axis], panel) + FloorDiv(index[axis], panel)
+                 : offset * dims_[axis] + index[axis];
   }
   if (layout_.panel_axis >= 0) offset = offset * panel + Mod(index[layout_.panel_axis], panel);
-  return code_->Simplify(offset);
+  return code_->Simplify(offset) - origin_;
 }
 
 bool Accessor::IsContiguous(const Expr& offset) const {
@@ -29,19 +31,34 @@ bool Accessor::IsContiguous(const Expr& offset) const {
   return true;
 }
 
-std::string Accessor::Address(const Expr& offset) const { return absl::StrCat(pointer_, "[", code_->Int(offset), "]"); }
+std::string Accessor::Address(const Expr& offset) const {
+  return absl::StrCat(pointer_, "[", code_->Int(offset), "]");
+}
+
+// The vector at `offset` as an lvalue, or nothing if it may not be aligned. Drivers split the
+// unaligned forms into smaller accesses.
+std::string Accessor::Vector(const Expr& offset, int lanes, const char* qualifier) const {
+  if (lanes == 1) return Address(offset);
+  if (int64_t{lanes} * SizeOf(dtype_) > Program::kAlignment || Mod(origin_ + offset, lanes) != 0)
+    return "";
+  return absl::StrCat("*(__global ", qualifier, StorageType(dtype_), lanes, "*)&", Address(offset));
+}
 
 std::string Accessor::Read(const Expr& offset, int lanes) const {
   // A half may only be reached through a pointer.
-  if (dtype_ == DType::kF16) return absl::StrCat("vload_half", Width(lanes), "(0, ", pointer_, " + (", code_->Int(offset), "))");
-  return lanes == 1 ? Address(offset) : absl::StrCat("vload", lanes, "(0, &", Address(offset), ")");
+  if (dtype_ == DType::kF16)
+    return absl::StrCat("vload_half", Width(lanes), "(0, ", pointer_, " + (", code_->Int(offset),
+                        "))");
+  const std::string vector = Vector(offset, lanes, "const ");
+  return vector.empty() ? absl::StrCat("vload", lanes, "(0, &", Address(offset), ")") : vector;
 }
 
 void Accessor::Write(const Expr& offset, int lanes, const std::string& text) const {
   if (dtype_ == DType::kF16) {
-    code_->Line("vstore_half", Width(lanes), "(", text, ", 0, ", pointer_, " + (", code_->Int(offset), "));");
-  } else if (lanes == 1) {
-    code_->Line(Address(offset), " = ", text, ";");
+    code_->Line("vstore_half", Width(lanes), "(", text, ", 0, ", pointer_, " + (",
+                code_->Int(offset), "));");
+  } else if (const std::string vector = Vector(offset, lanes, ""); !vector.empty()) {
+    code_->Line(vector, " = ", text, ";");
   } else {
     code_->Line("vstore", lanes, "(", text, ", 0, &", Address(offset), ");");
   }
@@ -65,23 +82,37 @@ Val Accessor::Load(const Index& index) const {
 
 void Accessor::Store(const Index& index, const Val& value) const {
   const Expr offset = Offset(index);
-  const Val stored = dtype_ == DType::kBool ? Apply(*code_, ir::Op::kCast, DType::kU8, {value}) : value;
+  const Val stored =
+      dtype_ == DType::kBool ? Apply(*code_, ir::Op::kCast, DType::kU8, {value}) : value;
   if (!code_->Varies(offset) || IsContiguous(offset)) {
-    Write(code_->Varies(offset) ? code_->AtLane(offset, 0) : offset, code_->lanes(), Spread(stored, code_->lanes()));
+    Write(code_->Varies(offset) ? code_->AtLane(offset, 0) : offset, code_->lanes(),
+          Spread(stored, code_->lanes()));
     return;
   }
   for (int lane = 0; lane < code_->lanes(); ++lane) {
-    Write(code_->AtLane(offset, lane), 1, stored.lanes == 1 ? stored.text : absl::StrCat(stored.text, ".s", absl::Hex(lane)));
+    Write(code_->AtLane(offset, lane), 1,
+          stored.lanes == 1 ? stored.text : absl::StrCat(stored.text, ".s", absl::Hex(lane)));
   }
 }
 
-Accessor Accessor::RunOr(const std::string& condition, const Expr& offset, const Accessor& otherwise) const {
-  const std::string start = absl::StrCat(pointer_, " + (", code_->Int(offset), ")");
-  Accessor run = otherwise;
-  run.pointer_ = code_->Fresh("p");
-  code_->Line("__global const ", StorageType(dtype_), "* ", run.pointer_, " = ",
-              condition.empty() ? start : absl::StrCat(condition, " ? ", start, " : ", otherwise.pointer_), ";");
-  return run;
+Accessor Accessor::Through(const std::string& pointer) const {
+  Accessor moved = *this;
+  moved.pointer_ = code_->Fresh("p");
+  code_->Line("__global const ", StorageType(dtype_), "* ", moved.pointer_, " = ", pointer, ";");
+  return moved;
+}
+
+Accessor Accessor::From(const Index& origin) const {
+  const Expr offset = Offset(origin);
+  Accessor moved = Through(absl::StrCat(pointer_, " + (", code_->Int(offset), ")"));
+  moved.origin_ = origin_ + offset;
+  return moved;
+}
+
+Accessor Accessor::Or(const std::string& condition, const Accessor& otherwise) const {
+  return condition.empty()
+             ? *this
+             : Through(absl::StrCat(condition, " ? ", pointer_, " : ", otherwise.pointer_));
 }
 
 }  // namespace weft::compiler

@@ -16,20 +16,27 @@ class Accessor {
  public:
   // `dims` are kernel expressions.
   Accessor(Code& code, std::string pointer, DType dtype, Index dims, Layout layout)
-      : code_(&code), pointer_(std::move(pointer)), dtype_(dtype), dims_(std::move(dims)), layout_(std::move(layout)) {}
+      : code_(&code),
+        pointer_(std::move(pointer)),
+        dtype_(dtype),
+        dims_(std::move(dims)),
+        layout_(std::move(layout)) {}
 
-  // In elements, simplified.
+  // From the pointer, in elements, simplified.
   Expr Offset(const Index& index) const;
 
   Val Load(const Index& index) const;
   void Store(const Index& index, const Val& value) const;
 
-  // A vector that starts at `offset` of this tensor if `condition` holds, and is `otherwise` if not.
-  // It lets a loop over padding run without a test.
-  Accessor RunOr(const std::string& condition, const Expr& offset, const Accessor& otherwise) const;
+  // The same tensor, reached through a pointer to `origin`.
+  Accessor From(const Index& origin) const;
+  // The same, but with the pointer of `otherwise` unless `condition` holds.
+  Accessor Or(const std::string& condition, const Accessor& otherwise) const;
 
  private:
   bool IsContiguous(const Expr& offset) const;
+  std::string Vector(const Expr& offset, int lanes, const char* qualifier) const;
+  Accessor Through(const std::string& pointer) const;
   std::string Address(const Expr& offset) const;
   std::string Read(const Expr& offset, int lanes) const;
   void Write(const Expr& offset, int lanes, const std::string& text) const;
@@ -39,6 +46,7 @@ class Accessor {
   DType dtype_;
   Index dims_;
   Layout layout_;
+  Expr origin_;  // The offset of the pointer in the tensor.
 };
 
 }  // namespace weft::compiler

@@ -11,30 +11,37 @@ namespace {
 
 // Whether all lanes of `position` lie on the same side of `edge`.
 bool SameSide(const Code& code, const Expr& position, const Expr& edge) {
-  return !code.Varies(position) || !code.Varies(code.Simplify(FloorDiv(position - edge, code.lanes())));
+  return !code.Varies(position) ||
+         !code.Varies(code.Simplify(FloorDiv(position - edge, code.lanes())));
 }
 
 Expr FirstLane(const Code& code, const Expr& e) { return code.Varies(e) ? code.AtLane(e, 0) : e; }
 
 int LanesAt(const Code& code, const Index& index) {
-  return std::ranges::any_of(index, [&](const Expr& e) { return code.Varies(e); }) ? code.lanes() : 1;
+  return std::ranges::any_of(index, [&](const Expr& e) { return code.Varies(e); }) ? code.lanes()
+                                                                                   : 1;
 }
 
 // The element at `index` of an index operand, if it is an expression that is always below `dim`.
-std::optional<Expr> ProvenIndex(Emitter& emitter, ir::NodeId id, const Index& index, const Expr& dim) {
+std::optional<Expr> ProvenIndex(Emitter& emitter, ir::NodeId id, const Index& index,
+                                const Expr& dim) {
   Code& code = emitter.code();
   std::optional<Expr> value = AsExpression(code, emitter.graph(), id, index);
   if (!value) return std::nullopt;
   Index any;
-  for (const Expr& extent : code.Sizes(emitter.graph()[id].type.shape)) any.push_back(code.AnyIndex("any", extent));
+  for (const Expr& extent : code.Sizes(emitter.graph()[id].type.shape))
+    any.push_back(code.AnyIndex("any", extent));
   // Constant coordinates stay, since they pick from a concatenation.
   for (size_t i = 0; i < index.size(); ++i) any[i] = index[i].is_constant() ? index[i] : any[i];
   const Expr general = AsExpression(code, emitter.graph(), id, any).value_or(Expr::Invalid());
-  return code.facts().Proves(Ge(general, 0)) && code.facts().Proves(Lt(general, dim)) ? value : std::nullopt;
+  return code.facts().Proves(Ge(general, 0)) && code.facts().Proves(Lt(general, dim))
+             ? value
+             : std::nullopt;
 }
 
 // Reads `data` at `at`, whose axes in `unchecked` take the values given there.
-Val CheckedRead(Emitter& emitter, const ir::Node& node, Index at, const std::map<int, Val>& unchecked) {
+Val CheckedRead(Emitter& emitter, const ir::Node& node, Index at,
+                const std::map<int, Val>& unchecked) {
   Code& code = emitter.code();
   const ir::Shape& shape = emitter.graph()[node.operands[0]].type.shape;
   Val result = Variable(code, Literal(node.type.dtype, 0), LanesAt(code, at));
@@ -46,11 +53,15 @@ Val CheckedRead(Emitter& emitter, const ir::Node& node, Index at, const std::map
   code.If(Code::All(conditions));
   for (const auto& [axis, value] : unchecked) {
     const Expr dim = code.Size(shape[axis]);
-    at[axis] = code.NameIndex("i", absl::StrCat("(int)", value.text, " + (", value.text, " < 0 ? ", code.Int(dim), " : 0)"), dim);
+    at[axis] = code.NameIndex(
+        "i",
+        absl::StrCat("(int)", value.text, " + (", value.text, " < 0 ? ", code.Int(dim), " : 0)"),
+        dim);
   }
   Assign(code, result, emitter.Emit(node.operands[0], at));
   code.Else();
-  code.Fault(absl::StrCat(node.origin.empty() ? "gather" : node.origin, ": an index is out of range for data of shape ", ToString(shape)));
+  code.Fault(absl::StrCat(node.origin.empty() ? "gather" : node.origin,
+                          ": an index is out of range for data of shape ", ToString(shape)));
   code.Close();
   return result;
 }
@@ -60,15 +71,19 @@ Val CheckedRead(Emitter& emitter, const ir::Node& node, Index at, const std::map
 Val EmitIota(Code& code, const Expr& position) {
   const int lanes = code.Varies(position) ? code.lanes() : 1;
   std::vector<std::string> elements(lanes);
-  for (int lane = 0; lane < lanes; ++lane) elements[lane] = code.Int(lanes == 1 ? position : code.AtLane(position, lane));
-  const Val narrow = Let(code, DType::kI32, lanes, absl::StrCat("(int", Width(lanes), ")(", absl::StrJoin(elements, ", "), ")"));
+  for (int lane = 0; lane < lanes; ++lane)
+    elements[lane] = code.Int(lanes == 1 ? position : code.AtLane(position, lane));
+  const Val narrow =
+      Let(code, DType::kI32, lanes,
+          absl::StrCat("(int", Width(lanes), ")(", absl::StrJoin(elements, ", "), ")"));
   return Apply(code, ir::Op::kCast, DType::kI64, {narrow});
 }
 
 Val EmitDims(Code& code, const ir::Node& node, const Index& index) {
   const Expr position = code.Simplify(Code::Flatten(index, node.type.shape));
   if (code.Varies(position)) {
-    return ByLanes(code, node.type.dtype, [&](const std::string&) { return EmitDims(code, node, index); });
+    return ByLanes(code, node.type.dtype,
+                   [&](const std::string&) { return EmitDims(code, node, index); });
   }
   const Index values = code.Sizes(node.attr("values"));
   std::string text;
@@ -89,7 +104,8 @@ Val EmitPad(Emitter& emitter, const ir::Node& node, const Index& index) {
     if (low[i] == 0 && node.attr("high")[i] == 0) continue;
     inner[i] = index[i] - low[i];
     if (!SameSide(code, inner[i], 0) || !SameSide(code, inner[i], dims[i])) {
-      return ByLanes(code, node.type.dtype, [&](const std::string&) { return EmitPad(emitter, node, index); });
+      return ByLanes(code, node.type.dtype,
+                     [&](const std::string&) { return EmitPad(emitter, node, index); });
     }
     padded.push_back(i);
   }
@@ -107,9 +123,12 @@ Val EmitConcat(Emitter& emitter, const ir::Node& node, const Index& index) {
   Code& code = emitter.code();
   const int64_t axis = node.ints("axis")[0];
   Index edges = {0};
-  for (const ir::NodeId part : node.operands) edges.push_back(edges.back() + code.Size(emitter.graph()[part].type.shape[axis]));
-  if (!std::all_of(edges.begin() + 1, edges.end() - 1, [&](const Expr& edge) { return SameSide(code, index[axis], edge); })) {
-    return ByLanes(code, node.type.dtype, [&](const std::string&) { return EmitConcat(emitter, node, index); });
+  for (const ir::NodeId part : node.operands)
+    edges.push_back(edges.back() + code.Size(emitter.graph()[part].type.shape[axis]));
+  if (!std::all_of(edges.begin() + 1, edges.end() - 1,
+                   [&](const Expr& edge) { return SameSide(code, index[axis], edge); })) {
+    return ByLanes(code, node.type.dtype,
+                   [&](const std::string&) { return EmitConcat(emitter, node, index); });
   }
   const Expr position = FirstLane(code, index[axis]);
   Val result = Variable(code, Literal(node.type.dtype, 0), LanesAt(code, index));
@@ -142,7 +161,8 @@ Val EmitGather(Emitter& emitter, const ir::Node& node, const Index& index) {
       continue;
     }
     const ir::NodeId operand = node.operands[next++];
-    if (const std::optional<Expr> proven = ProvenIndex(emitter, operand, index, code.Size(shape[axis]))) {
+    if (const std::optional<Expr> proven =
+            ProvenIndex(emitter, operand, index, code.Size(shape[axis]))) {
       at[axis] = *proven;
     } else {
       unchecked[axis] = emitter.Emit(operand, index);
@@ -152,7 +172,9 @@ Val EmitGather(Emitter& emitter, const ir::Node& node, const Index& index) {
 
   std::map<int, Scratch> varying;
   for (const auto& [axis, value] : unchecked) {
-    if (value.lanes > 1) varying.emplace(axis, Scratch(code, value.dtype, value.lanes)).first->second.Write("0", value);
+    if (value.lanes > 1)
+      varying.emplace(axis, Scratch(code, value.dtype, value.lanes))
+          .first->second.Write("0", value);
   }
   if (varying.empty()) return CheckedRead(emitter, node, at, unchecked);
   return ByLanes(code, node.type.dtype, [&](const std::string& lane) {

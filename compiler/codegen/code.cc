@@ -14,7 +14,9 @@ constexpr const char* kFloorDiv = R"(static inline int floor_div(int a, int b) {
 }
 )";
 
-std::string Enclosed(const std::string& text) { return absl::StrContains(text, ' ') ? "(" + text + ")" : text; }
+std::string Enclosed(const std::string& text) {
+  return absl::StrContains(text, ' ') ? "(" + text + ")" : text;
+}
 
 }  // namespace
 
@@ -36,7 +38,9 @@ void Code::Close() {
   scopes_.pop_back();
 }
 
-void Code::If(const std::string& condition) { Open(condition.empty() ? "" : "if (" + condition + ")"); }
+void Code::If(const std::string& condition) {
+  Open(condition.empty() ? "" : "if (" + condition + ")");
+}
 
 void Code::Else() {
   --indent_;
@@ -89,7 +93,8 @@ Expr Code::Size(const Expr& graph_expr) {
   Expr e = graph_facts_.Simplify(graph_expr);
   if (e.is_constant() && e.constant() >= -INT32_MAX && e.constant() <= INT32_MAX) return e;
   // A product keeps its factors, since reshapes relate them. A sum is better opaque.
-  if (e.constant() != 0 || e.terms().size() != 1 || std::abs(e.terms()[0].coefficient / INT32_MAX) > 0) {
+  if (e.constant() != 0 || e.terms().size() != 1 ||
+      std::abs(e.terms()[0].coefficient / INT32_MAX) > 0) {
     return Parameter(e);
   }
   return e.MapAtoms([&](const AtomPtr& atom) { return Parameter(Expr(atom)); });
@@ -116,7 +121,8 @@ Expr Code::NameIndex(absl::string_view prefix, const std::string& value, const E
 
 Index Code::Unflatten(Expr flat, const Index& dims) {
   Index index(dims.size());
-  const auto first = static_cast<size_t>(std::ranges::find_if(dims, [](const Expr& d) { return d != 1; }) - dims.begin());
+  const auto first = static_cast<size_t>(
+      std::ranges::find_if(dims, [](const Expr& d) { return d != 1; }) - dims.begin());
   if (first == dims.size() || std::ranges::count(dims, 0) > 0) return index;
   for (size_t i = dims.size() - 1; i > first; --i) {
     scopes_.back().facts.Assume(Ge(dims[i], 1));
@@ -170,11 +176,13 @@ std::string Code::Print(const AtomPtr& atom) {
     } else {
       Define("floor_div", kFloorDiv);
       const std::string quotient = absl::StrCat("floor_div(", value, ", ", divisor, ")");
-      value = atom->kind == Kind::kMod ? absl::StrCat(value, " - ", divisor, " * ", quotient) : quotient;
+      value = atom->kind == Kind::kMod ? absl::StrCat(value, " - ", divisor, " * ", quotient)
+                                       : quotient;
     }
   } else {  // Bcast occurs only within parameters.
     for (size_t i = 1; i < args.size(); ++i) {
-      value = absl::StrCat(atom->kind == Kind::kMin ? "min(" : "max(", value, ", ", Print(args[i]), ")");
+      value = absl::StrCat(atom->kind == Kind::kMin ? "min(" : "max(", value, ", ", Print(args[i]),
+                           ")");
     }
   }
   const std::string name = Fresh("q");
@@ -188,7 +196,9 @@ std::string Code::AtMost(const Expr& a, const Expr& b) {
   return absl::StrCat(left, " <= ", Int(b));
 }
 
-std::string Code::InRange(const Expr& e, const Expr& extent) { return All({AtMost(0, e), AtMost(e, extent - 1)}); }
+std::string Code::InRange(const Expr& e, const Expr& extent) {
+  return All({AtMost(0, e), AtMost(e, extent - 1)});
+}
 
 std::string Code::All(const std::vector<std::string>& conditions) {
   std::vector<std::string> open = conditions;
@@ -208,13 +218,15 @@ Index Code::WorkItem(const ir::Shape& graph_extents) {
 
 void Code::Fault(const std::string& message) {
   if (std::ranges::count(faults_, message) == 0) faults_.push_back(message);
-  Line("atomic_min(status, first_fault + ", std::ranges::find(faults_, message) - faults_.begin(), ");");
+  Line("atomic_min(status, first_fault + ", std::ranges::find(faults_, message) - faults_.begin(),
+       ");");
 }
 
 std::optional<Val> Code::Recall(ir::NodeId node, const Index& index) const {
   const std::tuple key(node, lanes(), index);
   for (const Scope& scope : scopes_) {
-    if (const auto found = scope.values.find(key); found != scope.values.end()) return found->second;
+    if (const auto found = scope.values.find(key); found != scope.values.end())
+      return found->second;
   }
   return std::nullopt;
 }

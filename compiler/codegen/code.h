@@ -37,7 +37,8 @@ class Code {
 
   template <typename... Parts>
   void Line(const Parts&... parts) {
-    absl::StrAppend(&body_, std::string(2 * static_cast<size_t>(indent_), ' '), absl::StrCat(parts...), "\n");
+    absl::StrAppend(&body_, std::string(2 * static_cast<size_t>(indent_), ' '),
+                    absl::StrCat(parts...), "\n");
   }
   std::string Fresh(absl::string_view prefix) { return absl::StrCat(prefix, names_++); }
 
@@ -75,7 +76,8 @@ class Code {
   std::string InRange(const Expr& e, const Expr& extent);
   static std::string All(const std::vector<std::string>& conditions);
 
-  // Launches one work-item for each index below `graph_extents`, and returns this item's. Once only.
+  // Launches one work-item for each index below `graph_extents`, and returns this item's. Once
+  // only.
   Index WorkItem(const ir::Shape& graph_extents);
   // Makes the run fail with `message`.
   void Fault(const std::string& message);

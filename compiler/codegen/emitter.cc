@@ -18,7 +18,8 @@ Emitter::Emitter(const Context& context, const Group& group)
 
 Accessor Emitter::Add(const Argument& argument, const ir::Shape& shape) {
   const auto same = std::ranges::find_if(arguments_, [&](const Argument& other) {
-    return other.node == argument.node && other.layout == argument.layout && other.constant == argument.constant;
+    return other.node == argument.node && other.layout == argument.layout &&
+           other.constant == argument.constant;
   });
   const auto position = same - arguments_.begin();
   if (same == arguments_.end()) arguments_.push_back(argument);
@@ -60,15 +61,23 @@ Val Emitter::Emit(NodeId id, const Index& index) {
 
 Val Emitter::Compute(NodeId id, const Index& index) {
   const ir::Node& node = graph()[id];
-  if (IsSimpleView(node.op)) return Emit(node.operands[0], OperandIndex(code_, graph(), node, index));
+  if (IsSimpleView(node.op))
+    return Emit(node.operands[0], OperandIndex(code_, graph(), node, index));
   switch (node.op) {
-    case Op::kConst: return Literal(node.value);
-    case Op::kIota: return EmitIota(code_, index[0]);
-    case Op::kDims: return EmitDims(code_, node, index);
-    case Op::kPad: return EmitPad(*this, node, index);
-    case Op::kConcat: return EmitConcat(*this, node, index);
-    case Op::kGather: return EmitGather(*this, node, index);
-    default: break;
+    case Op::kConst:
+      return Literal(node.value);
+    case Op::kIota:
+      return EmitIota(code_, index[0]);
+    case Op::kDims:
+      return EmitDims(code_, node, index);
+    case Op::kPad:
+      return EmitPad(*this, node, index);
+    case Op::kConcat:
+      return EmitConcat(*this, node, index);
+    case Op::kGather:
+      return EmitGather(*this, node, index);
+    default:
+      break;
   }
   std::vector<Val> operands;
   operands.reserve(node.operands.size());

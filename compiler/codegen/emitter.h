@@ -1,5 +1,5 @@
-// Writes the code for a node's value at an index, and so fuses producers and consumers into whatever
-// loops a schedule opens.
+// Writes the code for a node's value at an index, and so fuses producers and consumers into
+// whatever loops a schedule opens.
 #pragma once
 
 #include <map>

@@ -93,7 +93,8 @@ std::string LibraryFunction(Code& code, Op op, DType dtype, int lanes) {
   if (source == nullptr) return "";
   const std::string type = RegisterType(dtype, lanes);
   std::string name = absl::StrCat(Name(op), "_", type);
-  code.Define(name, absl::StrReplaceAll(source, {{"$F", name}, {"$T", type}, {"$N", Width(lanes)}}));
+  code.Define(name,
+              absl::StrReplaceAll(source, {{"$F", name}, {"$T", type}, {"$N", Width(lanes)}}));
   return name;
 }
 

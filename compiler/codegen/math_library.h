@@ -7,8 +7,8 @@
 
 namespace weft::compiler {
 
-// Adds the function for `op` to the prelude and returns its name, or returns nothing if OpenCL's own
-// operator or built-in serves.
+// Adds the function for `op` to the prelude and returns its name, or returns nothing if OpenCL's
+// own operator or built-in serves.
 std::string LibraryFunction(Code& code, ir::Op op, DType dtype, int lanes);
 
 }  // namespace weft::compiler

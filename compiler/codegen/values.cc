@@ -15,7 +15,8 @@ using ir::Op;
 
 // In the order of DType.
 constexpr std::array<const char*, kDTypeCount> kRegisterTypes = {
-    "int", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "float", "double"};
+    "int",  "char", "uchar", "short", "ushort", "int",
+    "uint", "long", "ulong", "float", "float",  "double"};
 
 std::string Convert(const std::string& text, DType to, int lanes, const char* mode = "") {
   return absl::StrCat("convert_", RegisterType(to, lanes), mode, "(", text, ")");
@@ -34,10 +35,12 @@ std::string CastText(const Val& x, DType to) {
   return Convert(x.text, to, x.lanes, IsFloat(x.dtype) && !IsFloat(to) ? "_sat" : "");
 }
 
-std::string SelectText(const Val& condition, const std::string& a, const std::string& b, DType dtype) {
+std::string SelectText(const Val& condition, const std::string& a, const std::string& b,
+                       DType dtype) {
   std::string mask = condition.text;
   if (condition.lanes > 1 && dtype != DType::kBool && dtype != DType::kF16 && SizeOf(dtype) != 4) {
-    mask = Convert(mask, ParseDType(absl::StrCat("i", 8 * SizeOf(dtype))).value_or(dtype), condition.lanes);
+    mask = Convert(mask, ParseDType(absl::StrCat("i", 8 * SizeOf(dtype))).value_or(dtype),
+                   condition.lanes);
   }
   return absl::StrCat(mask, " ? ", a, " : ", b);
 }
@@ -46,40 +49,69 @@ std::string SelectText(const Val& condition, const std::string& a, const std::st
 const char* Formula(Op op, DType dtype) {
   const bool real = IsFloat(dtype);
   switch (op) {
-    case Op::kNeg: return "-$0";
-    case Op::kAbs: return real ? "fabs($0)" : "$0 < ($2)(0) ? -$0 : $0";
-    case Op::kExp: return "exp($0)";
-    case Op::kLog: return "log($0)";
-    case Op::kSqrt: return "sqrt($0)";
-    case Op::kSin: return "sin($0)";
-    case Op::kCos: return "cos($0)";
-    case Op::kTanh: return "tanh($0)";
-    case Op::kErf: return "erf($0)";
-    case Op::kFloor: return "floor($0)";
-    case Op::kCeil: return "ceil($0)";
-    case Op::kRound: return "rint($0)";
-    case Op::kNot: return "!$0";
-    case Op::kAdd: return "$0 + $1";
-    case Op::kSub: return "$0 - $1";
-    case Op::kMul: return "$0 * $1";
-    case Op::kDiv: return "$0 / $1";
-    case Op::kRem: return "fmod($0, $1)";
-    case Op::kPow: return "pow($0, $1)";
-    case Op::kMax: return real ? "$0 < $1 || $1 != $1 ? $1 : $0" : "$0 < $1 ? $1 : $0";
-    case Op::kMin: return real ? "$1 < $0 || $1 != $1 ? $1 : $0" : "$1 < $0 ? $1 : $0";
-    case Op::kAnd: return "$0 & $1";
-    case Op::kOr: return "$0 | $1";
-    case Op::kXor: return "$0 ^ $1";
-    case Op::kEq: return "$0 == $1";
-    case Op::kLt: return "$0 < $1";
-    default: return "$0 <= $1";
+    case Op::kNeg:
+      return "-$0";
+    case Op::kAbs:
+      return real ? "fabs($0)" : "$0 < ($2)(0) ? -$0 : $0";
+    case Op::kExp:
+      return "exp($0)";
+    case Op::kLog:
+      return "log($0)";
+    case Op::kSqrt:
+      return "sqrt($0)";
+    case Op::kSin:
+      return "sin($0)";
+    case Op::kCos:
+      return "cos($0)";
+    case Op::kTanh:
+      return "tanh($0)";
+    case Op::kErf:
+      return "erf($0)";
+    case Op::kFloor:
+      return "floor($0)";
+    case Op::kCeil:
+      return "ceil($0)";
+    case Op::kRound:
+      return "rint($0)";
+    case Op::kNot:
+      return "!$0";
+    case Op::kAdd:
+      return "$0 + $1";
+    case Op::kSub:
+      return "$0 - $1";
+    case Op::kMul:
+      return "$0 * $1";
+    case Op::kDiv:
+      return "$0 / $1";
+    case Op::kRem:
+      return "fmod($0, $1)";
+    case Op::kPow:
+      return "pow($0, $1)";
+    case Op::kMax:
+      return real ? "$0 < $1 || $1 != $1 ? $1 : $0" : "$0 < $1 ? $1 : $0";
+    case Op::kMin:
+      return real ? "$1 < $0 || $1 != $1 ? $1 : $0" : "$1 < $0 ? $1 : $0";
+    case Op::kAnd:
+      return "$0 & $1";
+    case Op::kOr:
+      return "$0 | $1";
+    case Op::kXor:
+      return "$0 ^ $1";
+    case Op::kEq:
+      return "$0 == $1";
+    case Op::kLt:
+      return "$0 < $1";
+    default:
+      return "$0 <= $1";
   }
 }
 
 }  // namespace
 
 std::string Width(int lanes) { return lanes == 1 ? "" : absl::StrCat(lanes); }
-std::string RegisterType(DType dtype, int lanes) { return kRegisterTypes[static_cast<int>(dtype)] + Width(lanes); }
+std::string RegisterType(DType dtype, int lanes) {
+  return kRegisterTypes[static_cast<int>(dtype)] + Width(lanes);
+}
 
 Val Literal(const HostTensor& scalar) {
   const DType dtype = scalar.dtype();
@@ -89,7 +121,8 @@ Val Literal(const HostTensor& scalar) {
     text = whole == kInt64Min ? "LONG_MIN" : absl::StrCat(whole);
   } else if (std::isfinite(real)) {
     text = absl::StrFormat("%.*g", dtype == DType::kF64 ? 17 : 9, real);
-    absl::StrAppend(&text, text.find_first_of(".e") == std::string::npos ? ".0" : "", dtype == DType::kF64 ? "" : "f");
+    absl::StrAppend(&text, text.find_first_of(".e") == std::string::npos ? ".0" : "",
+                    dtype == DType::kF64 ? "" : "f");
     return {std::signbit(real) ? "(" + text + ")" : text, dtype};
   } else {
     text = std::isnan(real) ? "NAN" : absl::StrCat(real < 0 ? "-" : "", "INFINITY");
@@ -101,7 +134,8 @@ Val Literal(DType dtype, double value) { return Literal(HostTensor::OfDoubles(dt
 
 std::string Spread(const Val& value, int lanes) {
   if (value.lanes == lanes) return value.text;
-  return absl::StrCat("(", RegisterType(value.dtype, lanes), ")(", value.dtype == DType::kBool ? "-" : "", value.text, ")");
+  return absl::StrCat("(", RegisterType(value.dtype, lanes), ")(",
+                      value.dtype == DType::kBool ? "-" : "", value.text, ")");
 }
 
 Val Let(Code& code, DType dtype, int lanes, const std::string& text) {
@@ -112,7 +146,8 @@ Val Let(Code& code, DType dtype, int lanes, const std::string& text) {
 
 Val Variable(Code& code, const Val& initial, int lanes) {
   Val variable = {code.Fresh("a"), initial.dtype, lanes};
-  code.Line(RegisterType(initial.dtype, lanes), " ", variable.text, " = ", Spread(initial, lanes), ";");
+  code.Line(RegisterType(initial.dtype, lanes), " ", variable.text, " = ", Spread(initial, lanes),
+            ";");
   return variable;
 }
 
@@ -121,7 +156,8 @@ void Assign(Code& code, const Val& variable, const Val& value) {
 }
 
 void MultiplyAdd(Code& code, const Val& variable, const Val& a, const Val& b) {
-  code.Line(variable.text, " += ", Spread(a, variable.lanes), " * ", Spread(b, variable.lanes), ";");
+  code.Line(variable.text, " += ", Spread(a, variable.lanes), " * ", Spread(b, variable.lanes),
+            ";");
 }
 
 Val Apply(Code& code, Op op, DType dtype, const std::vector<Val>& operands) {
@@ -134,7 +170,8 @@ Val Apply(Code& code, Op op, DType dtype, const std::vector<Val>& operands) {
     text = CastText(operands[0], dtype);
   } else if (op == Op::kSelect) {
     text = SelectText(operands[0], a, b, dtype);
-  } else if (const std::string function = LibraryFunction(code, op, from, lanes); !function.empty()) {
+  } else if (const std::string function = LibraryFunction(code, op, from, lanes);
+             !function.empty()) {
     text = absl::StrCat(function, "(", a, operands.size() > 1 ? ", " + b : "", ")");
   } else {
     text = absl::Substitute(Formula(op, from), a, b, RegisterType(from, lanes));
@@ -145,29 +182,33 @@ Val Apply(Code& code, Op op, DType dtype, const std::vector<Val>& operands) {
 
 Val FoldLanes(Code& code, Op op, Val value) {
   while (value.lanes > 1) {
-    const auto half = [&](const char* which) { return Val{value.text + which, value.dtype, value.lanes / 2}; };
+    const auto half = [&](const char* which) {
+      return Val{value.text + which, value.dtype, value.lanes / 2};
+    };
     value = Apply(code, op, value.dtype, {half(".lo"), half(".hi")});
   }
   return value;
 }
 
-Scratch::Scratch(Code& code, DType dtype, int64_t size) : code_(code), dtype_(dtype), name_(code.Fresh("s")) {
-  code.Line(RegisterType(dtype), " ", name_, "[", size, "];");
+Scratch::Scratch(Code& code, DType dtype, int lanes, int vectors)
+    : code_(code), dtype_(dtype), name_(code.Fresh("s")) {
+  code.Line("union { ", RegisterType(dtype, lanes), " vectors[", vectors, "]; ",
+            RegisterType(dtype), " elements[", lanes * vectors, "]; } ", name_, ";");
+}
+
+std::string Scratch::Place(const std::string& position, int lanes) const {
+  return absl::StrCat(name_, lanes == 1 ? ".elements[" : ".vectors[", position, "]");
 }
 
 // Bools are kept as in scalars.
 void Scratch::Write(const std::string& position, const Val& value) {
-  if (value.lanes == 1) {
-    code_.Line(name_, "[", position, "] = ", value.text, ";");
-  } else {
-    code_.Line("vstore", value.lanes, "(", dtype_ == DType::kBool ? "-" : "", value.text, ", 0, &", name_, "[", position, "]);");
-  }
+  code_.Line(Place(position, value.lanes), " = ",
+             dtype_ == DType::kBool && value.lanes > 1 ? "-" : "", value.text, ";");
 }
 
 Val Scratch::Read(const std::string& position, int lanes) {
-  const std::string element = absl::StrCat(name_, "[", position, "]");
   return Let(code_, dtype_, lanes,
-             lanes == 1 ? element : absl::StrCat(dtype_ == DType::kBool ? "-" : "", "vload", lanes, "(0, &", element, ")"));
+             (dtype_ == DType::kBool && lanes > 1 ? "-" : "") + Place(position, lanes));
 }
 
 Val ByLanes(Code& code, DType dtype, absl::FunctionRef<Val(const std::string&)> scalar) {

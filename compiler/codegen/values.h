@@ -1,7 +1,7 @@
 // Spells values, and the elementwise ops on them, in OpenCL C.
 //
-// Halves are computed as floats. A bool is an int: 0 or 1 alone, and 0 or -1 in a vector, as OpenCL's
-// comparisons give them.
+// Halves are computed as floats. A bool is an int: 0 or 1 alone, and 0 or -1 in a vector, as
+// OpenCL's comparisons give them.
 #pragma once
 
 #include <string>
@@ -39,11 +39,14 @@ Val FoldLanes(Code& code, ir::Op op, Val value);
 // code and loops.
 class Scratch {
  public:
-  Scratch(Code& code, DType dtype, int64_t size);
+  Scratch(Code& code, DType dtype, int lanes, int vectors = 1);
+  // A position counts vectors for a value with lanes, and elements for one without.
   void Write(const std::string& position, const Val& value);
   Val Read(const std::string& position, int lanes);
 
  private:
+  std::string Place(const std::string& position, int lanes) const;
+
   Code& code_;
   DType dtype_;
   std::string name_;

@@ -23,24 +23,30 @@ Index Reindex(Code& code, const Index& index, const Shape& from, const Shape& to
     size_t to_end = end == from.size() ? to.size() : result.size();
     while (to_end < to.size() && Product(Part(to, result.size(), to_end)) != count) ++to_end;
     if (end < from.size() && to_end == to.size()) continue;
-    const Expr flat = code.Simplify(Code::Flatten(Part(index, begin, end), code.Sizes(Part(from, begin, end))));
-    for (const Expr& part : code.Unflatten(flat, code.Sizes(Part(to, result.size(), to_end)))) result.push_back(part);
+    const Expr flat =
+        code.Simplify(Code::Flatten(Part(index, begin, end), code.Sizes(Part(from, begin, end))));
+    for (const Expr& part : code.Unflatten(flat, code.Sizes(Part(to, result.size(), to_end))))
+      result.push_back(part);
     begin = end;
   }
   result.resize(to.size());
   return result;
 }
 
-std::optional<Expr> AsExpression(Code& code, const ir::Graph& graph, ir::NodeId id, const Index& index, int& budget) {
+std::optional<Expr> AsExpression(Code& code, const ir::Graph& graph, ir::NodeId id,
+                                 const Index& index, int& budget) {
   const ir::Node& node = graph[id];
   if (--budget < 0 || node.type.dtype != DType::kI64) return std::nullopt;
-  if (IsSimpleView(node.op)) return AsExpression(code, graph, node.operands[0], OperandIndex(code, graph, node, index), budget);
+  if (IsSimpleView(node.op))
+    return AsExpression(code, graph, node.operands[0], OperandIndex(code, graph, node, index),
+                        budget);
   const auto operand = [&](int i, const Index& at) {
     return AsExpression(code, graph, node.operands[i], at, budget).value_or(Expr::Invalid());
   };
   Expr value = Expr::Invalid();
   switch (node.op) {
-    case Op::kIota: return index[0];
+    case Op::kIota:
+      return index[0];
     case Op::kConst:
       if (node.value.IsUniform()) value = node.value.GetInt(0);
       break;
@@ -66,7 +72,8 @@ std::optional<Expr> AsExpression(Code& code, const ir::Graph& graph, ir::NodeId 
       }
       break;
     }
-    default: break;
+    default:
+      break;
   }
   return value;
 }
@@ -91,13 +98,15 @@ Index OperandIndex(Code& code, const ir::Graph& graph, const ir::Node& view, con
 }
 
 Index ResultIndex(Code& code, const ir::Graph& graph, const ir::Node& view, const Index& index) {
-  if (view.op == Op::kReshape) return Reindex(code, index, graph[view.operands[0]].type.shape, view.type.shape);
+  if (view.op == Op::kReshape)
+    return Reindex(code, index, graph[view.operands[0]].type.shape, view.type.shape);
   Index result;
   for (const int64_t axis : view.ints("perm")) result.push_back(index[axis]);
   return result;
 }
 
-std::optional<Expr> AsExpression(Code& code, const ir::Graph& graph, ir::NodeId id, const Index& index) {
+std::optional<Expr> AsExpression(Code& code, const ir::Graph& graph, ir::NodeId id,
+                                 const Index& index) {
   int budget = 64;
   const std::optional<Expr> value = AsExpression(code, graph, id, index, budget);
   return value && value->valid() ? value : std::nullopt;

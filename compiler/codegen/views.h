@@ -13,6 +13,7 @@ Index OperandIndex(Code& code, const ir::Graph& graph, const ir::Node& view, con
 Index ResultIndex(Code& code, const ir::Graph& graph, const ir::Node& view, const Index& index);
 
 // The element at `index` as a kernel expression, if the node is made of ranges and dims alone.
-std::optional<Expr> AsExpression(Code& code, const ir::Graph& graph, ir::NodeId id, const Index& index);
+std::optional<Expr> AsExpression(Code& code, const ir::Graph& graph, ir::NodeId id,
+                                 const Index& index);
 
 }  // namespace weft::compiler

@@ -1,9 +1,10 @@
-// The sum runs over the taps and, within each, over the channels. Padding is met in one of two ways.
-// Where channels are many and contiguous, a row whose tap lies outside reads a vector of zeros, and
-// the inner loop has no test. Otherwise only the tiles at the edge test their loads.
+// The sum runs over the taps and, within each, over the channels. Padding is met in one of two
+// ways. Where channels are many and contiguous, a row whose tap lies outside reads a vector of
+// zeros, and the inner loop has no test. Otherwise only the tiles at the edge test their loads.
 #include <algorithm>
 #include <optional>
 
+#include "weft/compiler/codegen/cursor.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/slide.h"
 #include "weft/compiler/schedules/tiled_product.h"
@@ -22,10 +23,18 @@ ir::Shape Positions(ir::Shape shape) {
 class ConvSchedule {
  public:
   explicit ConvSchedule(Emitter& emitter)
-      : emitter_(emitter), code_(emitter.code()), node_(emitter.anchor()), weights_(emitter.graph()[node_.operands[1]]),
-        slide_(emitter), groups_(node_.ints("groups")[0]), channels_(weights_.type.shape[1].constant()),
+      : emitter_(emitter),
+        code_(emitter.code()),
+        node_(emitter.anchor()),
+        weights_(emitter.graph()[node_.operands[1]]),
+        slide_(emitter),
+        groups_(node_.ints("groups")[0]),
+        channels_(weights_.type.shape[1].constant()),
         filters_(weights_.type.shape[0].constant() / groups_),
-        product_(emitter, {{groups_}, Positions(node_.type.shape), filters_, Product(slide_.strides) * channels_}) {}
+        product_(emitter, {{groups_},
+                           Positions(node_.type.shape),
+                           filters_,
+                           Product(slide_.strides) * channels_}) {}
 
   Expr Run() {
     if (weights_.op == ir::Op::kConst) {
@@ -37,10 +46,11 @@ class ConvSchedule {
       std::rotate(order.begin() + 2, order.begin() + 3, order.end());
       packed_ = product_.PackRight(node_.operands[1], weights_.value.Reshaped(dims), order, 1);
     }
-    product_.Emit([&] { Sum(); }, [&](Index row, const Expr& column) {
-      row.insert(row.begin() + 1, group() * filters_ + column);
-      return row;
-    });
+    product_.Emit([&] { Sum(); },
+                  [&](Index row, const Expr& column) {
+                    row.insert(row.begin() + 1, group() * filters_ + column);
+                    return row;
+                  });
     return Product(node_.type.shape) * Product(slide_.window) * channels_ * 2;
   }
 
@@ -51,7 +61,8 @@ class ConvSchedule {
   Index InputIndex(int row, const Index& taps, const Expr& channel) const {
     const Index& position = product_.rows()[row];
     Index index = {position[0], group() * channels_ + channel};
-    for (int i = 0; i < slide_.rank(); ++i) index.push_back(slide_.Source(i, position[i + 1], taps[i]));
+    for (int i = 0; i < slide_.rank(); ++i)
+      index.push_back(slide_.Source(i, position[i + 1], taps[i]));
     return index;
   }
 
@@ -75,11 +86,13 @@ class ConvSchedule {
 
   void SumChannels(const Index& taps, absl::FunctionRef<Val(int row, const Expr& channel)> input) {
     const Expr k = code_.For("k", channels_);
-    product_.Step([&](int row) { return input(row, k); }, [&](const Expr& column) {
-      Index index = packed_ ? Index{group(), column, k} : Index{group() * filters_ + column, k};
-      index.insert(index.end(), taps.begin(), taps.end());
-      return packed_ ? packed_->Load(index) : emitter_.Emit(node_.operands[1], index);
-    });
+    product_.Step([&](int row) { return input(row, k); },
+                  [&](const Expr& column) {
+                    Index index =
+                        packed_ ? Index{group(), column, k} : Index{group() * filters_ + column, k};
+                    index.insert(index.end(), taps.begin(), taps.end());
+                    return packed_ ? packed_->Load(index) : emitter_.Emit(node_.operands[1], index);
+                  });
     code_.Close();
   }
 
@@ -90,15 +103,22 @@ class ConvSchedule {
     return input && !code_.Simplify(input->Offset(index) - k).Mentions(k.AsAtom()->name);
   }
 
+  std::vector<Cursor> Cursors(const Index& taps) {
+    std::vector<Cursor> cursors;
+    cursors.reserve(row_count());
+    for (int row = 0; row < row_count(); ++row)
+      cursors.emplace_back(emitter_, node_.operands[0], InputIndex(row, taps, 0));
+    return cursors;
+  }
+
   void SumOverRuns(const Index& taps) {
-    const Accessor zeros = emitter_.Constant(Argument::kNoNode, HostTensor::OfInts(node_.type.dtype, Dims(channels_, 0)), Layout::RowMajor(1));
-    std::vector<Accessor> runs;
-    for (int row = 0; row < row_count(); ++row) {
-      Index index = InputIndex(row, taps, 0);
-      const Accessor input = emitter_.Locate(node_.operands[0], index).value_or(zeros);
-      runs.push_back(input.RunOr(Inside(row, taps, taps), input.Offset(index), zeros));
-    }
-    SumChannels(taps, [&](int row, const Expr& k) { return runs[row].Load({k}); });
+    const Accessor zeros = emitter_.Constant(
+        Argument::kNoNode, HostTensor::OfInts(node_.type.dtype, Dims(channels_, 0)),
+        Layout::RowMajor(1));
+    std::vector<Cursor> runs = Cursors(taps);
+    for (int row = 0; row < row_count(); ++row) runs[row].Redirect(Inside(row, taps, taps), zeros);
+    SumChannels(taps,
+                [&](int row, const Expr& k) { return runs[row].Load(InputIndex(row, taps, k)); });
   }
 
   void SumWithTests(const Index& taps) {
@@ -120,11 +140,15 @@ class ConvSchedule {
     Index last = slide_.window;
     for (Expr& tap : last) tap = tap - 1;
     std::vector<std::string> conditions(row_count());
-    for (int row = 0; row < row_count(); ++row) conditions[row] = Inside(row, Index(slide_.rank()), last);
+    for (int row = 0; row < row_count(); ++row)
+      conditions[row] = Inside(row, Index(slide_.rank()), last);
     const std::string inside = Code::All(conditions);
     code_.If(inside);
+    const std::vector<Cursor> corners = Cursors(Index(slide_.rank()));
     ForEachTap([&](const Index& taps) {
-      SumChannels(taps, [&](int row, const Expr& k) { return emitter_.Emit(node_.operands[0], InputIndex(row, taps, k)); });
+      SumChannels(taps, [&](int row, const Expr& k) {
+        return corners[row].Load(InputIndex(row, taps, k));
+      });
     });
     if (!inside.empty()) {
       code_.Else();

@@ -6,7 +6,9 @@ namespace weft::compiler {
 namespace {
 
 // A guess at a size, for spreading work.
-int64_t Typical(const Expr& size) { return std::clamp<int64_t>(size.AsConstant().value_or(256), 1, 1 << 20); }
+int64_t Typical(const Expr& size) {
+  return std::clamp<int64_t>(size.AsConstant().value_or(256), 1, 1 << 20);
+}
 
 }  // namespace
 
@@ -15,7 +17,8 @@ int LanesFor(const Expr& extent, int most) {
   // Leftovers are scalar, so a short loop is better off with narrower vectors that divide it.
   const int64_t n = extent.constant();
   int lanes = most;
-  while (lanes > 1 && (lanes > n || (lanes > 4 && n % lanes >= 4 && n < int64_t{8} * lanes))) lanes /= 2;
+  while (lanes > 1 && (lanes > n || (lanes > 4 && n % lanes >= 4 && n < int64_t{8} * lanes)))
+    lanes /= 2;
   return lanes;
 }
 
@@ -24,7 +27,8 @@ void ForEachVector(Code& code, const Expr& extent, int lanes, const Chunk& chunk
   const Expr whole = FloorDiv(extent, lanes);
   const Expr begin = chunk.index * chunk.vectors;
   if (whole != 0) {
-    const Expr vector = code.For("i", begin, chunk.vectors == 0 ? whole : Min(begin + chunk.vectors, whole), whole);
+    const Expr vector =
+        code.For("i", begin, chunk.vectors == 0 ? whole : Min(begin + chunk.vectors, whole), whole);
     body(vector * lanes + code.OpenLanes(lanes));
     code.Close();
     code.Close();
@@ -36,7 +40,8 @@ void ForEachVector(Code& code, const Expr& extent, int lanes, const Chunk& chunk
   code.Close();
 }
 
-void ForEachElement(Emitter& emitter, const Sweep& sweep, absl::FunctionRef<void(const Index&)> body) {
+void ForEachElement(Emitter& emitter, const Sweep& sweep,
+                    absl::FunctionRef<void(const Index&)> body) {
   Code& code = emitter.code();
   const Expr length = sweep.vector_axis < 0 ? 1 : sweep.shape[sweep.vector_axis];
   const int lanes = LanesFor(length, sweep.most_lanes);
@@ -49,11 +54,13 @@ void ForEachElement(Emitter& emitter, const Sweep& sweep, absl::FunctionRef<void
   const int64_t budget = emitter.profile().elements_per_item / Typical(sweep.cost);
   const int64_t vectors = std::max<int64_t>(1, budget / lanes);
   const int64_t rows_per_item = std::max<int64_t>(1, budget / Typical(length));
-  const Index item = code.WorkItem({CeilDiv(rows, rows_per_item), CeilDiv(length, vectors * lanes)});
+  const Index item =
+      code.WorkItem({CeilDiv(rows, rows_per_item), CeilDiv(length, vectors * lanes)});
 
   const Expr first = item[0] * rows_per_item;
   const Expr count = code.Size(rows);
-  const Index row = code.Unflatten(code.For("row", first, Min(first + rows_per_item, count), count), code.Sizes(row_dims));
+  const Index row = code.Unflatten(code.For("row", first, Min(first + rows_per_item, count), count),
+                                   code.Sizes(row_dims));
   Index index(sweep.shape.size());
   for (size_t i = 0; i < row.size(); ++i) index[row_axes[i]] = row[i];
   ForEachVector(code, code.Size(length), lanes, {item[1], vectors}, [&](const Expr& position) {

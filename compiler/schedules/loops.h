@@ -32,6 +32,7 @@ struct Sweep {
 };
 
 // Launches the kernel over the sweep, and visits each element.
-void ForEachElement(Emitter& emitter, const Sweep& sweep, absl::FunctionRef<void(const Index& index)> body);
+void ForEachElement(Emitter& emitter, const Sweep& sweep,
+                    absl::FunctionRef<void(const Index& index)> body);
 
 }  // namespace weft::compiler

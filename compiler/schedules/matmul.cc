@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "weft/compiler/codegen/cursor.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/tiled_product.h"
 
@@ -12,7 +13,10 @@ Expr ScheduleMatMul(Emitter& emitter) {
   const ir::Node& right = emitter.graph()[node.operands[1]];
   const int batch_rank = right.type.rank() - 2;
   const Expr depth = right.type.shape[batch_rank];
-  TiledProduct product(emitter, {{shape.begin(), shape.begin() + batch_rank}, {shape.begin() + batch_rank, shape.end() - 1}, shape.back(), depth});
+  TiledProduct product(emitter, {{shape.begin(), shape.begin() + batch_rank},
+                                 {shape.begin() + batch_rank, shape.end() - 1},
+                                 shape.back(),
+                                 depth});
 
   std::optional<Accessor> packed;
   if (right.op == ir::Op::kConst) {
@@ -27,10 +31,14 @@ Expr ScheduleMatMul(Emitter& emitter) {
     return index;
   };
   const auto sum = [&] {
+    std::vector<Cursor> left;
+    for (const Index& row : product.rows())
+      left.emplace_back(emitter, node.operands[0], place(row, 0));
     const Expr k = code.For("k", code.Size(depth));
-    product.Step([&](int row) { return emitter.Emit(node.operands[0], place(product.rows()[row], k)); },
+    product.Step([&](int row) { return left[row].Load(place(product.rows()[row], k)); },
                  [&](const Expr& column) {
-                   return packed ? packed->Load(place({k}, column)) : emitter.Emit(node.operands[1], place({k}, column));
+                   return packed ? packed->Load(place({k}, column))
+                                 : emitter.Emit(node.operands[1], place({k}, column));
                  });
     code.Close();
   };

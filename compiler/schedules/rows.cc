@@ -14,8 +14,11 @@ constexpr int64_t kVectorsPerPartialSum = 256;
 class RowSchedule {
  public:
   explicit RowSchedule(Emitter& emitter)
-      : emitter_(emitter), code_(emitter.code()), full_(emitter.graph()[emitter.anchor().operands[0]].type.shape),
-        layout_(emitter.layout(emitter.anchor().operands[0])), inner_(layout_.InnermostAxis(full_)) {
+      : emitter_(emitter),
+        code_(emitter.code()),
+        full_(emitter.graph()[emitter.anchor().operands[0]].type.shape),
+        layout_(emitter.layout(emitter.anchor().operands[0])),
+        inner_(layout_.InnermostAxis(full_)) {
     for (const int64_t axis : layout_.order) {
       if (full_[axis] != emitter.anchor().type.shape[axis]) reduced_.push_back(axis);
     }
@@ -25,7 +28,9 @@ class RowSchedule {
     Expr length = 1;
     for (const int64_t axis : reduced_) length = length * full_[axis];
     const int vector_axis = std::ranges::count(reduced_, inner_) > 0 ? -1 : inner_;
-    ForEachElement(emitter_, {emitter_.anchor().type.shape, layout_, vector_axis, emitter_.profile().reduce_lanes, length},
+    ForEachElement(emitter_,
+                   {emitter_.anchor().type.shape, layout_, vector_axis,
+                    emitter_.profile().reduce_lanes, length},
                    [&](const Index& row) { EmitRow(row); });
     return Product(full_) * std::ssize(emitter_.group().members);
   }
@@ -50,20 +55,26 @@ class RowSchedule {
     }
   }
 
-  int LanesAlong(int64_t axis) const { return axis == inner_ ? LanesFor(full_[axis], emitter_.profile().reduce_lanes) : 1; }
+  int LanesAlong(int64_t axis) const {
+    return axis == inner_ ? LanesFor(full_[axis], emitter_.profile().reduce_lanes) : 1;
+  }
 
   // Folds the reduced axes from number `level` on.
   Val Fold(const ir::Node& reduce, Index index, size_t level) {
     if (level == reduced_.size()) return emitter_.Emit(reduce.operands[0], index);
     const ir::Op combiner = Combiner(reduce.op);
     const Val identity = Literal(IdentityOf(combiner, reduce.type.dtype));
-    const auto add = [&](const Val& total, const Val& x) { Assign(code_, total, Apply(code_, combiner, total.dtype, {total, x})); };
+    const auto add = [&](const Val& total, const Val& x) {
+      Assign(code_, total, Apply(code_, combiner, total.dtype, {total, x}));
+    };
     const int64_t axis = reduced_[level];
     const int lanes = LanesAlong(axis);
-    const bool in_parts = combiner == ir::Op::kAdd && IsFloat(identity.dtype) && level + 1 == reduced_.size();
+    const bool in_parts =
+        combiner == ir::Op::kAdd && IsFloat(identity.dtype) && level + 1 == reduced_.size();
 
     Val total = Variable(code_, identity, code_.lanes());
-    const Expr parts = in_parts ? code_.Size(CeilDiv(full_[axis], kVectorsPerPartialSum * lanes)) : 1;
+    const Expr parts =
+        in_parts ? code_.Size(CeilDiv(full_[axis], kVectorsPerPartialSum * lanes)) : 1;
     const Chunk chunk = {code_.For("part", parts), parts == 1 ? 0 : kVectorsPerPartialSum};
     const Val partial = Variable(code_, identity, std::max(lanes, total.lanes));
     ForEachVector(code_, code_.Size(full_[axis]), lanes, chunk, [&](const Expr& position) {

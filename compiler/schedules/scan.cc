@@ -12,11 +12,13 @@ Expr ScheduleScan(Emitter& emitter) {
   ir::Shape lines = scan.type.shape;
   lines[axis] = 1;
   const int inner = layout.InnermostAxis(scan.type.shape);
-  const Sweep sweep = {lines, layout, inner == axis ? -1 : inner, emitter.profile().lanes, scan.type.shape[axis]};
+  const Sweep sweep = {lines, layout, inner == axis ? -1 : inner, emitter.profile().lanes,
+                       scan.type.shape[axis]};
   ForEachElement(emitter, sweep, [&](Index index) {
     const Val total = Variable(code, Literal(IdentityOf(combiner, scan.type.dtype)), code.lanes());
     index[axis] = code.For("k", code.Size(scan.type.shape[axis]));
-    Assign(code, total, Apply(code, combiner, total.dtype, {total, emitter.Emit(scan.operands[0], index)}));
+    Assign(code, total,
+           Apply(code, combiner, total.dtype, {total, emitter.Emit(scan.operands[0], index)}));
     emitter.Finish(index, total);
     code.Close();
   });

@@ -29,7 +29,8 @@ class TiledProduct {
 
   // Writes the kernel. `sum` opens the loops over the inner dims and calls Step within them;
   // `place` gives the anchor's index for a row and a column.
-  void Emit(absl::FunctionRef<void()> sum, absl::FunctionRef<Index(const Index& row, const Expr& column)> place);
+  void Emit(absl::FunctionRef<void()> sum,
+            absl::FunctionRef<Index(const Index& row, const Expr& column)> place);
 
   // These are for `sum` and `place`. Rows and columns past the end repeat the last one.
   const Index& batch() const { return batch_; }

@@ -15,15 +15,23 @@ constexpr int64_t kMaxUnrolledTaps = 7;
 class WindowSchedule {
  public:
   explicit WindowSchedule(Emitter& emitter)
-      : emitter_(emitter), code_(emitter.code()), node_(emitter.anchor()), slide_(emitter), last_(slide_.rank() - 1),
-        tile_(static_cast<int>(std::clamp<int64_t>(node_.type.shape.back().AsConstant().value_or(kInt64Max), 1, emitter.profile().window_tile))) {}
+      : emitter_(emitter),
+        code_(emitter.code()),
+        node_(emitter.anchor()),
+        slide_(emitter),
+        last_(slide_.rank() - 1),
+        tile_(static_cast<int>(
+            std::clamp<int64_t>(node_.type.shape.back().AsConstant().value_or(kInt64Max), 1,
+                                emitter.profile().window_tile))) {}
 
   Expr Run() {
     ir::Shape tiles = node_.type.shape;
     tiles.back() = CeilDiv(tiles.back(), tile_);
     const Expr taps = Product(slide_.window);
-    ForEachElement(emitter_, {tiles, Layout::ChannelsLast(node_.type.rank()), 1, emitter_.profile().lanes, taps * tile_},
-                   [&](const Index& index) { EmitTile(index); });
+    ForEachElement(
+        emitter_,
+        {tiles, Layout::ChannelsLast(node_.type.rank()), 1, emitter_.profile().lanes, taps * tile_},
+        [&](const Index& index) { EmitTile(index); });
     return Product(node_.type.shape) * taps * (node_.op == ir::Op::kConv ? 2 : 1);
   }
 
@@ -79,15 +87,19 @@ class WindowSchedule {
     first.back() = first.back() * tile_;
     const int lanes = code_.lanes();
     std::vector<Val> totals(tile_);
-    for (Val& total : totals) total = Variable(code_, Literal(IdentityOf(Combiner(node_.op), node_.type.dtype)), lanes);
+    for (Val& total : totals)
+      total = Variable(code_, Literal(IdentityOf(Combiner(node_.op), node_.type.dtype)), lanes);
 
-    const std::string inside = Code::All({
-        code_.AtMost(0, slide_.Source(last_, first.back(), 0)),
-        code_.AtMost(slide_.Source(last_, first.back() + tile_ - 1, slide_.window[last_] - 1), slide_.input[last_] - 1)});
+    const std::string inside = Code::All(
+        {code_.AtMost(0, slide_.Source(last_, first.back(), 0)),
+         code_.AtMost(slide_.Source(last_, first.back() + tile_ - 1, slide_.window[last_] - 1),
+                      slide_.input[last_] - 1)});
     Index taps(slide_.rank());
     for (int i = 0; i < last_; ++i) {
       taps[i] = code_.For("k", slide_.window[i]);
-      code_.If(slide_.padded[i] ? code_.InRange(slide_.Source(i, first[i + 2], taps[i]), slide_.input[i]) : "");
+      code_.If(slide_.padded[i]
+                   ? code_.InRange(slide_.Source(i, first[i + 2], taps[i]), slide_.input[i])
+                   : "");
     }
     code_.If(inside);
     AddLastAxis(first, taps, totals, false);
@@ -97,12 +109,12 @@ class WindowSchedule {
     }
     for (int i = 0; i < 2 * last_ + 1; ++i) code_.Close();
 
-    Scratch results(code_, node_.type.dtype, int64_t{tile_} * lanes);
-    for (int t = 0; t < tile_; ++t) results.Write(absl::StrCat(t * lanes), totals[t]);
+    Scratch results(code_, node_.type.dtype, lanes, tile_);
+    for (int t = 0; t < tile_; ++t) results.Write(absl::StrCat(t), totals[t]);
     const Expr t = code_.For("j", tile_);
     first.back() = first.back() + t;
     code_.If(code_.AtMost(first.back(), code_.Size(node_.type.shape.back()) - 1));
-    emitter_.Finish(first, results.Read(code_.Int(t * lanes), lanes));
+    emitter_.Finish(first, results.Read(code_.Int(t), lanes));
     code_.Close();
     code_.Close();
   }

@@ -13,7 +13,9 @@ Value IfNegative(Value x, Value negative) { return Select(Less(x, 0.0), negative
 Value Elu(Value x, double alpha) { return IfNegative(x, (Exp(x) - 1.0) * alpha); }
 
 // In this form the exponential cannot overflow.
-Value Softplus(Value x) { return Maximum(x, 0.0) + Unary(Op::kLog, Exp(-Unary(Op::kAbs, x)) + 1.0); }
+Value Softplus(Value x) {
+  return Maximum(x, 0.0) + Unary(Op::kLog, Exp(-Unary(Op::kAbs, x)) + 1.0);
+}
 
 Value Clip(Call& call) {
   Value x = call[0];
@@ -29,7 +31,8 @@ Value Clip(Call& call) {
 Results Dropout(Call& call) {
   call.Ignore("ratio");
   call.Ignore("seed");
-  if (call.HasInput(2) && call.Ints(2) != Dims{0}) return call.Refuse("training mode is not supported");
+  if (call.HasInput(2) && call.Ints(2) != Dims{0})
+    return call.Refuse("training mode is not supported");
   const Value kept = call.builder().Scalar(call.opset() < 10 ? call[0].dtype() : DType::kBool, 1);
   return std::vector{call[0], BroadcastTo(kept, call[0].shape())};
 }
@@ -44,7 +47,8 @@ Value Gelu(Call& call) {
 
 Lowerings ActivationLowerings() {
   return {
-      {"Celu", [](Call& c) {
+      {"Celu",
+       [](Call& c) {
          const double alpha = c.Float("alpha", 1);
          return Maximum(c[0], 0.0) + Minimum((Exp(c[0] / alpha) - 1.0) * alpha, 0.0);
        }},
@@ -52,18 +56,24 @@ Lowerings ActivationLowerings() {
       {"Dropout", Dropout},
       {"Elu", [](Call& c) { return Elu(c[0], c.Float("alpha", 1)); }},
       {"Gelu", Gelu},
-      {"HardSigmoid", [](Call& c) { return Clamp01(c[0] * c.Float("alpha", 0.2) + c.Float("beta", 0.5)); }},
+      {"HardSigmoid",
+       [](Call& c) { return Clamp01(c[0] * c.Float("alpha", 0.2) + c.Float("beta", 0.5)); }},
       {"HardSwish", [](Call& c) { return c[0] * Clamp01(c[0] * (1.0 / 6) + 0.5); }},
       {"LeakyRelu", [](Call& c) { return IfNegative(c[0], c[0] * c.Float("alpha", 0.01)); }},
       {"Mish", [](Call& c) { return c[0] * Unary(Op::kTanh, Softplus(c[0])); }},
       {"PRelu", [](Call& c) { return IfNegative(c[0], c[0] * c[1]); }},
       {"Relu", [](Call& c) { return Maximum(c[0], 0.0); }},
-      {"Selu", [](Call& c) { return Elu(c[0], c.Float("alpha", 1.67326319217681885)) * c.Float("gamma", 1.05070102214813232); }},
+      {"Selu",
+       [](Call& c) {
+         return Elu(c[0], c.Float("alpha", 1.67326319217681885)) *
+                c.Float("gamma", 1.05070102214813232);
+       }},
       {"Sigmoid", [](Call& c) { return Sigmoid(c[0]); }},
       {"Softplus", [](Call& c) { return Softplus(c[0]); }},
       {"Softsign", [](Call& c) { return c[0] / (Unary(Op::kAbs, c[0]) + 1.0); }},
       {"Swish", [](Call& c) { return c[0] * Sigmoid(c[0] * c.Float("alpha", 1)); }},
-      {"ThresholdedRelu", [](Call& c) {
+      {"ThresholdedRelu",
+       [](Call& c) {
          return Select(Less(c.Float("alpha", 1), c[0]), c[0], c.builder().Scalar(c[0].dtype(), 0));
        }},
   };

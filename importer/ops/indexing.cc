@@ -7,7 +7,8 @@ namespace weft::onnx {
 namespace {
 
 // Counts a negative position from the end, and clamps it to [low, high].
-Expr Position(const Facts& facts, const Expr& position, const Expr& dim, const Expr& low, const Expr& high) {
+Expr Position(const Facts& facts, const Expr& position, const Expr& dim, const Expr& low,
+              const Expr& high) {
   // No dim reaches 2^31, so exporters write anything from there on for "to the end".
   if (position.AsConstant().value_or(0) >= INT32_MAX) return high;
   if (position.AsConstant().value_or(0) <= -INT32_MAX) return Min(low, high);
@@ -21,7 +22,8 @@ Value Slice(Call& call) {
   const Shape ends = call.SizesFrom("ends", 2).value_or(Shape());
   const Dims axes = call.IntsFrom("axes", 3).value_or(AxisRange(0, std::ssize(starts)));
   const Dims steps = call.HasInput(4) ? call.Ints(4) : Dims(starts.size(), 1);
-  if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size()) {
+  if (ends.size() != starts.size() || axes.size() != starts.size() ||
+      steps.size() != starts.size()) {
     return call.Fail("starts, ends, axes and steps differ in length");
   }
   for (size_t i = 0; i < axes.size(); ++i) {
@@ -70,7 +72,8 @@ Value GatherAlong(Call& call) {
   // One constant index is a view, and is checked before the run.
   const int64_t index = graph[indices.id()].value.GetInt(0);
   const Expr dim = data.dim(axis);
-  call.builder().Require(index < 0 ? Ge(dim + index, 0) : Lt(index, dim), absl::StrCat("index ", index, " is out of range"));
+  call.builder().Require(index < 0 ? Ge(dim + index, 0) : Lt(index, dim),
+                         absl::StrCat("index ", index, " is out of range"));
   Shape shape = data.shape();
   shape.erase(shape.begin() + axis);
   return Reshape(SliceAxis(data, axis, index < 0 ? dim + index : index, 1), shape);
@@ -104,12 +107,14 @@ Value GatherNd(Call& call) {
   }
   std::vector<Value> coordinates;
   coordinates.reserve(depth);
-  for (int i = 0; i < depth; ++i) coordinates.push_back(Reshape(SliceAxis(indices, -1, i, 1), index_shape));
+  for (int i = 0; i < depth; ++i)
+    coordinates.push_back(Reshape(SliceAxis(indices, -1, i, 1), index_shape));
   return Gather(data, axes, coordinates, shape);
 }
 
 // The modes of Pad that repeat the tensor's own elements.
-Value PadByRepeating(Call& call, Value x, int64_t axis, const std::string& mode, const Expr& low, const Expr& high) {
+Value PadByRepeating(Call& call, Value x, int64_t axis, const std::string& mode, const Expr& low,
+                     const Expr& high) {
   ir::Builder& builder = call.builder();
   const Expr dim = x.dim(axis);
   builder.Require(Ge(dim, 1), "an empty axis cannot be padded with its own elements");
@@ -128,7 +133,8 @@ Value PadAxes(Call& call) {
   const std::string mode = call.String("mode", "constant");
   const Shape pads = call.SizesFrom("pads", 1).value_or(Shape());
   const Dims axes = call.HasInput(3) ? call.Ints(3) : AxisRange(0, x.rank());
-  const Value fill = call.HasInput(2) ? Reshape(call[2], {}) : call.builder().Scalar(x.dtype(), call.Float("value", 0));
+  const Value fill = call.HasInput(2) ? Reshape(call[2], {})
+                                      : call.builder().Scalar(x.dtype(), call.Float("value", 0));
   if (pads.size() != 2 * axes.size()) return call.Fail("there are not two pads for each axis");
   Shape low(x.rank(), 0);
   Shape high(x.rank(), 0);
@@ -161,8 +167,10 @@ Value Trilu(Call& call) {
 }  // namespace
 
 Lowerings IndexingLowerings() {
-  return {{"Gather", GatherAlong}, {"GatherElements", GatherElements}, {"GatherND", GatherNd},
-          {"Pad", PadAxes}, {"Slice", Slice}, {"Split", Split}, {"Trilu", Trilu}};
+  return {{"Gather", GatherAlong}, {"GatherElements", GatherElements},
+          {"GatherND", GatherNd},  {"Pad", PadAxes},
+          {"Slice", Slice},        {"Split", Split},
+          {"Trilu", Trilu}};
 }
 
 }  // namespace weft::onnx

@@ -25,7 +25,8 @@ Value Pow(Call& call) {
   const double n = exponent ? exponent->GetDouble(0) : 0;
   if (n == 1 || n == 2 || n == 3) {
     const Value square = n == 1 ? x : x * x;
-    return BroadcastTo(n == 3 ? square * x : square, call.builder().BroadcastShape(x.shape(), y.shape()));
+    return BroadcastTo(n == 3 ? square * x : square,
+                       call.builder().BroadcastShape(x.shape(), y.shape()));
   }
   const DType dtype = IsFloat(y.dtype()) && !IsFloat(x.dtype()) ? y.dtype() : x.dtype();
   return Cast(ir::Elementwise(Op::kPow, {Cast(x, dtype), Cast(y, dtype)}), x.dtype());
@@ -48,9 +49,11 @@ Value Sign(Call& call) {
 Value IsInf(Call& call) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const auto is = [&](const char* attribute, double value) {
-    return And(Equal(call[0], value), call.builder().Scalar(DType::kBool, call.Int(attribute, 1) != 0 ? 1 : 0));
+    return And(Equal(call[0], value),
+               call.builder().Scalar(DType::kBool, call.Int(attribute, 1) != 0 ? 1 : 0));
   };
-  return ir::Elementwise(Op::kOr, {is("detect_positive", kInfinity), is("detect_negative", -kInfinity)});
+  return ir::Elementwise(Op::kOr,
+                         {is("detect_positive", kInfinity), is("detect_negative", -kInfinity)});
 }
 
 Value CastTo(Call& call, DType dtype) {
@@ -85,7 +88,8 @@ Lowerings MathLowerings() {
       {"IsNaN", [](Call& c) { return Not(Equal(c[0], c[0])); }},
       {"MatMul", [](Call& c) { return MatMul(c[0], c[1]); }},
       {"Max", [](Call& c) { return FoldInputs(Op::kMax, c); }},
-      {"Mean", [](Call& c) { return FoldInputs(Op::kAdd, c) / static_cast<double>(c.Inputs().size()); }},
+      {"Mean",
+       [](Call& c) { return FoldInputs(Op::kAdd, c) / static_cast<double>(c.Inputs().size()); }},
       {"Min", [](Call& c) { return FoldInputs(Op::kMin, c); }},
       {"Mod", Modulo},
       {"Pow", Pow},
@@ -95,13 +99,15 @@ Lowerings MathLowerings() {
       {"Tan", [](Call& c) { return Unary(Op::kSin, c[0]) / Unary(Op::kCos, c[0]); }},
   };
   for (const auto& [name, op] : std::initializer_list<std::pair<const char*, Op>>{
-           {"Abs", Op::kAbs}, {"Add", Op::kAdd}, {"And", Op::kAnd}, {"BitwiseAnd", Op::kAnd},
-           {"BitwiseOr", Op::kOr}, {"BitwiseXor", Op::kXor}, {"Ceil", Op::kCeil}, {"Cos", Op::kCos},
-           {"Div", Op::kDiv}, {"Equal", Op::kEq}, {"Erf", Op::kErf}, {"Exp", Op::kExp},
-           {"Floor", Op::kFloor}, {"Less", Op::kLt}, {"LessOrEqual", Op::kLe}, {"Log", Op::kLog},
-           {"Mul", Op::kMul}, {"Neg", Op::kNeg}, {"Not", Op::kNot}, {"Or", Op::kOr},
-           {"Round", Op::kRound}, {"Sin", Op::kSin}, {"Sqrt", Op::kSqrt}, {"Sub", Op::kSub},
-           {"Tanh", Op::kTanh}, {"Where", Op::kSelect}, {"Xor", Op::kXor}}) {
+           {"Abs", Op::kAbs},        {"Add", Op::kAdd},      {"And", Op::kAnd},
+           {"BitwiseAnd", Op::kAnd}, {"BitwiseOr", Op::kOr}, {"BitwiseXor", Op::kXor},
+           {"Ceil", Op::kCeil},      {"Cos", Op::kCos},      {"Div", Op::kDiv},
+           {"Equal", Op::kEq},       {"Erf", Op::kErf},      {"Exp", Op::kExp},
+           {"Floor", Op::kFloor},    {"Less", Op::kLt},      {"LessOrEqual", Op::kLe},
+           {"Log", Op::kLog},        {"Mul", Op::kMul},      {"Neg", Op::kNeg},
+           {"Not", Op::kNot},        {"Or", Op::kOr},        {"Round", Op::kRound},
+           {"Sin", Op::kSin},        {"Sqrt", Op::kSqrt},    {"Sub", Op::kSub},
+           {"Tanh", Op::kTanh},      {"Where", Op::kSelect}, {"Xor", Op::kXor}}) {
     ops[name] = [op = op](Call& c) { return ir::Elementwise(op, c.Inputs()); };
   }
   return ops;

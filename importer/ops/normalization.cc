@@ -11,11 +11,15 @@ double Epsilon(Call& call) {
   return call.Float("epsilon", 1e-5);
 }
 
-Dims TrailingAxes(Call& call) { return AxisRange(call[0].Axis(call.Int("axis", -1)), call[0].rank()); }
+Dims TrailingAxes(Call& call) {
+  return AxisRange(call[0].Axis(call.Int("axis", -1)), call[0].rank());
+}
 
 Value ScaleChannels(Value x, Value scale, Value bias) {
   const int axis = x.rank() > 1 ? 1 : 0;
-  const auto spread = [&](Value v) { return BroadcastTo(AlongAxis(Cast(v, x.dtype()), axis, x.rank()), x.shape()); };
+  const auto spread = [&](Value v) {
+    return BroadcastTo(AlongAxis(Cast(v, x.dtype()), axis, x.rank()), x.shape());
+  };
   const Value scaled = x * spread(scale);
   return scaled + spread(bias);
 }
@@ -25,7 +29,9 @@ Value BatchNormalization(Call& call) {
   if (call.Int("training_mode", 0) != 0 || call.Int("spatial", 1) != 1) {
     return call.Refuse("only inference, with statistics for each channel, is supported");
   }
-  const auto wide = [&](int i) { return Cast(call[i], call[0].dtype() == DType::kF64 ? DType::kF64 : DType::kF32); };
+  const auto wide = [&](int i) {
+    return Cast(call[i], call[0].dtype() == DType::kF64 ? DType::kF64 : DType::kF32);
+  };
   const Value deviation = Unary(Op::kSqrt, wide(4) + Epsilon(call));
   const Value scale = wide(1) / deviation;
   const Value shift = wide(3) * scale;
@@ -33,13 +39,15 @@ Value BatchNormalization(Call& call) {
 }
 
 Value InstanceNormalization(Call& call) {
-  return ScaleChannels(Standardize(call[0], AxisRange(2, call[0].rank()), Epsilon(call)), call[1], call[2]);
+  return ScaleChannels(Standardize(call[0], AxisRange(2, call[0].rank()), Epsilon(call)), call[1],
+                       call[2]);
 }
 
 Value GroupNormalization(Call& call) {
   const Value x = call[0];
   const int64_t groups = call.Int("num_groups", 0);
-  if (x.rank() < 2 || groups < 1) return call.Fail("needs channels and a positive number of groups");
+  if (x.rank() < 2 || groups < 1)
+    return call.Fail("needs channels and a positive number of groups");
   Shape grouped = x.shape();
   grouped[1] = FloorDiv(grouped[1], groups);
   grouped.insert(grouped.begin() + 1, groups);
@@ -59,7 +67,8 @@ Results LayerNormalization(Call& call) {
   const Value wide = Cast(x, DType::kF32);
   const Value mean = Mean(wide, axes);
   const Value centred = wide - mean;
-  return std::vector{y, mean, 1.0 / Unary(Op::kSqrt, Mean(centred * centred, axes) + Epsilon(call))};
+  return std::vector{y, mean,
+                     1.0 / Unary(Op::kSqrt, Mean(centred * centred, axes) + Epsilon(call))};
 }
 
 Value RmsNormalization(Call& call) {
@@ -71,7 +80,8 @@ Value LpNormalization(Call& call) {
   const Value x = call[0];
   const int64_t p = call.Int("p", 2);
   if (p != 1 && p != 2) return call.Fail("p is ", p, ", not 1 or 2");
-  const Value sum = Reduce(Op::kReduceSum, p == 1 ? Unary(Op::kAbs, x) : x * x, {call.Int("axis", -1)});
+  const Value sum =
+      Reduce(Op::kReduceSum, p == 1 ? Unary(Op::kAbs, x) : x * x, {call.Int("axis", -1)});
   const Value norm = p == 1 ? sum : Unary(Op::kSqrt, sum);
   return x / Select(Equal(norm, 0.0), call.builder().Scalar(x.dtype(), 1), norm);
 }
@@ -79,9 +89,12 @@ Value LpNormalization(Call& call) {
 }  // namespace
 
 Lowerings NormalizationLowerings() {
-  return {{"BatchNormalization", BatchNormalization}, {"GroupNormalization", GroupNormalization},
-          {"InstanceNormalization", InstanceNormalization}, {"LayerNormalization", LayerNormalization},
-          {"LpNormalization", LpNormalization}, {"RMSNormalization", RmsNormalization}};
+  return {{"BatchNormalization", BatchNormalization},
+          {"GroupNormalization", GroupNormalization},
+          {"InstanceNormalization", InstanceNormalization},
+          {"LayerNormalization", LayerNormalization},
+          {"LpNormalization", LpNormalization},
+          {"RMSNormalization", RmsNormalization}};
 }
 
 }  // namespace weft::onnx

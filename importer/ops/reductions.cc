@@ -48,7 +48,8 @@ Value ReduceAxes(Call& call, Reduction reduction) {
 
 Value Arg(Call& call, Op op) {
   const int64_t axis = call.Int("axis", 0);
-  return DropAxes(call, ArgExtreme(op, call[0], axis, call.Int("select_last_index", 0) != 0), {axis});
+  return DropAxes(call, ArgExtreme(op, call[0], axis, call.Int("select_last_index", 0) != 0),
+                  {axis});
 }
 
 // Before opset 13 the input is taken as a matrix, cut at the axis.
@@ -67,7 +68,8 @@ Value CumSum(Call& call) {
   if (call.Int("exclusive", 0) != 0 && call.ok()) {
     Shape low(x.rank(), 0);
     low[axis] = 1;
-    x = SliceAxis(Pad(x, builder.Scalar(x.dtype(), 0), low, Shape(x.rank(), 0)), axis, 0, x.dim(axis));
+    x = SliceAxis(Pad(x, builder.Scalar(x.dtype(), 0), low, Shape(x.rank(), 0)), axis, 0,
+                  x.dim(axis));
   }
   x = builder.Add({.op = Op::kCumSum, .operands = {x.id()}, .attrs = {{"axis", {axis}}}});
   return reverse ? Reverse(x, axis) : x;
@@ -81,19 +83,23 @@ Lowerings ReductionLowerings() {
       {"ArgMin", [](Call& c) { return Arg(c, Op::kReduceMin); }},
       {"CumSum", CumSum},
       {"GlobalAveragePool", [](Call& c) { return Mean(c[0], AxisRange(2, c[0].rank())); }},
-      {"GlobalMaxPool", [](Call& c) { return Reduce(Op::kReduceMax, c[0], AxisRange(2, c[0].rank())); }},
+      {"GlobalMaxPool",
+       [](Call& c) { return Reduce(Op::kReduceMax, c[0], AxisRange(2, c[0].rank())); }},
       {"LogSoftmax", [](Call& c) { return LogSoftmax(c[0], SoftmaxAxes(c)); }},
       {"Softmax", [](Call& c) { return Softmax(c[0], SoftmaxAxes(c)); }},
   };
   for (const auto& [name, reduction] : std::initializer_list<std::pair<const char*, Reduction>>{
            {"ReduceL1", [](Value x, const Dims& axes) { return Sum(Unary(Op::kAbs, x), axes); }},
-           {"ReduceL2", [](Value x, const Dims& axes) { return ViaFloat(Op::kSqrt, Sum(x * x, axes)); }},
-           {"ReduceLogSum", [](Value x, const Dims& axes) { return ViaFloat(Op::kLog, Sum(x, axes)); }},
+           {"ReduceL2",
+            [](Value x, const Dims& axes) { return ViaFloat(Op::kSqrt, Sum(x * x, axes)); }},
+           {"ReduceLogSum",
+            [](Value x, const Dims& axes) { return ViaFloat(Op::kLog, Sum(x, axes)); }},
            {"ReduceLogSumExp", LogSumExp},
            {"ReduceMax", Extreme<Op::kReduceMax>},
            {"ReduceMean", ir::Mean},
            {"ReduceMin", Extreme<Op::kReduceMin>},
-           {"ReduceProd", [](Value x, const Dims& axes) { return Reduce(Op::kReduceProd, x, axes); }},
+           {"ReduceProd",
+            [](Value x, const Dims& axes) { return Reduce(Op::kReduceProd, x, axes); }},
            {"ReduceSum", Sum},
            {"ReduceSumSquare", [](Value x, const Dims& axes) { return Sum(x * x, axes); }}}) {
     ops[name] = [reduction = reduction](Call& c) { return ReduceAxes(c, reduction); };

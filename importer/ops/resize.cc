@@ -23,12 +23,13 @@ struct Target {
 
 // floor(dim * scale), for the simplest fraction that rounds to the float `scale`: 0.7f means 7/10.
 Expr Scaled(const Expr& dim, double scale) {
-  if (!(scale > 0x1p-24 && scale < 0x1p24)) return Expr::Invalid();
+  if (std::isnan(scale) || scale < 0x1p-24 || scale > 0x1p24) return Expr::Invalid();
   std::pair<int64_t, int64_t> previous = {0, 1};
   std::pair<int64_t, int64_t> fraction = {1, 0};
   for (double rest = scale;; rest = 1 / (rest - std::floor(rest))) {
     const auto whole = static_cast<int64_t>(rest);
-    previous = std::exchange(fraction, {whole * fraction.first + previous.first, whole * fraction.second + previous.second});
+    previous = std::exchange(fraction, {whole * fraction.first + previous.first,
+                                        whole * fraction.second + previous.second});
     const double value = static_cast<double>(fraction.first) / static_cast<double>(fraction.second);
     if (static_cast<float>(value) == static_cast<float>(scale)) break;
   }
@@ -41,7 +42,8 @@ Value SourcePositions(Call& call, const Method& method, const Expr& dim, const T
   ir::Builder& builder = call.builder();
   const auto real = [&](const Expr& e) { return Cast(builder.Dim(e), DType::kF32); };
   const Value at = Cast(builder.Iota(target.size), DType::kF32);
-  const Value scale = target.scale ? builder.Scalar(DType::kF32, *target.scale) : real(target.size) / real(dim);
+  const Value scale =
+      target.scale ? builder.Scalar(DType::kF32, *target.scale) : real(target.size) / real(dim);
   const std::string& name = method.coordinates;
   if (name == "asymmetric") return at / scale;
   if (name == "align_corners") {
@@ -51,8 +53,10 @@ Value SourcePositions(Call& call, const Method& method, const Expr& dim, const T
   const Value centre = (at + 0.5) / scale;
   if (name == "tf_half_pixel_for_nn") return centre;
   if (name == "half_pixel") return centre - 0.5;
-  if (name == "pytorch_half_pixel") return Select(Less(1.0, builder.Dim(target.size)), centre - 0.5, at);
-  if (name == "half_pixel_symmetric") return (real(dim) - real(target.size) / scale) * 0.5 + centre - 0.5;
+  if (name == "pytorch_half_pixel")
+    return Select(Less(1.0, builder.Dim(target.size)), centre - 0.5, at);
+  if (name == "half_pixel_symmetric")
+    return (real(dim) - real(target.size) / scale) * 0.5 + centre - 0.5;
   return call.Refuse("coordinate_transformation_mode ", name, " is not supported");
 }
 
@@ -105,13 +109,16 @@ std::vector<Target> Targets(Call& call) {
   const Shape sizes = sized ? call.Sizes(3) : Shape();
   std::vector<double> scales;
   if (!sized) scales = call.Has("scales") ? call.FloatList("scales") : call.Doubles(scales_input);
-  if (sizes.size() + scales.size() != axes.size()) call.Fail("there is not one scale or size for each axis");
+  if (sizes.size() + scales.size() != axes.size())
+    call.Fail("there is not one scale or size for each axis");
   std::vector<Target> targets;
   for (size_t i = 0; i < axes.size() && call.ok(); ++i) {
     const int64_t axis = x.Axis(axes[i]);
     if (sized ? call.facts().Proves(Eq(sizes[i], x.dim(axis))) : scales[i] == 1) continue;
-    targets.push_back(sized ? Target{axis, sizes[i]} : Target{axis, Scaled(x.dim(axis), scales[i]), scales[i]});
-    if (!targets.back().size.valid()) call.Fail("a scale is not a positive number of a usable size");
+    targets.push_back(sized ? Target{axis, sizes[i]}
+                            : Target{axis, Scaled(x.dim(axis), scales[i]), scales[i]});
+    if (!targets.back().size.valid())
+      call.Fail("a scale is not a positive number of a usable size");
   }
   return targets;
 }
@@ -119,14 +126,16 @@ std::vector<Target> Targets(Call& call) {
 Value Resize(Call& call) {
   const bool old = call.opset() < 11;
   call.Ignore("extrapolation_value");  // Only for tf_crop_and_resize, which is refused.
-  if (call.Int("antialias", 0) != 0 || call.String("keep_aspect_ratio_policy", "stretch") != "stretch") {
+  if (call.Int("antialias", 0) != 0 ||
+      call.String("keep_aspect_ratio_policy", "stretch") != "stretch") {
     return call.Refuse("antialias and keep_aspect_ratio_policy are not supported");
   }
   Method method = {call.String("mode", "nearest"),
                    call.String("coordinate_transformation_mode", old ? "asymmetric" : "half_pixel"),
-                   call.String("nearest_mode", "round_prefer_floor"), call.Float("cubic_coeff_a", -0.75),
-                   call.Int("exclude_outside", 0) != 0};
-  if (method.coordinates == "tf_crop_and_resize") return call.Refuse("tf_crop_and_resize is not supported");
+                   call.String("nearest_mode", "round_prefer_floor"),
+                   call.Float("cubic_coeff_a", -0.75), call.Int("exclude_outside", 0) != 0};
+  if (method.coordinates == "tf_crop_and_resize")
+    return call.Refuse("tf_crop_and_resize is not supported");
   Value x = call[0];
   for (const Target& target : Targets(call)) {
     if (old) method.rounding = target.scale.value_or(1) < 1 ? "ceil" : "floor";

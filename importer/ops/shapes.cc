@@ -37,7 +37,8 @@ Value RangeOf(Call& call) {
   const Value start = Reshape(call[0], {});
   const Value limit = Reshape(call[1], {});
   const std::vector<double> delta = call.Doubles(2);
-  if (!call.ok() || delta.size() != 1 || delta[0] == 0) return call.Fail("delta must be a scalar other than 0");
+  if (!call.ok() || delta.size() != 1 || delta[0] == 0)
+    return call.Fail("delta must be a scalar other than 0");
   const auto first = ir::ConstantValue(call.builder().graph(), start.id(), 1);
   const auto last = ir::ConstantValue(call.builder().graph(), limit.id(), 1);
   Expr count;
@@ -60,7 +61,9 @@ Value RangeOf(Call& call) {
 Value ShapeOf(Call& call) {
   const Shape shape = call[0].shape();
   const int64_t rank = std::ssize(shape);
-  const auto clamp = [&](int64_t axis) { return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank); };
+  const auto clamp = [&](int64_t axis) {
+    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+  };
   const int64_t start = clamp(call.Int("start", 0));
   const int64_t end = std::max(start, clamp(call.Int("end", rank)));
   return call.builder().DimList({shape.begin() + start, shape.begin() + end});
@@ -84,19 +87,23 @@ Value ReshapeTo(Call& call) {
   const Value x = call[0];
   const bool zero_copies = call.Int("allowzero", 0) == 0;
   Shape shape = call.Sizes(1);
-  if (std::ranges::count(shape, -1) > 1) return call.Fail("the shape ", ToString(shape), " has more than one -1");
+  if (std::ranges::count(shape, -1) > 1)
+    return call.Fail("the shape ", ToString(shape), " has more than one -1");
   const auto inferred = std::ranges::find(shape, -1);
   for (int i = 0; i < std::ssize(shape); ++i) {
     if (shape[i] == -1) continue;
     if (zero_copies && shape[i] == 0) shape[i] = x.dim(i);
     const bool copies_itself = i < x.rank() && call.facts().Proves(Eq(shape[i], x.dim(i)));
     if (inferred != shape.end() || (zero_copies && !copies_itself)) {
-      builder.Require(Ge(shape[i], 1), absl::StrCat("dim ", i, " of the new shape must be at least 1"));
+      builder.Require(Ge(shape[i], 1),
+                      absl::StrCat("dim ", i, " of the new shape must be at least 1"));
     }
   }
   if (inferred != shape.end()) {
     *inferred = 1;
-    const auto quotient = [&] { return call.facts().Simplify(FloorDiv(Product(x.shape()), Product(shape))); };
+    const auto quotient = [&] {
+      return call.facts().Simplify(FloorDiv(Product(x.shape()), Product(shape)));
+    };
     if (!call.facts().Proves(Eq(quotient() * Product(shape), Product(x.shape())))) {
       RequireNoBroadcast(builder, quotient());
     }
@@ -120,10 +127,12 @@ Value Squeeze(Call& call) {
   Shape shape;
   for (int i = 0; i < x.rank(); ++i) {
     if (axes.empty() ? x.dim(i) == 1 : std::ranges::count(axes, i) > 0) {
-      call.builder().Require(Eq(x.dim(i), 1), absl::StrCat("dim ", i, " is squeezed, and so must be 1"));
+      call.builder().Require(Eq(x.dim(i), 1),
+                             absl::StrCat("dim ", i, " is squeezed, and so must be 1"));
       continue;
     }
-    if (axes.empty()) call.builder().Require(Ne(x.dim(i), 1), "without axes, the rank would depend on the shape");
+    if (axes.empty())
+      call.builder().Require(Ne(x.dim(i), 1), "without axes, the rank would depend on the shape");
     shape.push_back(x.dim(i));
   }
   return Reshape(x, shape);
@@ -179,11 +188,13 @@ Value MoveBlocks(Call& call, bool to_space) {
     const Expr h = FloorDiv(s[2], b);
     const Expr w = FloorDiv(s[3], b);
     const Dims perm = mode == "DCR" ? Dims{0, 3, 5, 1, 2, 4} : Dims{0, 1, 3, 5, 2, 4};
-    return Reshape(Transpose(Reshape(x, {s[0], s[1], h, b, w, b}), perm), {s[0], s[1] * b * b, h, w});
+    return Reshape(Transpose(Reshape(x, {s[0], s[1], h, b, w, b}), perm),
+                   {s[0], s[1] * b * b, h, w});
   }
   const Expr c = FloorDiv(s[1], Expr(b) * b);
-  const Value blocks = mode == "DCR" ? Transpose(Reshape(x, {s[0], b, b, c, s[2], s[3]}), {0, 3, 4, 1, 5, 2})
-                                     : Transpose(Reshape(x, {s[0], c, b, b, s[2], s[3]}), {0, 1, 4, 2, 5, 3});
+  const Value blocks = mode == "DCR"
+                           ? Transpose(Reshape(x, {s[0], b, b, c, s[2], s[3]}), {0, 3, 4, 1, 5, 2})
+                           : Transpose(Reshape(x, {s[0], c, b, b, s[2], s[3]}), {0, 1, 4, 2, 5, 3});
   return Reshape(blocks, {s[0], c, s[2] * b, s[3] * b});
 }
 
@@ -195,7 +206,10 @@ Lowerings ShapeLowerings() {
       {"Constant", Constant},
       {"ConstantOfShape", ConstantOfShape},
       {"DepthToSpace", [](Call& c) { return MoveBlocks(c, true); }},
-      {"Expand", [](Call& c) { return BroadcastTo(c[0], c.builder().BroadcastShape(c[0].shape(), c.Sizes(1))); }},
+      {"Expand",
+       [](Call& c) {
+         return BroadcastTo(c[0], c.builder().BroadcastShape(c[0].shape(), c.Sizes(1)));
+       }},
       {"Flatten", Flatten},
       {"Identity", [](Call& c) { return c[0]; }},
       {"Range", RangeOf},

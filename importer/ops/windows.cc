@@ -15,21 +15,26 @@ struct Geometry {
   int rank() const { return static_cast<int>(window.size()); }
   Expr Reach(int i) const { return Expr(window[i] - 1) * slide.dilations[i] + 1; }
   bool same() const { return auto_pad == "SAME_UPPER" || auto_pad == "SAME_LOWER"; }
-  Expr LowHalf(const Expr& total) const { return auto_pad == "SAME_UPPER" ? FloorDiv(total, 2) : CeilDiv(total, 2); }
+  Expr LowHalf(const Expr& total) const {
+    return auto_pad == "SAME_UPPER" ? FloorDiv(total, 2) : CeilDiv(total, 2);
+  }
 };
 
 // Has rank 0 after an error.
 Geometry ReadGeometry(Call& call, const Dims& window) {
   const size_t rank = window.size();
-  Geometry g = {window, {call.IntList("strides", Dims(rank, 1)), call.IntList("dilations", Dims(rank, 1))},
+  Geometry g = {window,
+                {call.IntList("strides", Dims(rank, 1)), call.IntList("dilations", Dims(rank, 1))},
                 call.String("auto_pad", "NOTSET")};
   Dims pads = call.IntList("pads", Dims(2 * rank, 0));
   const auto positive = [&](const Dims& list) {
-    return list.size() == rank && std::ranges::all_of(list, [](int64_t n) { return n > 0 && n <= INT32_MAX; });
+    return list.size() == rank &&
+           std::ranges::all_of(list, [](int64_t n) { return n > 0 && n <= INT32_MAX; });
   };
   if (rank == 0 || call[0].rank() != std::ssize(window) + 2 || pads.size() != 2 * rank ||
       !positive(window) || !positive(g.slide.strides) || !positive(g.slide.dilations)) {
-    call.Fail("the kernel shape, strides, dilations or pads do not suit an input of rank ", call[0].rank());
+    call.Fail("the kernel shape, strides, dilations or pads do not suit an input of rank ",
+              call[0].rank());
   }
   if (!g.same() && g.auto_pad != "VALID" && g.auto_pad != "NOTSET" && !g.auto_pad.empty()) {
     call.Fail("unknown auto_pad ", g.auto_pad);
@@ -48,7 +53,8 @@ Geometry WeightGeometry(Call& call) {
     return {};
   }
   const Dims window(weights.begin() + 2, weights.end());
-  if (call.IntList("kernel_shape", window) != window) call.Fail("kernel_shape differs from the weights' shape");
+  if (call.IntList("kernel_shape", window) != window)
+    call.Fail("kernel_shape differs from the weights' shape");
   return ReadGeometry(call, window);
 }
 
@@ -83,13 +89,15 @@ Value ConvolveTransposed(Call& call) {
   const Dims extra = call.IntList("output_padding", Dims(g.rank(), 0));
   Dims wanted = call.IntList("output_shape");
   if (std::ssize(wanted) == g.rank() + 2) wanted.erase(wanted.begin(), wanted.begin() + 2);
-  if (!call.ok() || std::ssize(extra) != g.rank() || (!wanted.empty() && std::ssize(wanted) != g.rank())) {
+  if (!call.ok() || std::ssize(extra) != g.rank() ||
+      (!wanted.empty() && std::ssize(wanted) != g.rank())) {
     return call.Fail("output_padding or output_shape has the wrong length");
   }
   for (int i = 0; i < g.rank(); ++i) {
     if (!wanted.empty() || g.same()) {
       const Expr full = (x.dim(i + 2) - 1) * g.slide.strides[i] + g.Reach(i) + extra[i];
-      const Expr total = wanted.empty() ? Max(full - x.dim(i + 2) * g.slide.strides[i], 0) : full - wanted[i];
+      const Expr total =
+          wanted.empty() ? Max(full - x.dim(i + 2) * g.slide.strides[i], 0) : full - wanted[i];
       g.slide.low[i] = g.LowHalf(Max(total, 0));
       g.slide.high[i] = total - g.slide.low[i];
     }
@@ -123,14 +131,19 @@ Value AveragePool(Call& call) {
     }
     whole_windows &= slide.low[i] == 0 && slide.high[i] == 0;
   }
-  if (whole_windows) return sum / Cast(call.builder().Dim(Product(ir::ToShape(g.window))), x.dtype());
-  return sum / Pool(Op::kWindowSum, BroadcastTo(call.builder().Scalar(x.dtype(), 1), counted), g.window, slide);
+  if (whole_windows)
+    return sum / Cast(call.builder().Dim(Product(ir::ToShape(g.window))), x.dtype());
+  return sum / Pool(Op::kWindowSum, BroadcastTo(call.builder().Scalar(x.dtype(), 1), counted),
+                    g.window, slide);
 }
 
 }  // namespace
 
 Lowerings WindowLowerings() {
-  return {{"AveragePool", AveragePool}, {"Conv", Convolve}, {"ConvTranspose", ConvolveTransposed}, {"MaxPool", MaxPool}};
+  return {{"AveragePool", AveragePool},
+          {"Conv", Convolve},
+          {"ConvTranspose", ConvolveTransposed},
+          {"MaxPool", MaxPool}};
 }
 
 }  // namespace weft::onnx

@@ -65,11 +65,14 @@ constexpr Scalar kScalars[] = {
     {Op::kSub, "sub", 2, "iuf", REAL(a - b), WHOLE(a.bits - b.bits)},
     {Op::kMul, "mul", 2, "iuf", REAL(a* b), WHOLE(a.bits* b.bits)},
     {Op::kDiv, "div", 2, "iuf", REAL(a / b), Divide},
-    {Op::kRem, "rem", 2, "iuf", REAL(std::fmod(a, b)), WHOLE(b.bits == 0 ? 0 : a.bits - Divide(a, b) * b.bits)},
+    {Op::kRem, "rem", 2, "iuf", REAL(std::fmod(a, b)),
+     WHOLE(b.bits == 0 ? 0 : a.bits - Divide(a, b) * b.bits)},
     {Op::kPow, "pow", 2, "iuf", REAL(std::pow(a, b)), Power},
-    {Op::kMax, "max", 2, "iuf", REAL(a < b || std::isnan(b) ? b : a), WHOLE(a < b ? b.bits : a.bits)},
-    {Op::kMin, "min", 2, "iuf", REAL(b < a || std::isnan(b) ? b : a), WHOLE(b < a ? b.bits : a.bits)},
-    {Op::kAnd, "and", 2, "biu", nullptr, WHOLE(a.bits& b.bits)},
+    {Op::kMax, "max", 2, "iuf", REAL(a < b || std::isnan(b) ? b : a),
+     WHOLE(a < b ? b.bits : a.bits)},
+    {Op::kMin, "min", 2, "iuf", REAL(b < a || std::isnan(b) ? b : a),
+     WHOLE(b < a ? b.bits : a.bits)},
+    {Op::kAnd, "and", 2, "biu", nullptr, WHOLE(a.bits & b.bits)},
     {Op::kOr, "or", 2, "biu", nullptr, WHOLE(a.bits | b.bits)},
     {Op::kXor, "xor", 2, "biu", nullptr, WHOLE(a.bits ^ b.bits)},
     {Op::kEq, "eq", 2, "biuf", REAL(a == b), WHOLE(a.bits == b.bits)},
@@ -80,7 +83,9 @@ constexpr Scalar kScalars[] = {
 #undef REAL
 #undef WHOLE
 
-const Scalar& ScalarOf(Op op) { return kScalars[static_cast<int>(op) - static_cast<int>(Op::kNeg)]; }
+const Scalar& ScalarOf(Op op) {
+  return kScalars[static_cast<int>(op) - static_cast<int>(Op::kNeg)];
+}
 
 int64_t ApplyWhole(Op op, DType dtype, int64_t a, int64_t b) {
   const bool is_signed = KindOf(dtype) == 'i';
@@ -131,7 +136,9 @@ absl::Status EvaluateSelect(Evaluation& e) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Type> InferCast(Inference& in) { return Type{in.node().type.dtype, in.type(0).shape}; }
+absl::StatusOr<Type> InferCast(Inference& in) {
+  return Type{in.node().type.dtype, in.type(0).shape};
+}
 
 absl::Status EvaluateCast(Evaluation& e) {
   WEFT_ASSIGN_OR_RETURN(e.result, Convert(e.operands[0], e.result.dtype()));
@@ -175,7 +182,8 @@ void Accumulator::AddProduct(const HostTensor& a, int64_t i, const HostTensor& b
   if (IsFloat(dtype_)) {
     real_ += a.GetDouble(i) * b.GetDouble(j);
   } else {
-    whole_ = ApplyWhole(Op::kAdd, dtype_, whole_, ApplyWhole(Op::kMul, dtype_, a.GetInt(i), b.GetInt(j)));
+    whole_ = ApplyWhole(Op::kAdd, dtype_, whole_,
+                        ApplyWhole(Op::kMul, dtype_, a.GetInt(i), b.GetInt(j)));
   }
 }
 

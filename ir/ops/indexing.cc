@@ -23,7 +23,8 @@ absl::StatusOr<Type> InferGather(Inference& in) {
   }
   for (int i = 0; i < data.rank(); ++i) {
     if (axes[i] < 0) continue;
-    WEFT_RETURN_IF_ERROR(in.Require(Le(shape[axes[i]], data.shape[i]), "the indices are larger than the data"));
+    WEFT_RETURN_IF_ERROR(
+        in.Require(Le(shape[axes[i]], data.shape[i]), "the indices are larger than the data"));
   }
   return Type{data.dtype, shape};
 }

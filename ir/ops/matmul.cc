@@ -9,8 +9,10 @@ absl::StatusOr<Type> InferMatMul(Inference& in) {
   Type type = in.type(0);
   const Type& b = in.type(1);
   if (type.dtype == DType::kBool) return Invalid("matmul does not take bool");
-  if (type.rank() < 2 || (b.rank() != 2 && b.rank() != type.rank())) return in.Error("ranks differ");
-  WEFT_RETURN_IF_ERROR(in.Require(Eq(type.shape.back(), b.shape[b.rank() - 2]), "inner dims differ"));
+  if (type.rank() < 2 || (b.rank() != 2 && b.rank() != type.rank()))
+    return in.Error("ranks differ");
+  WEFT_RETURN_IF_ERROR(
+      in.Require(Eq(type.shape.back(), b.shape[b.rank() - 2]), "inner dims differ"));
   for (int i = 0; i < b.rank() - 2; ++i) {
     WEFT_RETURN_IF_ERROR(in.Require(Eq(type.shape[i], b.shape[i]), "batch dims differ"));
   }

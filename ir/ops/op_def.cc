@@ -7,7 +7,8 @@ namespace weft::ir {
 const OpDef& Def(Op op) {
   static const auto kDefs = [] {
     std::array<OpDef, kOpCount> defs = {};
-    for (auto family : {SourceOps, ElementwiseOps, ViewOps, IndexingOps, ReductionOps, WindowOps, MatMulOps}) {
+    for (auto family :
+         {SourceOps, ElementwiseOps, ViewOps, IndexingOps, ReductionOps, WindowOps, MatMulOps}) {
       for (const OpDef& def : family()) defs[static_cast<int>(def.op)] = def;
     }
     return defs;
@@ -29,8 +30,8 @@ absl::StatusOr<Shape> Inference::Exprs(const std::string& key, int length) const
   const auto found = node_.attrs.find(key);
   if (found == node_.attrs.end()) return Invalid(Name(node_.op), " needs the attribute ", key);
   if (length != kAny && std::ssize(found->second) != length) {
-    return Error(absl::StrCat(key, " is ", weft::ToString(found->second), " but should have ", length,
-                              " elements"));
+    return Error(absl::StrCat(key, " is ", weft::ToString(found->second), " but should have ",
+                              length, " elements"));
   }
   return found->second;
 }
@@ -40,8 +41,8 @@ absl::StatusOr<Dims> Inference::Ints(const std::string& key, int length, int64_t
   WEFT_ASSIGN_OR_RETURN(const Shape list, Exprs(key, length));
   for (const Expr& e : list) {
     if (!e.is_constant() || e.constant() < min || e.constant() > max) {
-      return Error(absl::StrCat(key, " is ", weft::ToString(list), " but should be constants from ", min,
-                                " to ", max));
+      return Error(absl::StrCat(key, " is ", weft::ToString(list), " but should be constants from ",
+                                min, " to ", max));
     }
   }
   return node_.ints(key);

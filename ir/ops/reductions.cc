@@ -28,7 +28,8 @@ absl::Status EvaluateReduce(Evaluation& e) {
   Dims strides = RowMajorStrides(e.result.dims());
   for (const int64_t axis : e.attrs["axes"]) strides[axis] = 0;
   std::vector<Accumulator> totals(e.result.size(), Accumulator(Combiner(e.node.op), x.dtype()));
-  ForEachIndex(x.dims(), [&](const Dims& index, int64_t i) { totals[Dot(index, strides)].Add(x, i); });
+  ForEachIndex(x.dims(),
+               [&](const Dims& index, int64_t i) { totals[Dot(index, strides)].Add(x, i); });
   for (int64_t i = 0; i < e.result.size(); ++i) totals[i].Store(e.result, i);
   return absl::OkStatus();
 }
@@ -60,11 +61,15 @@ absl::Status EvaluateScan(Evaluation& e) {
 
 Op Combiner(Op op) {
   switch (op) {
-    case Op::kReduceProd: return Op::kMul;
+    case Op::kReduceProd:
+      return Op::kMul;
     case Op::kReduceMax:
-    case Op::kWindowMax: return Op::kMax;
-    case Op::kReduceMin: return Op::kMin;
-    default: return Op::kAdd;
+    case Op::kWindowMax:
+      return Op::kMax;
+    case Op::kReduceMin:
+      return Op::kMin;
+    default:
+      return Op::kAdd;
   }
 }
 

@@ -5,7 +5,9 @@ namespace weft::ir {
 namespace {
 
 absl::StatusOr<Type> InferInput(Inference& in) { return in.node().type; }
-absl::Status EvaluateInput(Evaluation& e) { return Invalid("input ", e.node.name, " has no value"); }
+absl::Status EvaluateInput(Evaluation& e) {
+  return Invalid("input ", e.node.name, " has no value");
+}
 
 absl::StatusOr<Type> InferConst(Inference& in) {
   return Type{in.node().value.dtype(), ToShape(in.node().value.dims())};

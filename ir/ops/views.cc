@@ -16,8 +16,10 @@ absl::Status ReadThrough(Evaluation& e, const StridedView& view) {
 
 absl::StatusOr<Type> InferReshape(Inference& in) {
   WEFT_ASSIGN_OR_RETURN(const Shape shape, in.Sizes("shape"));
-  if (const Condition same = Eq(Product(in.type(0).shape), Product(shape)); !same.lhs.valid() || same.lhs != same.rhs) {
-    WEFT_RETURN_IF_ERROR(in.Require(same, absl::StrCat("cannot reshape to ", weft::ToString(shape))));
+  if (const Condition same = Eq(Product(in.type(0).shape), Product(shape));
+      !same.lhs.valid() || same.lhs != same.rhs) {
+    WEFT_RETURN_IF_ERROR(
+        in.Require(same, absl::StrCat("cannot reshape to ", weft::ToString(shape))));
   }
   return Type{in.type(0).dtype, shape};
 }
@@ -48,11 +50,13 @@ absl::StatusOr<Type> InferBroadcast(Inference& in) {
   const Shape& from = in.type(0).shape;
   WEFT_ASSIGN_OR_RETURN(const Shape to, in.Sizes("shape", in.type(0).rank()));
   for (size_t i = 0; i < to.size(); ++i) {
-    if (from[i] == 1 || from[i] == to[i]) continue;
-    const Condition fits = in.facts().Proves(Ne(from[i], 1))
-                               ? Eq(from[i], to[i])
-                               : Eq(Min(Max(from[i] - 1, 1 - from[i]), Max(from[i] - to[i], to[i] - from[i])), 0);
-    WEFT_RETURN_IF_ERROR(in.Require(fits, absl::StrCat("cannot broadcast to ", weft::ToString(to))));
+    if (from[i] == 1 || from[i] == to[i] || in.facts().Proves(Eq(from[i], to[i]))) continue;
+    const Condition fits =
+        in.facts().Proves(Ne(from[i], 1))
+            ? Eq(from[i], to[i])
+            : Eq(Min(Max(from[i] - 1, 1 - from[i]), Max(from[i] - to[i], to[i] - from[i])), 0);
+    WEFT_RETURN_IF_ERROR(
+        in.Require(fits, absl::StrCat("cannot broadcast to ", weft::ToString(to))));
   }
   return Type{in.type(0).dtype, to};
 }
@@ -74,7 +78,8 @@ absl::StatusOr<Type> InferSlice(Inference& in) {
     if (starts[i] == 0 && steps[i] == 1 && shape[i] == type.shape[i]) continue;
     // An empty slice may start anywhere.
     const Expr last = starts[i] + (shape[i] - 1) * steps[i];
-    for (const Expr& room : {steps[i] > 0 ? starts[i] : last, type.shape[i] - 1 - (steps[i] > 0 ? last : starts[i])}) {
+    for (const Expr& room :
+         {steps[i] > 0 ? starts[i] : last, type.shape[i] - 1 - (steps[i] > 0 ? last : starts[i])}) {
       if (in.facts().Proves(Ge(room, 0))) continue;
       WEFT_RETURN_IF_ERROR(in.Require(Ge(Max(room, -shape[i]), 0), "a slice is out of range"));
     }
@@ -118,7 +123,8 @@ absl::StatusOr<Type> InferConcat(Inference& in) {
       if (i == axis[0]) {
         type.shape[i] = type.shape[i] + dim;
       } else {
-        WEFT_RETURN_IF_ERROR(in.Require(Eq(type.shape[i], dim), "dims other than the joined one differ"));
+        WEFT_RETURN_IF_ERROR(
+            in.Require(Eq(type.shape[i], dim), "dims other than the joined one differ"));
       }
     }
   }

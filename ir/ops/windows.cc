@@ -70,7 +70,8 @@ absl::StatusOr<Type> InferConv(Inference& in) {
   const std::optional<Dims> weights = StaticDims(in.type(1).shape);
   if (!weights) return Unsupported("the weights' shape is not static: ", ToString(in.type(1)));
   WEFT_ASSIGN_OR_RETURN(const Dims groups, in.Ints("groups", 1, 1));
-  if ((*weights)[0] % groups[0] != 0) return in.Error("the groups do not divide the output channels");
+  if ((*weights)[0] % groups[0] != 0)
+    return in.Error("the groups do not divide the output channels");
   WEFT_RETURN_IF_ERROR(in.Require(Eq(in.type(0).shape[1], Expr((*weights)[1]) * groups[0]),
                                   "the channels of the input and the weights differ"));
   WEFT_ASSIGN_OR_RETURN(Type type, InferSlide(in, Dims(weights->begin() + 2, weights->end())));

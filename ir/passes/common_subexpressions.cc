@@ -14,8 +14,8 @@ absl::StatusOr<Graph> EliminateCommonSubexpressions(const Graph& graph) {
   std::map<Key, NodeId> seen;
   return Rewrite(graph, [&](Graph& target, Node node) -> absl::StatusOr<NodeId> {
     const std::string_view bytes(node.value.bytes().data(), node.value.bytes().size());
-    const auto [entry, added] =
-        seen.emplace(Key(node.op, node.operands, node.attrs, node.type.dtype, node.type.shape, bytes), 0);
+    const auto [entry, added] = seen.emplace(
+        Key(node.op, node.operands, node.attrs, node.type.dtype, node.type.shape, bytes), 0);
     if (added) {
       WEFT_ASSIGN_OR_RETURN(entry->second, target.Add(std::move(node)));
     }

@@ -23,11 +23,13 @@ void MergeWithOperand(const Graph& graph, Node& node) {
 bool DoesNothing(const Graph& graph, const Node& node) {
   if (node.operands.empty() || node.type != graph[node.operands[0]].type) return false;
   switch (node.op) {
-    case Op::kTranspose: return std::ranges::is_sorted(node.ints("perm"));
+    case Op::kTranspose:
+      return std::ranges::is_sorted(node.ints("perm"));
     case Op::kSlice:
       return std::ranges::all_of(node.ints("steps"), [](int64_t step) { return step == 1; });
     default:
-      return node.op == Op::kCast || KindOf(node.op) == OpKind::kView || KindOf(node.op) == OpKind::kReduce;
+      return node.op == Op::kCast || KindOf(node.op) == OpKind::kView ||
+             KindOf(node.op) == OpKind::kReduce;
   }
 }
 

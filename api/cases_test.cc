@@ -1,0 +1,76 @@
+#include "weft/api/cases.h"
+
+#include <filesystem>
+
+#include "weft/testing/device.h"
+#include "weft/testing/onnx_model.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft {
+namespace {
+
+OnnxOptions For(const std::string& target) { return {.compile = {BuiltInProfile(target).value()}}; }
+
+class CaseTest : public testing::TestWithParam<std::pair<std::string, std::string>> {};
+
+TEST_P(CaseTest, MatchesOnnxRuntime) {
+  ASSERT_OK_AND_ASSIGN(const CaseResult result, RunCase("testing/cases/" + GetParam().first,
+                                                        TestDevice(), For(GetParam().second)));
+  EXPECT_GE(result.data_sets, 1);
+}
+
+std::vector<CaseTest::ParamType> Cases() {
+  std::vector<CaseTest::ParamType> cases;
+  for (const char* name : {"bert_dynamo", "bert_torchscript", "decoder_kv_cache", "mobilenet",
+                           "resnet", "same_operand", "unet"}) {
+    for (const std::string& target : BuiltInProfileNames())
+      cases.emplace_back(std::string("models/") + name, target);
+  }
+  for (const char* name : {"argmax_int64", "concat_odd_channels", "empty_matmul", "external_data",
+                           "norm_of_constant_row", "output_also_consumed", "slice_to_int_max",
+                           "softmax_odd_channels", "sum_beyond_half", "wider_than_an_image"}) {
+    cases.emplace_back(std::string("edge/") + name, "cpu");
+  }
+  return cases;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, CaseTest, testing::ValuesIn(Cases()), [](const auto& info) {
+  return info.param.first.substr(info.param.first.find('/') + 1) + "_" + info.param.second;
+});
+
+TEST(RunCaseTest, AWrongOutputFails) {
+  const std::string folder = testing::TempDir() + "wrong";
+  std::filesystem::create_directories(folder + "/test_data_set_0");
+  const std::string source = "testing/cases/edge/slice_to_int_max/";
+  std::filesystem::copy_file(source + "model.onnx", folder + "/model.onnx");
+  for (const char* name : {"input_0.pb", "output_0.pb"}) {
+    std::filesystem::copy_file(source + "test_data_set_0/input_0.pb",
+                               folder + "/test_data_set_0/" + name);
+  }
+  EXPECT_THAT(RunCase(folder, TestDevice(), For("cpu")),
+              FailsWith("test_data_set_0: output \"y\": "));
+}
+
+size_t Kernels(const std::string& name, bool erase_dim_names) {
+  onnx::Model model;
+  EXPECT_TRUE(model.ParseFromString(
+      std::string(MapFile("testing/cases/models/" + name + "/model.onnx").value().view)));
+  for (onnx::ValueInfo& input : *model.mutable_graph()->mutable_input()) {
+    for (auto& dim : *input.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
+      if (erase_dim_names) dim.clear_dim_param();
+    }
+  }
+  return Compile(ImportOnnx(model.SerializeAsString()).value(), For("cpu").compile)
+      .value()
+      .steps.size();
+}
+
+TEST(KernelCountTest, DependsOnNeitherTheExporterNorTheNamesOfDims) {
+  const size_t kernels = Kernels("bert_dynamo", false);
+  EXPECT_EQ(Kernels("bert_dynamo", true), kernels);
+  EXPECT_EQ(Kernels("bert_torchscript", false), kernels);
+  EXPECT_EQ(Kernels("bert_torchscript", true), kernels);
+}
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,200 @@
+// The commands as a user runs them: each is a process of its own.
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_cat.h"
+#include "weft/tensor/npy.h"
+#include "weft/testing/onnx_model.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct Outcome {
+  int code;
+  std::string out;
+  std::string err;
+};
+
+void PrintTo(const Outcome& o, std::ostream* os) {
+  *os << "exit " << o.code << "\n" << o.out << o.err;
+}
+MATCHER(Succeeds, "") { return arg.code == 0; }
+MATCHER_P2(Exits, code, cause, "") {
+  return arg.code == code && arg.out.empty() && arg.err.find(cause) != std::string::npos;
+}
+
+class CliTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    fs::create_directories(folder_);
+    fs::create_directory_symlink(fs::absolute("testing/cases"), folder_ / "cases");
+    const OnnxModel model = OnnxModel()
+                                .Input("a", DType::kF32, {"n", "2"})
+                                .Input("b=c", DType::kF32, {"n", "2"})
+                                .Node("Add", {"a", "b=c"}, "sum/é")
+                                .Node("Identity", {"a"}, "sum__")
+                                .Output("sum/é")
+                                .Output("sum__");
+    ASSERT_OK(WriteFileAtomically(folder_ / "add.onnx", {model.bytes()}));
+    Save("one.npy", DType::kF32, {1, 2});
+  }
+
+  void Save(const std::string& name, DType dtype, const Dims& dims) {
+    HostTensor tensor = HostTensor::Zeros(dtype, dims).value();
+    for (int64_t i = 0; i < tensor.size(); ++i) tensor.SetInt(i, i + 1);
+    ASSERT_OK(WriteNpy(folder_ / name, tensor));
+  }
+  std::string Text(const std::string& name) const {
+    return std::string(MapFile(folder_ / name).value().view);
+  }
+
+  // As `bazel run` starts it: elsewhere, and told where the user is.
+  Outcome Run(const std::string& program, const std::string& arguments,
+              const std::string& environment = "") const {
+    const std::string here = folder_;
+    const int status = std::system(absl::StrCat("BUILD_WORKING_DIRECTORY=", here,
+                                                " WEFT_CACHE_DIR=cache POCL_CACHE_DIR=", here,
+                                                "/pocl ", environment, " ", program, " ", arguments,
+                                                " >", here, "/out 2>", here, "/err")
+                                       .c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, Text("out"), Text("err")};
+  }
+  Outcome Weft(const std::string& arguments, const std::string& environment = "") const {
+    return Run("cli/weft", arguments, environment);
+  }
+
+  fs::path folder_ =
+      testing::TempDir() + testing::UnitTest::GetInstance()->current_test_info()->name();
+};
+
+TEST_F(CliTest, CompilesAndRunsWithRelativePaths) {
+  ASSERT_THAT(Run("cli/compile", "add.onnx -o add.weft"), Succeeds());
+  Save("größe 3=x.npy", DType::kF32, {3, 2});
+  const Outcome run =
+      Run("cli/run",
+          "add.weft --input 'a=größe 3=x.npy' --input 'b=c=größe 3=x.npy' --output-dir new/dir");
+  ASSERT_THAT(run, Succeeds());
+  EXPECT_EQ(run.out, "sum/é float32 [3, 2]\nsum__ float32 [3, 2]\n");
+  EXPECT_THAT(ReadNpy(folder_ / "new/dir/sum___1.npy")->ToDoubles(),
+              ElementsAre(2, 4, 6, 8, 10, 12));
+  EXPECT_THAT(ReadNpy(folder_ / "new/dir/sum__.npy")->ToDoubles(), ElementsAre(1, 2, 3, 4, 5, 6));
+}
+
+TEST_F(CliTest, CompilingTwiceGivesTheSameBytes) {
+  ASSERT_THAT(Weft("compile cases/models/unet/model.onnx -o 1.weft"), Succeeds());
+  ASSERT_THAT(Weft("compile cases/models/unet/model.onnx -o 2.weft"), Succeeds());
+  EXPECT_TRUE(Text("1.weft") == Text("2.weft"));
+}
+
+TEST_F(CliTest, BadModelsAreNamedAndLeaveTheOutputAlone) {
+  ASSERT_OK(WriteFileAtomically(folder_ / "cut.onnx", {Text("add.onnx").substr(0, 40)}));
+  ASSERT_OK(WriteFileAtomically(folder_ / "old.weft", {"old"}));
+  EXPECT_THAT(Weft("compile missing.onnx -o old.weft"),
+              Exits(1, "missing.onnx: cannot open: No such file"));
+  EXPECT_THAT(Weft("compile cut.onnx -o old.weft"),
+              Exits(1, "cut.onnx: not a whole ONNX model: the file is truncated"));
+  EXPECT_THAT(Weft("compile one.npy -o old.weft"), Exits(1, "one.npy: not an ONNX model"));
+  EXPECT_THAT(Weft("compile add.onnx -o ./add.onnx"), Exits(1, "would be overwritten"));
+  EXPECT_THAT(Weft("inspect old.weft"), Exits(1, "old.weft: not a .weft file"));
+  EXPECT_EQ(Text("old.weft"), "old");
+}
+
+TEST_F(CliTest, BadInputsAreNamed) {
+  Save("two.npy", DType::kF32, {2, 2});
+  Save("flat.npy", DType::kF32, {2});
+  Save("whole.npy", DType::kI64, {1, 2});
+  const std::string run = "run add.onnx --output-dir o --input b=c=one.npy --input ";
+  EXPECT_THAT(Weft(run + "z=one.npy"), Exits(1, "input \"z\" is unknown"));
+  EXPECT_THAT(Weft(run + "a=whole.npy"), Exits(1, "input \"a\": has dtype int64"));
+  EXPECT_THAT(Weft(run + "a=flat.npy"), Exits(1, "input \"a\": has rank 1"));
+  EXPECT_THAT(Weft(run + "a=two.npy"), Exits(1, "dim 0 (\"n\") is 1, but it is 2 in input \"a\""));
+  EXPECT_THAT(Weft(run + "a=one.npy --bound n=2:4"), Exits(1, "below the bound 2"));
+  EXPECT_THAT(Weft("bench add.onnx --shape m=1"),
+              Exits(1, "dim \"m\" is unknown; the model's dims are [n]"));
+  EXPECT_FALSE(fs::exists(folder_ / "o"));
+}
+
+TEST_F(CliTest, WrongUsageExitsWithTwo) {
+  EXPECT_THAT(Weft(""), Exits(2, "Usage"));
+  EXPECT_THAT(Weft("frobnicate"), Exits(2, "frobnicate"));
+  EXPECT_THAT(Weft("compile add.onnx"), Exits(2, "--output"));
+  EXPECT_THAT(Weft("compile add.onnx -o x.weft --target toaster"), Exits(2, "toaster"));
+  EXPECT_THAT(Weft("compile add.onnx -o x.weft --bound n=4:2"), Exits(2, "LO <= HI"));
+  EXPECT_THAT(Weft("bench add.onnx --shape n=many"), Exits(2, "--shape"));
+  EXPECT_THAT(Weft("inspect x.weft --target cpu"), Exits(2, "already compiled"));
+}
+
+TEST_F(CliTest, OptionsMayComeBeforeTheModel) {
+  EXPECT_THAT(Weft("inspect --bound n=1:4 add.onnx --shape n=2"), Succeeds());
+}
+
+TEST_F(CliTest, WithoutOpenClOnlyCompileAndInspectWork) {
+  for (const char* environment : {"WEFT_OPENCL_LIBRARY=libNothing.so", "OCL_ICD_VENDORS=cases"}) {
+    EXPECT_THAT(Weft("devices", environment), Exits(1, "OpenCL"));
+    ASSERT_THAT(Weft("compile add.onnx -o add.weft", environment), Succeeds());
+    EXPECT_EQ(json::parse(Weft("inspect add.weft --json", environment).out)["target"], "gpu");
+    EXPECT_THAT(
+        Weft("run add.weft --input a=one.npy --input b=c=one.npy --output-dir o", environment),
+        Exits(1, "OpenCL"));
+  }
+}
+
+TEST_F(CliTest, CheckCountsCases) {
+  const Outcome check = Weft("check cases/edge/external_data nowhere");
+  EXPECT_EQ(check.code, 1);
+  EXPECT_THAT(check.out, testing::EndsWith("\n1 passed, 1 failed\n"));
+  EXPECT_THAT(check.err, HasSubstr("nowhere/model.onnx: cannot open"));
+}
+
+TEST_F(CliTest, InspectGivesSizesAsExpressionsOrBytes) {
+  const std::string inspect = "inspect cases/models/same_operand/model.onnx --json";
+  const json symbolic = json::parse(Weft(inspect).out);
+  EXPECT_EQ(symbolic["copies"], 0);
+  EXPECT_EQ(symbolic["kernels"], 4);
+  EXPECT_EQ(symbolic["tensors"][0]["size"], "4*batch*k*n");
+  EXPECT_FALSE(symbolic.contains("arena_bytes"));
+  EXPECT_EQ(json::parse(Weft(inspect + " --shape batch=2,n=3,k=5").out)["tensors"][0]["bytes"],
+            120);
+  EXPECT_THAT(Weft("inspect add.onnx --ir").out, HasSubstr("= add("));
+  EXPECT_THAT(Weft("inspect add.onnx --kernels").out, HasSubstr("__kernel"));
+}
+
+TEST_F(CliTest, NewShapesAndNewProcessesBuildNothing) {
+  const auto driver_files = [&] {
+    std::error_code absent;  // Only PoCL keeps any.
+    return std::count_if(fs::recursive_directory_iterator(folder_ / "pocl", absent), {},
+                         [](const fs::path& path) { return path.extension() == ".so"; });
+  };
+  const std::string bench =
+      "bench cases/edge/softmax_odd_channels/model.onnx --json --runs 1 --shape n=1,h=2,w=2";
+  EXPECT_EQ(json::parse(Weft(bench).out)["built_from_source"], true);
+  const auto before = driver_files();
+  const json second = json::parse(
+      Weft(bench + " --shape n=1,h=1,w=1 --shape n=3,h=17,w=5 --shape n=8,h=1500,w=1500 --profile")
+          .out);
+  EXPECT_EQ(second["built_from_source"], false);
+  EXPECT_EQ(driver_files(), before);
+  ASSERT_EQ(second["shapes"].size(), 4);
+  for (const json& shape : second["shapes"]) {
+    EXPECT_EQ(shape["kernel_builds"], 0);
+    EXPECT_EQ(shape["kernel_launches"], shape["profile"].size());
+  }
+}
+
+TEST_F(CliTest, TheDemoRuns) {
+  EXPECT_THAT(Run("examples/demo", "", "WEFT_CACHE_DIR=" + (folder_ / "cache").string()).out,
+              HasSubstr("Every result matches"));
+}
+
+}  // namespace
+}  // namespace weft

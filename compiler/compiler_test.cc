@@ -1,0 +1,133 @@
+// What the compiler decides. The tests in //testing check what its kernels compute.
+#include "weft/compiler/compiler.h"
+
+#include "weft/compiler/layout.h"
+#include "weft/ir/composites.h"
+#include "weft/ir/text.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+Program CompileGraph(const ir::Graph& graph) {
+  return Compile(graph, {BuiltInProfile("cpu").value()}).value();
+}
+Program CompileText(const std::string& text) { return CompileGraph(ir::ParseGraph(text).value()); }
+
+// "<schedule> <what it writes>" for each step.
+std::vector<std::string> Steps(const Program& program) {
+  std::vector<std::string> steps;
+  for (const Program::Step& step : program.steps) {
+    const std::string& name = program.kernels[step.kernel].name;
+    steps.push_back(name.substr(0, name.find('_')) + " " + step.label);
+  }
+  return steps;
+}
+
+TEST(FusionTest, ConsumersAndViewsJoinAProduct) {
+  EXPECT_THAT(Steps(CompileText(R"(
+    func(%x: f32[n, 32]) {
+      %w: f32[32, 32] = const random
+      %y = matmul(%x, %w)
+      %gate = tanh(%y)
+      %gated = mul(%y, %gate)
+      %sum = add(%gated, %x)
+      %heads = reshape(%sum) {shape = [n, 4, 8]}
+      %out = transpose(%heads) {perm = [1, 0, 2]}
+      return %out
+    })")),
+              ElementsAre("matmul out"));
+}
+
+TEST(FusionTest, ATensorThatTwoKernelsReadIsStoredButAMaskIsNot) {
+  EXPECT_THAT(Steps(CompileText(R"(
+    func(%x: f32[n, 8], %ids: i64[n, 8]) {
+      %shared = exp(%x)
+      %mask: bool[n, 8] = cast(%ids)
+      %a = select(%mask, %shared, %x)
+      %b = select(%mask, %x, %shared)
+      return %a, %b
+    })")),
+              ElementsAre("elementwise shared", "elementwise a", "elementwise b"));
+}
+
+TEST(FusionTest, SoftmaxAndNormalisationAreOneKernelEach) {
+  ir::Builder builder;
+  const ir::Value x = builder.Input("x", {DType::kF32, {Expr::Symbol("n"), 8, Expr::Symbol("m")}});
+  builder.graph().AddOutput("y", Softmax(Gelu(Standardize(x + 1.0, {1}, 1e-5), false), {2}).id());
+  EXPECT_EQ(CompileGraph(builder.graph()).steps.size(), 2);
+}
+
+TEST(FusionTest, OneTensorAsBothOperandsIsOneArgumentAndNoCopy) {
+  const Program program = CompileText(
+      "func(%x: f32[n, k]) { %t = transpose(%x) {perm = [1, 0]} %y = matmul(%x, %t) return %y }");
+  ASSERT_THAT(Steps(program), ElementsAre("matmul y"));
+  EXPECT_EQ(program.steps[0].tensors.size(), 2);
+  EXPECT_TRUE(CompileText("func(%x: f32[n, k]) { %t = transpose(%x) {perm = [1, 0]} return %t }")
+                  .steps[0]
+                  .is_copy);
+}
+
+TEST(FusionTest, KernelsStayWithinTheArgumentLimits) {
+  ir::Builder builder;
+  std::vector<ir::Value> parts;
+  for (int i = 0; i < 300; ++i)
+    parts.push_back(builder.Input(absl::StrCat("x", i), {DType::kF32, {Expr::Symbol("n")}}));
+  ir::Value sum = parts[0];
+  for (const ir::Value part : parts) sum = sum + part;
+  builder.graph().AddOutput("sum", sum.id());
+  builder.graph().AddOutput("all", Concat(parts, 0).id());
+  for (const Program::Step& step : CompileGraph(builder.graph()).steps) {
+    EXPECT_LE(2 * step.tensors.size() + step.scalars.size() + 3, 128);
+  }
+}
+
+TEST(CompilerTest, EqualKernelsAndWeightsAreKeptOnce) {
+  const Program program = CompileText(R"(
+    func(%x: f32[n, 32]) {
+      %w: f32[32, 32] = const random
+      %a = matmul(%x, %w)
+      %b = matmul(%a, %w)
+      return %b
+    })");
+  EXPECT_EQ(program.steps.size(), 2);
+  EXPECT_EQ(program.kernels.size(), 1);
+  EXPECT_EQ(std::ranges::count(program.tensors, Program::Role::kWeight, &Program::Tensor::role), 1);
+}
+
+TEST(CompilerTest, NoNameFromTheModelReachesTheSource) {
+  EXPECT_THAT(
+      SourceOf(CompileText(
+          R"(func(%secret1: f32[secret2, 4]) { %secret3 = exp(%secret1) return secret4 = %secret3 })")),
+      testing::AllOf(HasSubstr("__kernel"), Not(HasSubstr("secret"))));
+}
+
+TEST(LayoutTest, ChannelsAreLastBetweenConvolutions) {
+  const ir::Graph graph = ir::ParseGraph(R"(
+    func(%x: f32[n, 2, w]) {
+      %a = exp(%x)
+      %b = window_max(%a) {window = 1, strides = 1, dilations = 1, low = 0, high = 0}
+      %c = exp(%b)
+      %d = exp(%c)
+      return %d
+    })")
+                              .value();
+  std::vector<Dims> orders;
+  for (const compiler::Layout& layout : compiler::AssignLayouts(graph))
+    orders.push_back(layout.order);
+  EXPECT_THAT(orders, ElementsAre(Dims{0, 1, 2}, Dims{0, 2, 1}, Dims{0, 2, 1}, Dims{0, 2, 1},
+                                  Dims{0, 1, 2}));
+}
+
+TEST(LayoutTest, PacksPanelsAndFillsTheLastWithZeros) {
+  const HostTensor matrix = HostTensor::OfInts(DType::kI32, {1, 2, 3, 4, 5, 6}).Reshaped({2, 3});
+  EXPECT_THAT(compiler::Pack(matrix, {{1, 0}, 1, 2})->ToDoubles(),
+              ElementsAre(1, 2, 4, 5, 3, 0, 6, 0));
+}
+
+}  // namespace
+}  // namespace weft

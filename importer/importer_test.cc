@@ -1,0 +1,185 @@
+#include "weft/importer/importer.h"
+
+#include <filesystem>
+
+#include "weft/ir/interpreter.h"
+#include "weft/ir/passes/passes.h"
+#include "weft/symbolic/text.h"
+#include "weft/testing/onnx_model.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft {
+namespace {
+
+using testing::ElementsAre;
+constexpr DType kF32 = DType::kF32;
+
+std::string OutputType(const OnnxModel& model, const ImportOptions& options = {}) {
+  absl::StatusOr<ir::Graph> graph = ImportOnnx(model.bytes(), options);
+  if (graph.ok()) graph = ir::Simplify(*graph);
+  return graph.ok() ? ToString((*graph)[graph->outputs()[0].node].type) : graph.status().ToString();
+}
+
+// The model's output for x = 0, 1, 2, ...
+absl::StatusOr<std::vector<double>> OnRamp(const OnnxModel& model, const Dims& dims,
+                                           const ImportOptions& options = {}) {
+  WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnx(model.bytes(), options));
+  HostTensor x = *HostTensor::Zeros(kF32, dims);
+  for (int64_t i = 0; i < x.size(); ++i) x.SetInt(i, i);
+  WEFT_ASSIGN_OR_RETURN(const auto outputs, ir::Interpret(graph, {{"x", x}}));
+  return outputs[0].ToDoubles();
+}
+
+OnnxModel Relu(const std::vector<std::string>& dims) {
+  return OnnxModel().Input("x", kF32, dims).Node("Relu", {"x"}, "y").Output("y");
+}
+
+TEST(ImporterTest, DimsWithoutANameBecomeSymbols) {
+  EXPECT_EQ(OutputType(Relu({"", "-1", "?", "x_0", "3"})), "f32[x_0_, x_1, x_2, x_0, 3]");
+}
+
+TEST(ImporterTest, ListsAllUnsupportedOpsAtOnce) {
+  OnnxModel model =
+      Relu({"n"}).Node("Det", {"x"}, "a").Node("Det", {"x"}, "b").Node("Relu", {"x"}, "c");
+  model.proto().mutable_graph()->mutable_node(3)->set_domain("com.example");
+  EXPECT_THAT(ImportOnnx(model.bytes()),
+              FailsWith("unsupported ops: Det (2 nodes), com.example.Relu (1 node)"));
+}
+
+TEST(ImporterTest, NamesWhatIsWrongWithAModel) {
+  EXPECT_THAT(ImportOnnx(""), FailsWith("empty"));
+  EXPECT_THAT(ImportOnnx("<html>"), FailsWith("not an ONNX model"));
+  EXPECT_THAT(ImportOnnx(OnnxModel(6).Input("x", kF32, {}).Output("x").bytes()),
+              FailsWith("opset 6 is older than 7"));
+  EXPECT_THAT(ImportOnnx(Relu({"n"}).Node("Relu", {"z"}, "w").bytes()),
+              FailsWith("node \"w\" (Relu): \"z\" is not an input"));
+  EXPECT_THAT(ImportOnnx(Relu({"n"}).Node("Relu", {"x"}, "w", {{"leak", 0.5F}}).bytes()),
+              FailsWith("attribute \"leak\" is not supported"));
+  EXPECT_THAT(
+      ImportOnnx(
+          Relu({"n", "3"}).Input("m", kF32, {"4", "2"}).Node("MatMul", {"x", "m"}, "w").bytes()),
+      FailsWith("node \"w\" (MatMul): inner dims differ: [n, 3] and [4, 2]"));
+}
+
+TEST(ImporterTest, RefusesEveryTruncation) {
+  const std::string bytes = Relu({"n"}).Ints("unused", {1, 2}).bytes();
+  for (size_t size = 2; size < bytes.size(); ++size)
+    EXPECT_THAT(ImportOnnx(bytes.substr(0, size)), FailsWith("truncated"));
+}
+
+TEST(ImporterTest, BoundsAreCheckedAndOneValueIsStatic) {
+  const ImportOptions options = {.bounds = {{"n", {1, 4}}, {"m", {2, 2}}}};
+  EXPECT_EQ(OutputType(Relu({"n", "m"}), options), "f32[n, 2]");
+  EXPECT_THAT(OnRamp(Relu({"n", "m"}), {5, 2}, options),
+              FailsWith("input \"x\": dim 0 (\"n\") is above the bound 4"));
+  EXPECT_THAT(ImportOnnx(Relu({"n"}).bytes(), options),
+              FailsWith("a bound is given for \"m\", but the model's dims are [n]"));
+}
+
+TEST(ImporterTest, AShapeThatIsAnInputCanBeFixed) {
+  const OnnxModel model = OnnxModel()
+                              .Input("x", kF32, {"n", "6"})
+                              .Input("s", DType::kI64, {"3"})
+                              .Node("Reshape", {"x", "s"}, "y")
+                              .Output("y");
+  EXPECT_THAT(ImportOnnx(model.bytes()), FailsWith("--const"));
+  EXPECT_EQ(OutputType(model, {.constants = {{"s", HostTensor::OfInts(DType::kI64, {0, -1, 2})}}}),
+            "f32[n, 3, 2]");
+}
+
+TEST(ImporterTest, AComputedZeroInAReshapeIsNotMisread) {
+  // At m = 0 the new shape's first dim would mean "copy n".
+  const OnnxModel model = OnnxModel()
+                              .Input("x", kF32, {"n", "m"})
+                              .Ints("swap", {1, 0})
+                              .Node("Shape", {"x"}, "s")
+                              .Node("Gather", {"s", "swap"}, "t")
+                              .Node("Reshape", {"x", "t"}, "y")
+                              .Output("y");
+  EXPECT_EQ(OutputType(model), "f32[m, n]");
+  EXPECT_THAT(OnRamp(model, {2, 0}), FailsWith("must be at least 1"));
+}
+
+TEST(ImporterTest, SlicesClampAtEveryLength) {
+  for (const int64_t step : {-2, -1, 1, 3}) {
+    for (const int64_t start : {-4, -1, 0, 2}) {
+      for (const int64_t end : Dims{kInt64Min, -2, 0, 3, kInt64Max}) {
+        const OnnxModel model = OnnxModel()
+                                    .Input("x", kF32, {"n"})
+                                    .Ints("s", {start})
+                                    .Ints("e", {end})
+                                    .Ints("a", {0})
+                                    .Ints("t", {step})
+                                    .Node("Slice", {"x", "s", "e", "a", "t"}, "y")
+                                    .Output("y");
+        for (int64_t n = 1; n < 7; ++n) {
+          std::vector<double> expected;
+          const int64_t last = step > 0 ? n : n - 1;
+          const int64_t stop =
+              std::clamp<int64_t>(end < 0 ? end + n : end, step > 0 ? 0 : -1, last);
+          for (int64_t i = std::clamp<int64_t>(start < 0 ? start + n : start, 0, last);
+               step > 0 ? i < stop : i > stop; i += step)
+            expected.push_back(i);
+          ASSERT_EQ(OnRamp(model, {n}).value(), expected)
+              << start << ":" << end << ":" << step << " of " << n;
+        }
+        ASSERT_THAT(OnRamp(model, {0}).value(), testing::IsEmpty());
+      }
+    }
+  }
+}
+
+TEST(ImporterTest, SamePaddingFollowsTheSize) {
+  const OnnxModel model =
+      OnnxModel()
+          .Input("x", kF32, {"1", "1", "n"})
+          .Node("MaxPool", {"x"}, "y",
+                {{"kernel_shape", Dims{3}}, {"strides", Dims{2}}, {"auto_pad", "SAME_UPPER"}})
+          .Output("y");
+  EXPECT_EQ(OutputType(model), "f32[1, 1, (n + 1)//2]");
+  EXPECT_THAT(OnRamp(model, {1, 1, 5}).value(), ElementsAre(1, 3, 4));
+  EXPECT_THAT(OnRamp(model, {1, 1, 6}).value(), ElementsAre(2, 4, 5));
+}
+
+TEST(ImporterTest, OldSoftmaxSpansTheTrailingAxes) {
+  const auto first = [](int opset) {
+    return OnRamp(OnnxModel(opset)
+                      .Input("x", kF32, {"1", "1", "n"})
+                      .Node("Softmax", {"x"}, "y", {{"axis", 1}})
+                      .Output("y"),
+                  {1, 1, 2})
+        .value()[0];
+  };
+  EXPECT_NEAR(first(11), 0.268941, 1e-6);
+  EXPECT_EQ(first(13), 1);
+}
+
+TEST(ImporterTest, ExternalDataStaysWithinItsFileAndFolder) {
+  const std::string folder = testing::TempDir() + "external";
+  std::filesystem::create_directories(folder + "/data");
+  ASSERT_OK(WriteFileAtomically(folder + "/data/w.bin",
+                                {"skip", HostTensor::OfDoubles(kF32, {1.5, 2}).bytes()}));
+  const auto import = [&](const std::string& location, const std::string& offset) {
+    OnnxModel model = OnnxModel().Initializer("w", *HostTensor::Zeros(kF32, {2})).Output("w");
+    onnx::Tensor& tensor = *model.proto().mutable_graph()->mutable_initializer(0);
+    tensor.clear_raw_data();
+    tensor.set_data_location(1);
+    for (const auto& [key, value] :
+         {std::pair("location", location), std::pair("offset", offset)}) {
+      onnx::Tensor::Entry& entry = *tensor.add_external_data();
+      entry.set_key(key);
+      entry.set_value(value);
+    }
+    return ImportOnnx(model.bytes(), {}, folder);
+  };
+  ASSERT_OK_AND_ASSIGN(const ir::Graph graph, import("data/w.bin", "4"));
+  EXPECT_THAT(graph[graph.outputs()[0].node].value.ToDoubles(), ElementsAre(1.5, 2));
+  EXPECT_THAT(import("data/w.bin", "5"), FailsWith("is truncated"));
+  EXPECT_THAT(import("missing.bin", "0"), FailsWith("missing.bin: cannot open"));
+  EXPECT_THAT(import("data/../../external/data/w.bin", "4"),
+              FailsWith("not within the model's folder"));
+  EXPECT_THAT(import(folder + "/data/w.bin", "4"), FailsWith("not within the model's folder"));
+}
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,142 @@
+#include "weft/ir/passes/passes.h"
+
+#include "weft/ir/interpreter.h"
+#include "weft/tensor/random.h"
+#include "weft/testing/graphs.h"
+#include "weft/testing/random_graph.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft::ir {
+namespace {
+
+TEST(FoldViewsTest, CancelsInverseTransposesAndReshapes) {
+  EXPECT_THAT(RunPass(FoldViews, R"(
+    func(%x: f32[n, 4, 2]) {
+      %a = transpose(%x) {perm = [1, 2, 0]}
+      %b = transpose(%a) {perm = [2, 0, 1]}
+      %c = reshape(%b) {shape = [8 * n]}
+      %d = reshape(%c) {shape = [n, 4, 2]}
+      return %d
+    })"),
+              IsGraph("func(%x: f32[n, 4, 2]) { return %x }"));
+}
+
+TEST(FoldViewsTest, KeepsViewsThatMoveElementsWithinOneShape) {
+  const std::string text = R"(
+    func(%x: f32[n, n]) {
+      %a = transpose(%x) {perm = [1, 0]}
+      %b = slice(%a) {starts = [n - 1, 0], steps = [-1, 1], shape = [n, n]}
+      return %b
+    })";
+  EXPECT_THAT(RunPass(FoldViews, text), IsGraph(text));
+}
+
+TEST(FoldConstantsTest, FoldsChains) {
+  EXPECT_THAT(RunPass(FoldConstants, R"(
+    func() {
+      %a: f32[2] = const [1, 2]
+      %b: f32[1] = const [10]
+      %c = broadcast(%b) {shape = [2]}
+      %d = mul(%a, %c)
+      return %d
+    })"),
+              IsGraph("func() { %d: f32[2] = const [10, 20] return %d }"));
+}
+
+TEST(FoldConstantsTest, LeavesWhatWouldGrowOrFail) {
+  const std::string text = R"(
+    func() {
+      %a: f32[2, 1] = const [1, 2]
+      %big = broadcast(%a) {shape = [2, 100000]}
+      %grown = neg(%big)
+      %i: i64[1, 1] = const [2]
+      %outside = gather(%a, %i) {axes = [-1, 1]}
+      return %grown, %outside
+    })";
+  EXPECT_THAT(RunPass(FoldConstants, text), IsGraph(text));
+}
+
+TEST(FoldShapesTest, TurnsShapeArithmeticIntoExpressions) {
+  EXPECT_THAT(
+      RunPass(FoldShapes, R"(
+    func(%x: f32[n, m]) {
+      %s: i64[2] = dims {values = [n, m]}
+      %c: i64[1] = const [-1]
+      %all = concat(%s, %c) {axis = 0}
+      %marks: i64[3] = const [-1]
+      %unknown = eq(%all, %marks)
+      %threes: i64[3] = const [3]
+      %known = select(%unknown, %threes, %all)
+      %count = reduce_prod(%known) {axes = [0]}
+      return %count
+    })"),
+      IsGraph("func(%x: f32[n, m]) { %y: i64[1] = dims {values = [3 * n * m]} return %y }"));
+}
+
+TEST(FoldShapesTest, DivisionTruncatesAsTheOpDoes) {
+  ASSERT_OK_AND_ASSIGN(const Graph graph, ParseGraph(R"(
+    func(%x: f32[n]) {
+      %a: i64[] = dims {values = [n - 7]}
+      %b: i64[] = const [3]
+      %q = div(%a, %b)
+      %r = rem(%a, %b)
+      return %q, %r
+    })"));
+  ASSERT_OK_AND_ASSIGN(const Graph folded, FoldShapes(graph));
+  ASSERT_EQ(folded[folded.outputs()[0].node].op, Op::kDims);
+  for (int n = 0; n < 15; ++n) {
+    ASSERT_OK_AND_ASSIGN(const auto outputs,
+                         Interpret(folded, {{"x", *HostTensor::Zeros(DType::kF32, {n})}}));
+    EXPECT_EQ(outputs[0].GetInt(0), (n - 7) / 3);
+    EXPECT_EQ(outputs[1].GetInt(0), (n - 7) % 3);
+  }
+}
+
+TEST(CommonSubexpressionsTest, MergesEqualNodesAndNoOthers) {
+  EXPECT_THAT(RunPass(EliminateCommonSubexpressions, R"(
+    func(%x: f32[2]) {
+      %c1: f32[2] = const [1, 0]
+      %c2: f32[2] = const [1, 0]
+      %c3: f32[2] = const [1, -0]
+      %a = sub(%x, %c1)
+      %b = sub(%x, %c2)
+      %c = sub(%c2, %x)
+      return %a, %b, %c, %c3
+    })"),
+              IsGraph(R"(
+    func(%x: f32[2]) {
+      %c1: f32[2] = const [1, 0]
+      %c3: f32[2] = const [1, -0]
+      %a = sub(%x, %c1)
+      %c = sub(%c1, %x)
+      return %a, %a, %c, %c3
+    })"));
+}
+
+TEST(DeadCodeTest, KeepsInputsAndChecks) {
+  EXPECT_THAT(
+      RunPass(EliminateDeadCode, R"(
+    func(%x: f32[n], %y: f32[m]) {
+      %dead = add(%x, %y)
+      return %y
+    })"),
+      IsGraph(
+          R"(func(%x: f32[n], %y: f32[m]) { require n == m "shapes differ: [n] and [m]" return %y })"));
+}
+
+TEST(SimplifyTest, KeepsTheResultsOfRandomGraphs) {
+  for (int seed = 0; seed < 150; ++seed) {
+    ASSERT_OK_AND_ASSIGN(const Graph graph, RandomGraph(seed, 8));
+    ASSERT_OK_AND_ASSIGN(const Graph simple, Simplify(graph));
+    const Dims dims = {1 + seed % 2, graph.inputs()[0].declared.shape[1].constant(), 1 + seed % 5,
+                       1 + seed % 7};
+    const NamedTensors inputs = {{"x", *RandomTensor(DType::kF32, dims, 1)},
+                                 {"y", *RandomTensor(DType::kF32, dims, 2)}};
+    ASSERT_OK_AND_ASSIGN(const auto expected, Interpret(graph, inputs));
+    ASSERT_OK_AND_ASSIGN(const auto actual, Interpret(simple, inputs));
+    ASSERT_EQ(actual, expected) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace weft::ir

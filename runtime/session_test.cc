@@ -1,0 +1,75 @@
+#include "weft/runtime/session.h"
+
+#include "weft/testing/device.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft {
+namespace {
+
+using testing::ElementsAre;
+
+constexpr const char* kLookup = R"(
+  func(%ids: i64[n], %scale: f32[n]) {
+    %table: f32[3] = const [10, 20, 30]
+    %found = gather(%table, %ids) {axes = [-1]}
+    %y = mul(%found, %scale)
+    return %y
+  })";
+
+HostTensor Ids(const Dims& ids) { return HostTensor::OfInts(DType::kI64, ids); }
+HostTensor Ones(int64_t n) { return HostTensor::OfInts(DType::kF32, Dims(n, 1)); }
+
+class SessionTest : public testing::Test {
+ protected:
+  Session session_ = StartSession(CompileText(kLookup).value()).value();
+};
+
+TEST_F(SessionTest, NamesTheInputAtFault) {
+  EXPECT_THAT(session_.Run({{"ids", Ids({0})}}), FailsWith("input \"scale\" is missing"));
+  EXPECT_THAT(session_.Run({{"id", Ids({0})}, {"scale", Ones(1)}}),
+              FailsWith("input \"id\" is unknown; the model's inputs are [\"ids\", \"scale\"]"));
+  EXPECT_THAT(session_.Run({{"ids", Ones(1)}, {"scale", Ones(1)}}),
+              FailsWith("input \"ids\": has dtype float32, but the model takes int64"));
+  EXPECT_THAT(session_.Run({{"ids", Ids({0}).Reshaped({1, 1})}, {"scale", Ones(1)}}),
+              FailsWith("input \"ids\": has rank 2"));
+  EXPECT_THAT(session_.Run({{"ids", Ids({0})}, {"scale", Ones(2)}}),
+              FailsWith("input \"scale\": dim 0 (\"n\") is 2, but it is 1 in input \"ids\""));
+}
+
+TEST_F(SessionTest, AnIndexOutOfRangeFailsOneRun) {
+  for (const int64_t id : Dims{3, -4, int64_t{1} << 32, kInt64Min}) {
+    EXPECT_THAT(session_.Run({{"ids", Ids({0, 0, 0, 0, 0, id, 0, 0, 0})}, {"scale", Ones(9)}}),
+                FailsWith("an index is out of range"));
+  }
+  ASSERT_OK_AND_ASSIGN(const auto outputs,
+                       session_.Run({{"ids", Ids({-3, 2})}, {"scale", Ones(2)}}));
+  EXPECT_THAT(outputs[0].ToDoubles(), ElementsAre(10, 30));
+}
+
+TEST_F(SessionTest, SmallerShapesBuildAndAllocateNothing) {
+  ASSERT_OK(session_.Run({{"ids", Ids(Dims(100, 0))}, {"scale", Ones(100)}}));
+  const opencl::Device::Counters before = TestDevice()->counters();
+  for (int n = 0; n < 100; ++n) {
+    ASSERT_OK_AND_ASSIGN(const auto outputs,
+                         session_.Run({{"ids", Ids(Dims(n, 1))}, {"scale", Ones(n)}}));
+    ASSERT_EQ(outputs[0].ToDoubles(), std::vector<double>(n, 20));
+    ASSERT_EQ(session_.last_run().kernel_launches, n == 0 ? 0 : 1);
+  }
+  EXPECT_EQ(TestDevice()->counters().source_builds, before.source_builds);
+  EXPECT_EQ(TestDevice()->counters().allocations, before.allocations);
+}
+
+TEST(ModelTest, RefusesAnIndexThatKernelsCannotHold) {
+  ASSERT_OK_AND_ASSIGN(const Program program, CompileText(R"(
+    func(%x: f32[n, 1]) {
+      %square = broadcast(%x) {shape = [n, n]}
+      %sum = reduce_sum(%square) {axes = [1]}
+      return %sum
+    })"));
+  ASSERT_OK_AND_ASSIGN(const auto model, Model::Load(TestDevice(), program));
+  EXPECT_OK(model->ArenaBytes({{"n", 46000}}));
+  EXPECT_THAT(model->ArenaBytes({{"n", 47000}}), FailsWith("2209000000 elements"));
+}
+
+}  // namespace
+}  // namespace weft

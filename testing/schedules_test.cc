@@ -1,0 +1,169 @@
+// Each schedule on the device, against the interpreter, at shapes that do not fit its tiles.
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_replace.h"
+#include "weft/ir/text.h"
+#include "weft/testing/device.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft {
+namespace {
+
+class ScheduleTest : public testing::TestWithParam<std::string> {
+ protected:
+  static absl::Status Matches(const std::string& text, const std::vector<Bindings>& shapes) {
+    WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(text));
+    return MatchesInterpreter(graph, GetParam(), shapes);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Targets, ScheduleTest, testing::ValuesIn(BuiltInProfileNames()),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(ScheduleTest, MatMul) {
+  EXPECT_OK(Matches(R"(
+    func(%a: f32[b, m, k], %c: f32[b, k, n], %x: f32[m, 19], %i: i32[m, k], %j: i32[k, 5]) {
+      %dynamic = matmul(%a, %c)
+      %w: f32[19, 37] = const random
+      %packed = matmul(%x, %w)
+      %flipped = transpose(%packed) {perm = [1, 0]}
+      %whole = matmul(%i, %j)
+      return %dynamic, %flipped, %whole
+    })",
+                    {{{"b", 2}, {"m", 13}, {"k", 7}, {"n", 35}},
+                     {{"b", 1}, {"m", 1}, {"k", 1}, {"n", 1}},
+                     {{"b", 1}, {"m", 401}, {"k", 3}, {"n", 16}},
+                     {{"b", 2}, {"m", 3}, {"k", 0}, {"n", 5}},
+                     {{"b", 2}, {"m", 0}, {"k", 4}, {"n", 5}}}));
+}
+
+TEST_P(ScheduleTest, OneTensorAsBothOperands) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[32, 64], %q: i8[32, 64], %y: f32[10, 27, 64]) {
+      %xt = transpose(%x) {perm = [1, 0]}
+      %xx = matmul(%x, %xt)
+      %wide: i32[32, 64] = cast(%q)
+      %widet = transpose(%wide) {perm = [1, 0]}
+      %qq = matmul(%wide, %widet)
+      %yt = transpose(%y) {perm = [0, 2, 1]}
+      %yy = matmul(%y, %yt)
+      return %xx, %qq, %yy
+    })",
+                    {{}}));
+}
+
+const std::vector<Bindings>& ImageShapes() {
+  static const auto* const kShapes = new std::vector<Bindings>{{{"n", 2}, {"h", 11}, {"w", 23}},
+                                                               {{"n", 1}, {"h", 1}, {"w", 1}},
+                                                               {{"n", 0}, {"h", 4}, {"w", 4}},
+                                                               {{"n", 1}, {"h", 16}, {"w", 16}}};
+  return *kShapes;
+}
+
+TEST_P(ScheduleTest, Conv) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[n, 3, h, w], %given: f32[5, 18, 1, 2]) {
+      %w1: f32[20, 3, 5, 5] = const random
+      %stem = conv(%x, %w1) {strides = [2, 1], dilations = [1, 1], low = [2, 1], high = [2, 3], groups = 1}
+      %w2: f32[18, 10, 3, 3] = const random
+      %grouped = conv(%stem, %w2) {strides = [1, 2], dilations = [2, 1], low = [2, 1], high = [2, 1], groups = 2}
+      %last = conv(%grouped, %given) {strides = [1, 1], dilations = [1, 1], low = [0, 1], high = [0, 0], groups = 1}
+      return %last
+    })",
+                    ImageShapes()));
+}
+
+TEST_P(ScheduleTest, DepthwiseAndPooling) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[n, 11, h, w]) {
+      %w1: f32[22, 1, 3, 3] = const random
+      %doubled = conv(%x, %w1) {strides = [1, 1], dilations = [1, 2], low = [1, 2], high = [1, 2], groups = 11}
+      %w2: f32[22, 1, 1, 9] = const random
+      %long = conv(%doubled, %w2) {strides = [2, 1], dilations = [1, 1], low = [0, 4], high = [0, 4], groups = 22}
+      %most = window_max(%long) {window = [3, 3], strides = [2, 2], dilations = [1, 1], low = [1, 1], high = [1, 1]}
+      return %most
+    })",
+                    ImageShapes()));
+}
+
+TEST_P(ScheduleTest, ReductionsAndScans) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[a, b, c]) {
+      %inner = reduce_sum(%x) {axes = [2]}
+      %outer = reduce_max(%x) {axes = [0, 1]}
+      %both = reduce_min(%x) {axes = [0, 2]}
+      %running = cumsum(%x) {axis = 1}
+      return %inner, %outer, %both, %running
+    })",
+                    {{{"a", 3}, {"b", 5}, {"c", 37}},
+                     {{"a", 1}, {"b", 2}, {"c", 9001}},
+                     {{"a", 2}, {"b", 3}, {"c", 0}},
+                     {{"a", 0}, {"b", 3}, {"c", 17}}}));
+}
+
+TEST_P(ScheduleTest, ALongSumKeepsItsPrecision) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[n]) {
+      %c: f32[1] = const [0.1]
+      %tenths = broadcast(%c) {shape = [4000000 * n]}
+      %sum = reduce_sum(%tenths) {axes = [0]}
+      return %sum
+    })",
+                    {{{"n", 4}}}));
+}
+
+TEST_P(ScheduleTest, ViewsAndGathers) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[n, 5], %row: f32[m, 5], %mask: bool[n, 5], %at: i64[n, 5], %fill: f32[]) {
+      %rows = broadcast(%row) {shape = [n, 5]}
+      %chosen = select(%mask, %x, %rows)
+      %picked = gather(%chosen, %at) {axes = [0, -1]}
+      %joined = concat(%picked, %x, %rows) {axis = 1}
+      %padded = pad(%joined, %fill) {low = [1, 2], high = [m, 0]}
+      %flat = reshape(%padded) {shape = [17 * (n + m + 1)]}
+      %back = slice(%flat) {starts = [17 * (n + m) + 16], steps = [-3], shape = [5 * n]}
+      %sizes: i64[9] = dims {values = [n, m, 3, n * m, 0, -n, n // 2, n % 2, 8]}
+      return %back, %sizes, %x, %fill
+    })",
+                    {{{"n", 7}, {"m", 7}}, {{"n", 9}, {"m", 1}}, {{"n", 0}, {"m", 1}}}));
+}
+
+TEST_P(ScheduleTest, EveryDType) {
+  // One kernel for each dtype, which uses every op that takes all of them.
+  std::string inputs;
+  std::string body;
+  std::string outputs;
+  for (int i = 1; i < kDTypeCount; ++i) {
+    const std::string type(ShortName(static_cast<DType>(i)));
+    if (type == "f64" && !TestDevice()->info().fp64) continue;
+    const auto typed = [&](const char* text) { return absl::StrReplaceAll(text, {{"T", type}}); };
+    inputs += typed(", %aT: T[n], %bT: T[n]");
+    body += typed(R"(
+      %ltT = lt(%aT, %bT)
+      %eqT = eq(%aT, %bT)
+      %notT = not(%eqT)
+      %bothT = xor(%ltT, %flag)
+      %pickT = and(%bothT, %notT)
+      %maxT = max(%aT, %bT)
+      %negT = neg(%bT)
+      %absT = abs(%negT)
+      %mulT = mul(%maxT, %absT)
+      %oneT: T[n] = cast(%ltT))");
+    body += typed(IsFloat(static_cast<DType>(i)) ? "\n%rT = add(%oneT, %aT)\n" : R"(
+      %divT = div(%aT, %bT)
+      %remT = rem(%mulT, %bT)
+      %powT = pow(%aT, %bT)
+      %sT = add(%divT, %remT)
+      %tT = sub(%sT, %powT)
+      %rT = or(%tT, %oneT))");
+    body += typed("\n%yT = select(%pickT, %mulT, %rT)\n");
+    outputs += typed(", %yT");
+  }
+  EXPECT_OK(
+      Matches("func(%flag: bool[n]" + inputs + ") {" + body + "return %picki8" + outputs + "}",
+              {{{"n", 203}}}));
+}
+
+}  // namespace
+}  // namespace weft

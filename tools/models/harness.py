@@ -1,0 +1,83 @@
+"""Runs a model under the `weft` command and under ONNX Runtime."""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+Tensors = dict[str, NDArray[Any]]
+Dims = dict[str, int]
+
+
+class WeftError(Exception):
+    """The command failed, or its result is wrong."""
+
+
+def weft(*arguments: str | Path) -> str:
+    result = subprocess.run([os.environ["WEFT"], *arguments], capture_output=True, text=True)
+    if result.returncode != 0:
+        raise WeftError(f"exit {result.returncode}: {result.stderr.strip()}")
+    return result.stdout
+
+
+def shape_flag(dims: Dims) -> str:
+    return "--shape=" + ",".join(f"{name}={size}" for name, size in dims.items())
+
+
+def reference(model: Path, optimise: bool) -> Any:
+    """An ONNX Runtime session on the CPU, with a thread for each core that this process may use."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = len(os.sched_getaffinity(0))
+    options.log_severity_level = 4
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def compare(program: Path, session: Any, inputs: Tensors) -> float:
+    """Runs both, by the tolerance of `weft check`. Returns the greatest absolute difference."""
+    worst = 0.0
+    with tempfile.TemporaryDirectory() as folder:
+        flags = []
+        for position, (name, tensor) in enumerate(inputs.items()):
+            np.save(f"{folder}/{position}.npy", tensor)
+            flags.append(f"--input={name}={folder}/{position}.npy")
+        weft("run", program, *flags, f"--output-dir={folder}/out")
+        for output, expected in zip(session.get_outputs(), session.run(None, inputs), strict=True):
+            actual = np.load(f"{folder}/out/{output.name}.npy")
+            if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
+                raise WeftError(f"{output.name} is {actual.dtype}{actual.shape}, the wrong type")
+            error = np.abs(actual.astype(np.float64) - expected)
+            allowed = 0.0
+            if expected.dtype.kind == "f":
+                allowed = 1e-3 * np.abs(expected) + 1e-4 * np.abs(expected).max(initial=0)
+            if not np.all(error <= allowed):
+                raise WeftError(f"{output.name} differs by up to {error.max():.3g}")
+            worst = max(worst, float(error.max(initial=0)))
+    return worst
+
+
+def time_both(program: Path, model: Path, dims: Dims, inputs: Tensors) -> tuple[float, float]:
+    """Host-to-host milliseconds of Weft and of ONNX Runtime: medians of alternating rounds."""
+    runs = 30
+    ours, theirs = [], []
+    for _ in range(5):
+        report = json.loads(weft("bench", program, shape_flag(dims), f"--runs={runs}", "--json"))
+        ours.append(report["shapes"][0]["median_ms"])
+        session = reference(model, optimise=True)
+        times = []
+        for _ in range(runs + 1):
+            start = time.perf_counter()
+            session.run(None, inputs)
+            times.append((time.perf_counter() - start) * 1e3)
+        theirs.append(statistics.median(times[1:]))
+        del session  # Its threads spin for a while after a run.
+    return statistics.median(ours), statistics.median(theirs)

@@ -1,0 +1,71 @@
+"""Runs clang-tidy on every source file, and remembers those that passed.
+
+Usage: tidy.py CACHE_FOLDER, after `tools/bazel build //...`.
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from compile_commands import compile_commands
+
+TIDY = "clang-tidy-19"
+
+
+def fingerprint(arguments: list[str], salt: bytes) -> str:
+    """Hashes a compilation: its flags, and every file of the project that it reads."""
+    depfile = Path(arguments[arguments.index("-MF") + 1])
+    if depfile.exists():
+        listing = depfile.read_text()
+    else:  # Bazel keeps none for an object that came from its cache.
+        listing = subprocess.check_output([arguments[0], "-MM", *flags(arguments)], text=True)
+    digest = hashlib.sha256(salt + " ".join(arguments).encode())
+    for name in sorted({os.path.normpath(word) for word in listing.split(":", 1)[1].split()}):
+        if name != "\\" and not name.startswith("/"):
+            digest.update(Path(name).read_bytes())
+    return digest.hexdigest()
+
+
+def flags(arguments: list[str]) -> list[str]:
+    """The arguments without the compiler and its output files."""
+    kept = arguments[1:]
+    for option in ("-MF", "-o"):
+        position = kept.index(option)
+        del kept[position : position + 2]
+    return [argument for argument in kept if argument != "-MD"]
+
+
+def check(source: str, arguments: list[str], cache: Path, salt: bytes) -> bool:
+    stamp = cache / fingerprint(arguments, salt)
+    if stamp.exists():
+        return True
+    # GCC's warnings are the build's business.
+    options = [a for a in flags(arguments) if a not in ("-c", source) and not a.startswith("-W")]
+    result = subprocess.run(
+        [TIDY, "--quiet", source, "--", *options], capture_output=True, text=True
+    )
+    if result.returncode == 0:
+        stamp.touch()
+    else:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    cache = Path(sys.argv[1])
+    cache.mkdir(parents=True, exist_ok=True)
+    salt = subprocess.check_output([TIDY, "--version"]) + Path(".clang-tidy").read_bytes()
+    commands = compile_commands()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = list(
+            pool.map(lambda source: check(source, commands[source], cache, salt), commands)
+        )
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
