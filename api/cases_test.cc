@@ -1,7 +1,9 @@
 #include "weft/api/cases.h"
 
 #include <filesystem>
+#include <random>
 
+#include "weft/api/memory_report.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
@@ -14,9 +16,14 @@ OnnxOptions For(const std::string& target) { return {.compile = {BuiltInProfile(
 class CaseTest : public testing::TestWithParam<std::pair<std::string, std::string>> {};
 
 TEST_P(CaseTest, MatchesOnnxRuntime) {
-  ASSERT_OK_AND_ASSIGN(const CaseResult result, RunCase("testing/cases/" + GetParam().first,
-                                                        TestDevice(), For(GetParam().second)));
-  EXPECT_GE(result.data_sets, 1);
+  const auto& [name, target] = GetParam();
+  OnnxOptions options = For(target);
+  for (const auto& [strategy_name, strategy] : planner::kStrategies) {
+    if (target != "cpu" && strategy != planner::Strategy::kArena) continue;
+    options.compile.planner = strategy;
+    EXPECT_OK(RunCase("testing/cases/" + name, TestDevice(), options, {.poison = true}))
+        << strategy_name;
+  }
 }
 
 std::vector<CaseTest::ParamType> Cases() {
@@ -49,6 +56,27 @@ TEST(RunCaseTest, AWrongOutputFails) {
   }
   EXPECT_THAT(RunCase(folder, TestDevice(), For("cpu")),
               FailsWith("test_data_set_0: output \"y\": "));
+}
+
+TEST(ArenaTest, IsWithinThreePercentOfTheLeastAtUnseenShapes) {
+  std::mt19937 random(1);
+  for (const std::string name :
+       {"bert_dynamo", "decoder_kv_cache", "mobilenet", "resnet", "unet"}) {
+    ASSERT_OK_AND_ASSIGN(
+        const Program program,
+        CompileOnnxFile("testing/cases/models/" + name + "/model.onnx", For("cpu")));
+    for (int trial = 0; trial < 200; ++trial) {
+      Bindings dims;
+      for (const std::string& dim : DimNames(program)) {
+        const Range range =
+            dim == "batch" ? Range{1, 4} : Range{8, name == "bert_dynamo" ? 128 : 640};
+        dims[dim] = range.min + static_cast<int64_t>(random() % (range.max - range.min + 1));
+      }
+      ASSERT_OK_AND_ASSIGN(const MemoryReport report, ReportMemory(program, dims));
+      ASSERT_LE(report.arena_bytes, 1.03 * report.peak_live_bytes)
+          << name << " at " << ToString(dims);
+    }
+  }
 }
 
 size_t Kernels(const std::string& name, bool erase_dim_names) {

@@ -40,7 +40,8 @@ absl::StatusOr<NamedTensors> SampleInputs(const Program& program, const Bindings
 absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int runs) {
   const Model& model = session.model();
   Measurement result = {dims};
-  WEFT_ASSIGN_OR_RETURN(result.arena_bytes, model.ArenaBytes(dims));
+  WEFT_ASSIGN_OR_RETURN(const MemoryUse memory, model.MemoryAt(dims));
+  result.arena_bytes = memory.arena_bytes;
   WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs, SampleInputs(model.program(), dims));
   const opencl::Device::Counters before = model.device().counters();
   std::vector<double> times;

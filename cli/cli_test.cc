@@ -191,6 +191,31 @@ TEST_F(CliTest, NewShapesAndNewProcessesBuildNothing) {
   }
 }
 
+TEST_F(CliTest, PlanWritesItsBestPlacementEvenAboveTheCapacity) {
+  ASSERT_OK(
+      WriteFileAtomically(folder_ / "b.csv", {"id,lower,upper,size\na,0,2,8\nb,1,3,4\nc,2,4,8\n"}));
+  const std::string placed = "id,lower,upper,size,offset\na,0,2,8,0\nb,1,3,4,8\nc,2,4,8,0\n";
+  EXPECT_EQ(Weft("plan b.csv --capacity 12").out, placed);
+  const Outcome tight = Weft("plan b.csv --capacity 11 -o placed.csv");
+  EXPECT_EQ(tight.code, 1);
+  EXPECT_THAT(tight.err, HasSubstr("takes 12 bytes, above the capacity of 11"));
+  EXPECT_EQ(Text("placed.csv"), placed);
+  EXPECT_THAT(Weft("plan b.csv --capacity lots"), Exits(2, "--capacity"));
+}
+
+TEST_F(CliTest, NamesStayTextInThePlanPage) {
+  const std::string name = "</script><img src=x>";
+  const OnnxModel model = OnnxModel()
+                              .Input("x", DType::kF32, {name, name})
+                              .Node("Exp", {"x"}, name)
+                              .Node("MatMul", {name, name}, "y")
+                              .Output("y");
+  ASSERT_OK(WriteFileAtomically(folder_ / "m.onnx", {model.bytes()}));
+  ASSERT_THAT(Weft("inspect m.onnx --html plan.html"), Succeeds());
+  EXPECT_THAT(Text("plan.html"), HasSubstr("\\u003c/script>\\u003cimg src=x>"));
+  EXPECT_THAT(Text("plan.html"), testing::Not(HasSubstr("<img")));
+}
+
 TEST_F(CliTest, TheDemoRuns) {
   EXPECT_THAT(Run("examples/demo", "", "WEFT_CACHE_DIR=" + (folder_ / "cache").string()).out,
               HasSubstr("Every result matches"));

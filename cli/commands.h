@@ -14,5 +14,6 @@ Command RunCommand(const std::shared_ptr<ModelSource>& source);
 Command CheckCommand();
 Command BenchCommand();
 Command InspectCommand();
+Command PlanCommand();
 
 }  // namespace weft::cli

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <iostream>
 #include <optional>
 
@@ -9,6 +10,7 @@
 #include "weft/cli/commands.h"
 #include "weft/cli/json.h"
 #include "weft/cli/onnx_source.h"
+#include "weft/cli/plan_page.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/text.h"
 #include "weft/support/status.h"
@@ -26,6 +28,7 @@ struct Arguments {
   std::string model;
   std::string shape;
   bool json = false;
+  std::string html;
   bool ir = false;
   bool kernels = false;
   OnnxSource source;
@@ -120,8 +123,10 @@ absl::Status PrintIr(const Arguments& arguments) {
 }
 
 absl::Status Inspect(const Arguments& arguments) {
-  if (std::ranges::count(std::array{arguments.json, arguments.ir, arguments.kernels}, true) > 1) {
-    return UsageError("give only one of --json, --ir and --kernels");
+  if (std::ranges::count(
+          std::array{arguments.json, !arguments.html.empty(), arguments.ir, arguments.kernels},
+          true) > 1) {
+    return UsageError("give only one of --json, --html, --ir and --kernels");
   }
   WEFT_ASSIGN_OR_RETURN(const Bindings dims, ParseShape(arguments.shape));
   if (arguments.ir) return PrintIr(arguments);
@@ -129,6 +134,12 @@ absl::Status Inspect(const Arguments& arguments) {
   std::optional<MemoryReport> memory;
   if (!dims.empty() || DimNames(program).empty()) {
     WEFT_ASSIGN_OR_RETURN(memory, Annotate(ReportMemory(program, dims), "--shape"));
+  }
+  if (!arguments.html.empty()) {
+    WEFT_ASSIGN_OR_RETURN(
+        const std::string page,
+        PlanPage(program, std::filesystem::path(arguments.model).filename(), dims));
+    return WriteFileAtomically(arguments.html, {page});
   }
   if (arguments.kernels) {
     std::cout << SourceOf(program);
@@ -152,6 +163,7 @@ Command InspectCommand() {
        {"--shape", "NAME=N,...", "A size for every dim; without it, sizes are expressions",
         &arguments->shape},
        {"--json", "", "Prints JSON", &arguments->json},
+       {"--html", "FILE", "Writes a page that draws the memory plan", &arguments->html},
        {"--ir", "", "Prints the simplified graph of an ONNX model", &arguments->ir},
        {"--kernels", "", "Prints the OpenCL C", &arguments->kernels}},
       [arguments] { return Inspect(*arguments); }};

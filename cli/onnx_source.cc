@@ -23,6 +23,8 @@ bool IsCompiledModel(const std::string& path) {
 void OnnxSource::AddFlags(std::vector<Flag>& flags) {
   std::vector<std::string> targets = BuiltInProfileNames();
   targets.insert(targets.begin(), "auto");
+  std::vector<std::string> strategies;
+  for (const auto& [name, strategy] : planner::kStrategies) strategies.emplace_back(name);
   flags.insert(
       flags.end(),
       {
@@ -31,12 +33,7 @@ void OnnxSource::AddFlags(std::vector<Flag>& flags) {
           {"--bound", "NAME=LO:HI|NAME=N", "Range or value of a dim, checked at run time",
            &bounds_},
           {"--const", "NAME=FILE", "Fixes an input's value", &constants_},
-          {"--planner",
-           "",
-           "Memory strategy; the default is tokens",
-           &planner_,
-           false,
-           {"tokens", "none"}},
+          {"--planner", "", "Memory strategy; the default is arena", &planner_, false, strategies},
       });
 }
 
@@ -49,7 +46,9 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   }
   WEFT_ASSIGN_OR_RETURN(options.compile.profile,
                         ChooseProfile(target_.empty() ? "auto" : target_, device));
-  if (planner_ == "none") options.compile.planner = planner::Strategy::kNone;
+  for (const auto& [name, strategy] : planner::kStrategies) {
+    if (planner_ == name) options.compile.planner = strategy;
+  }
   return options;
 }
 

@@ -6,5 +6,5 @@ int main(int argc, char** argv) {
   return cli::Main(argc, argv,
                    {cli::DevicesCommand(), cli::CompileCommand(),
                     cli::RunCommand(std::make_shared<cli::OnnxSource>()), cli::CheckCommand(),
-                    cli::BenchCommand(), cli::InspectCommand()});
+                    cli::BenchCommand(), cli::InspectCommand(), cli::PlanCommand()});
 }

@@ -43,9 +43,11 @@ absl::StatusOr<int> Assembler::TensorFor(const Argument& argument) {
   return entry->second;
 }
 
-absl::Status Assembler::AddStep(GeneratedKernel kernel) {
+absl::Status Assembler::AddStep(const Group& group) {
+  WEFT_ASSIGN_OR_RETURN(GeneratedKernel kernel, GenerateKernel(context_, group));
   Program::Step& step = kernel.step;
-  const ir::NodeId root = kernel.arguments[0].node;
+  const ir::NodeId root = group.root();
+  if (group.overwrites) tensors_[root] = tensors_.at(*group.overwrites);
   if (!tensors_.contains(root)) AddTensor(root, Role::kActivation, step.label);
   for (const Argument& argument : kernel.arguments) {
     WEFT_ASSIGN_OR_RETURN(step.tensors.emplace_back(), TensorFor(argument));

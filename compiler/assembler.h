@@ -18,7 +18,7 @@ class Assembler {
   explicit Assembler(const Context& context);
 
   // In the order that they run.
-  absl::Status AddStep(GeneratedKernel kernel);
+  absl::Status AddStep(const Group& group);
   // The program lacks only its plan.
   absl::StatusOr<Program> Finish() &&;
 

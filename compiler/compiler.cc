@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "weft/compiler/assembler.h"
+#include "weft/compiler/ordering.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/support/status.h"
 
@@ -17,10 +18,9 @@ absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& op
 
   const compiler::Context context = {simple, options.profile, layouts, fusion.stored};
   compiler::Assembler assembler(context);
-  for (const compiler::Group& group : fusion.groups) {
-    WEFT_ASSIGN_OR_RETURN(compiler::GeneratedKernel kernel, GenerateKernel(context, group));
-    WEFT_RETURN_IF_ERROR(assembler.AddStep(std::move(kernel)));
-  }
+  const bool in_place = options.planner == planner::Strategy::kArena;
+  for (const compiler::Group& group : OrderGroups(context, fusion.groups, in_place))
+    WEFT_RETURN_IF_ERROR(assembler.AddStep(group));
   WEFT_ASSIGN_OR_RETURN(Program program, std::move(assembler).Finish());
   WEFT_ASSIGN_OR_RETURN(
       program.plan, MakePlan({TensorBuffers(program, Program::Role::kActivation), simple.facts()},

@@ -11,7 +11,8 @@ namespace weft {
 
 struct CompileOptions {
   Profile profile;
-  planner::Strategy planner = planner::Strategy::kTokens;
+  // Kernels work in place only with the arena.
+  planner::Strategy planner = planner::Strategy::kArena;
 };
 
 // The same graph and options always give the same program.

@@ -1,6 +1,7 @@
 // Decides which tensors are stored. Every other node is computed inside the kernels that read it.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "weft/ir/graph.h"
@@ -18,6 +19,8 @@ struct Group {
   ir::NodeId root() const { return members.back(); }
 
   std::vector<ir::NodeId> members;
+  // A stored tensor whose memory the root takes over.
+  std::optional<ir::NodeId> overwrites;
 };
 
 struct Fusion {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "weft/planner/concrete.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -38,43 +39,37 @@ absl::StatusOr<Placer> Placer::Create(const Plan& plan) {
     if (sorted != all) return Invalid("an order of the plan does not list each block once");
     placer.stackings_.emplace_back(plan.blocks, order);
   }
-  std::vector<Expr> sizes;
-  sizes.reserve(count);
-  for (const Buffer& block : plan.blocks) sizes.push_back(block.size);
   placer.plan_ = plan;
-  placer.sizes_ = Evaluator(sizes);
+  placer.scopes_ = ByScope(plan.blocks);
+  placer.sizes_ = Evaluator(SizesOf(plan.blocks));
   return placer;
 }
 
 absl::StatusOr<Placement> Placer::Place(const Bindings& dims, int64_t part_size) const {
-  WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> sizes, sizes_.Evaluate(dims));
-  int64_t budget = kInt64Max / 4;  // Skipping to the next part at most doubles a height.
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    const Buffer& block = plan_.blocks[i];
-    if (sizes[i] < 0) return Invalid(Quote(block.name), " has a negative size at ", ToString(dims));
-    if (sizes[i] > part_size) {
-      return absl::ResourceExhaustedError(absl::StrCat(Quote(block.name), " takes ", sizes[i],
-                                                       " bytes, but the largest allocation is ",
-                                                       part_size));
-    }
-    if (sizes[i] > budget) return Invalid("the sizes overflow 64 bits at ", ToString(dims));
-    budget -= sizes[i] + block.alignment;
+  const std::vector<Buffer>& blocks = plan_.blocks;
+  WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> sizes, EvaluateSizes(blocks, sizes_, dims));
+  if (const auto largest = std::ranges::max_element(sizes);
+      largest != sizes.end() && *largest > part_size) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat(Quote(blocks[largest - sizes.begin()].name), " takes ", *largest,
+                     " bytes, but the largest allocation is ", part_size));
   }
-  Placement best;
+  Placement placement;
+  std::vector<int64_t> lowest(blocks.size());
   std::vector<int64_t> offsets;
   for (const Stacking& stacking : stackings_) {
     stacking.Offsets(sizes, part_size, offsets);
-    Placement placement;
-    for (size_t i = 0; i < sizes.size(); ++i) {
-      int64_t& height = placement.heights[plan_.blocks[i].scope];
-      height = std::max(height, offsets[i] + sizes[i]);
+    for (const auto& [scope, members] : scopes_) {
+      int64_t height = 0;
+      for (const int i : members) height = std::max(height, offsets[i] + sizes[i]);
+      int64_t& least = placement.heights.emplace(scope, kInt64Max).first->second;
+      if (height >= least) continue;
+      least = height;
+      for (const int i : members) lowest[i] = offsets[i];
     }
-    if (&stacking != &stackings_.front() && placement.total() >= best.total()) continue;
-    placement.offsets.reserve(plan_.block_of.size());
-    for (const int block : plan_.block_of) placement.offsets.push_back(offsets[block]);
-    best = std::move(placement);
   }
-  return best;
+  placement.offsets = Select(lowest, plan_.block_of);
+  return placement;
 }
 
 }  // namespace weft::planner

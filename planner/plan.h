@@ -46,6 +46,7 @@ class Placer {
  private:
   Plan plan_;
   Evaluator sizes_;
+  std::map<int, std::vector<int>> scopes_;
   std::vector<Stacking> stackings_;
 };
 

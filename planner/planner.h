@@ -1,7 +1,9 @@
 // Plans memory once, for every value of the dims.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "weft/planner/plan.h"
@@ -10,12 +12,16 @@
 namespace weft::planner {
 
 enum class Strategy : uint8_t {
+  kArena,   // Offsets in one range, across dtypes and sizes. It pays for the shape at hand.
   kTokens,  // Whole blocks are reused, by TVM's rules. A bounded dim costs its maximum.
   kNone,    // Nothing is reused; for debugging.
 };
 
+inline constexpr std::array<std::pair<const char*, Strategy>, 3> kStrategies = {
+    {{"arena", Strategy::kArena}, {"tokens", Strategy::kTokens}, {"none", Strategy::kNone}}};
+
 // The same problem always gives the same plan.
-absl::StatusOr<Plan> MakePlan(const Problem& problem, Strategy strategy);
+absl::StatusOr<Plan> MakePlan(const Problem& problem, Strategy strategy = Strategy::kArena);
 
 // The most bytes that are live at one step, summed over scopes: no placement is lower.
 absl::StatusOr<int64_t> PeakLiveBytes(const std::vector<Buffer>& buffers, const Bindings& dims);

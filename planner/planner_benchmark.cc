@@ -28,10 +28,25 @@ void BM_Plan(benchmark::State& state, Strategy strategy) {
   const Problem problem = Network(state.range(0));
   for (auto _ : state) benchmark::DoNotOptimize(MakePlan(problem, strategy).value());
 }
+BENCHMARK_CAPTURE(BM_Plan, arena, Strategy::kArena)
+    ->Arg(1000)
+    ->Arg(10000)
+    ->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(BM_Plan, tokens, Strategy::kTokens)
     ->Arg(1000)
     ->Arg(10000)
     ->Unit(benchmark::kMillisecond);
+
+// A new shape's offsets. Real models have some tens to hundreds of buffers.
+void BM_Place(benchmark::State& state) {
+  const Problem problem = Network(state.range(0));
+  const Placer placer = Placer::Create(MakePlan(problem).value()).value();
+  const Bindings dims = {{"batch", 2}, {"seq", 77}};
+  for (auto _ : state) benchmark::DoNotOptimize(placer.Place(dims).value());
+  state.counters["over_peak"] = static_cast<double>(placer.Place(dims)->total()) /
+                                static_cast<double>(PeakLiveBytes(problem.buffers, dims).value());
+}
+BENCHMARK(BM_Place)->Arg(100)->Arg(1000)->Unit(benchmark::kMicrosecond);
 
 }  // namespace
 }  // namespace weft::planner

@@ -5,6 +5,13 @@
 
 namespace weft::planner {
 
+std::vector<Expr> SizesOf(const std::vector<Buffer>& buffers) {
+  std::vector<Expr> sizes;
+  sizes.reserve(buffers.size());
+  for (const Buffer& buffer : buffers) sizes.push_back(buffer.size);
+  return sizes;
+}
+
 absl::Status CheckBuffers(const std::vector<Buffer>& buffers) {
   for (const Buffer& buffer : buffers) {
     const char* problem = nullptr;

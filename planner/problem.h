@@ -29,6 +29,8 @@ struct Problem {
   Facts facts;
 };
 
+std::vector<Expr> SizesOf(const std::vector<Buffer>& buffers);
+
 // Names the first buffer whose life, alignment or size makes no sense.
 absl::Status CheckBuffers(const std::vector<Buffer>& buffers);
 

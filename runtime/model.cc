@@ -27,7 +27,7 @@ absl::Status Model::UploadWeights() {
                             TensorBuffers(program_, Program::Role::kWeight))));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement placement,
                         Annotate(placer.Place({}, weights_.part_size()), "a weight does not fit"));
-  WEFT_RETURN_IF_ERROR(weights_.Resize(placement.total()));
+  WEFT_RETURN_IF_ERROR(weights_.Grow(placement.total()));
   WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(*device_));
   absl::Status status;
   auto offset = placement.offsets.begin();
@@ -67,9 +67,9 @@ absl::StatusOr<opencl::Kernel> Model::CreateKernel(const Program::Step& step) co
   return device_->CreateKernel(module_, kernel.name, kernel.work_group_size);
 }
 
-absl::StatusOr<int64_t> Model::ArenaBytes(const Bindings& dims) const {
+absl::StatusOr<MemoryUse> Model::MemoryAt(const Bindings& dims) const {
   WEFT_ASSIGN_OR_RETURN(const Geometry geometry, GeometryAt(dims));
-  return geometry.arena_bytes;
+  return MemoryUse{geometry.arena_bytes, geometry.port_bytes};
 }
 
 }  // namespace weft

@@ -12,6 +12,14 @@
 
 namespace weft {
 
+// A session's device memory, in bytes.
+struct MemoryUse {
+  int64_t arena_bytes = 0;  // For activations.
+  int64_t port_bytes = 0;   // For inputs and outputs.
+
+  bool operator==(const MemoryUse&) const = default;
+};
+
 // Holds the built kernels and the weights. It never changes, so any number of sessions, on any
 // threads, can share it.
 class Model {
@@ -23,8 +31,10 @@ class Model {
 
   const Program& program() const { return program_; }
   opencl::Device& device() const { return *device_; }
-  // The activation memory that a run at `dims` needs.
-  absl::StatusOr<int64_t> ArenaBytes(const Bindings& dims) const;
+  // What a session needs to run at `dims`. It allocates nothing.
+  absl::StatusOr<MemoryUse> MemoryAt(const Bindings& dims) const;
+  // The device memory of the weights, which sessions share.
+  int64_t weight_bytes() const { return weights_.size(); }
 
  private:
   friend class Session;

@@ -20,19 +20,14 @@ int64_t Region::size() const {
 }
 
 absl::Status Region::Grow(int64_t size) {
-  return size > this->size() ? Resize(size) : absl::OkStatus();
-}
-
-absl::Status Region::Resize(int64_t size) {
-  if (size == this->size()) return absl::OkStatus();
+  if (size <= this->size()) return absl::OkStatus();
   if (size > device_->info().global_memory) {
     return absl::ResourceExhaustedError(absl::StrCat("the model needs ", size, " bytes, but ",
                                                      device_->info().name, " has ",
                                                      device_->info().global_memory));
   }
-  // What has to change is freed first, so that the old and the new are never held together.
-  while (!parts_.empty() && (this->size() > size || parts_.back().size < part_size_))
-    parts_.pop_back();
+  // The last part is freed first, so that the old and the new are never held together.
+  if (!parts_.empty() && parts_.back().size < part_size_) parts_.pop_back();
   while (this->size() < size) {
     const int64_t part = std::min(part_size_, size - this->size());
     WEFT_ASSIGN_OR_RETURN(opencl::Buffer buffer, device_->Allocate(part));

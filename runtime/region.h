@@ -24,10 +24,9 @@ class Region {
   // The bytes that are allocated.
   int64_t size() const;
 
-  // These lose the contents and earlier addresses. Grow allocates only if `size` is more than there
-  // is.
+  // Allocates if `size` is more than there is, which loses the contents and earlier addresses.
   absl::Status Grow(int64_t size);
-  absl::Status Resize(int64_t size);
+  void Clear() { parts_.clear(); }
 
   // Has no buffer past the end, where only an empty tensor can be.
   DeviceAddress At(int64_t offset) const;

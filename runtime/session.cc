@@ -33,6 +33,7 @@ absl::StatusOr<Session> Session::Create(std::shared_ptr<const Model> model,
     session.kernels_.push_back(std::move(kernel));
     for (const std::string& fault : step.faults) session.faults_.push_back(&fault);
   }
+  if (options.poison) session.lives_ = TensorBuffers(session.model_->program());
   return session;
 }
 
@@ -59,6 +60,25 @@ absl::Status Session::Prepare(const Bindings& dims) {
   return absl::OkStatus();
 }
 
+void Session::Trim() {
+  geometry_.reset();
+  arena_.Clear();
+  ports_.Clear();
+}
+
+// Before `step`, fills the activations that it is the first to touch, and those that have just
+// died.
+absl::Status Session::Poison(const Geometry& geometry, int64_t step) {
+  for (size_t i = 0; i < lives_.size(); ++i) {
+    if (model_->program().tensors[i].role == Program::Role::kActivation &&
+        (lives_[i].first_use == step || lives_[i].last_use == step - 1)) {
+      WEFT_RETURN_IF_ERROR(
+          queue_.Fill(addresses_[i].buffer, addresses_[i].offset, geometry.sizes[i], 0xff));
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Session::Enqueue(const Geometry& geometry, const NamedTensors& inputs,
                               std::vector<HostTensor>& outputs, std::vector<opencl::Event>& events,
                               int32_t& fault) {
@@ -73,6 +93,7 @@ absl::Status Session::Enqueue(const Geometry& geometry, const NamedTensors& inpu
   for (size_t i = 0; i < program.steps.size(); ++i) {
     const Program::Step& step = program.steps[i];
     const int32_t work_items = geometry.launches[i].work_items;
+    if (options_.poison) WEFT_RETURN_IF_ERROR(Poison(geometry, static_cast<int64_t>(i)));
     if (work_items <= 0) continue;
     const absl::Status launched =
         queue_.Launch(kernels_[i], work_items, program.kernels[step.kernel].work_group_size,

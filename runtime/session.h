@@ -16,6 +16,9 @@ namespace weft {
 struct SessionOptions {
   // Times each kernel on the device.
   bool profile = false;
+  // Fills activation memory with NaN whenever it holds no live tensor, so that a wrong plan or a
+  // read of stale memory shows in the results.
+  bool poison = false;
 };
 
 // Holds a queue and the memory of one run. One thread uses a session at a time.
@@ -34,8 +37,13 @@ class Session {
 
   const Model& model() const { return *model_; }
   const RunStats& last_run() const { return stats_; }
-  // The activation memory that is allocated. It grows when a shape needs more.
-  int64_t arena_bytes() const { return arena_.size(); }
+
+  // What is allocated. It grows when a shape needs more, to exactly what Model::MemoryAt reports.
+  MemoryUse memory() const { return {arena_.size(), ports_.size()}; }
+  // Allocates for `dims` now, so that neither they nor smaller ones allocate in a run.
+  absl::Status Reserve(const Bindings& dims) { return Prepare(dims); }
+  // Frees it all. The next run allocates just what its shape needs.
+  void Trim();
 
  private:
   Session(std::shared_ptr<const Model> model, SessionOptions options, opencl::Queue queue);
@@ -46,12 +54,15 @@ class Session {
                        std::vector<HostTensor>& outputs, std::vector<opencl::Event>& events,
                        int32_t& fault);
 
+  absl::Status Poison(const Geometry& geometry, int64_t step);
+
   std::shared_ptr<const Model> model_;
   SessionOptions options_;
   opencl::Queue queue_;
   // One for each step, so that arguments are set only when the shape changes.
   std::vector<opencl::Kernel> kernels_;
   std::vector<const std::string*> faults_;  // Of all steps, in order.
+  std::vector<planner::Buffer> lives_;      // Of the tensors, when poisoning.
   opencl::Buffer status_;
   Region arena_;
   Region ports_;

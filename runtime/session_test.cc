@@ -67,8 +67,8 @@ TEST(ModelTest, RefusesAnIndexThatKernelsCannotHold) {
       return %sum
     })"));
   ASSERT_OK_AND_ASSIGN(const auto model, Model::Load(TestDevice(), program));
-  EXPECT_OK(model->ArenaBytes({{"n", 46000}}));
-  EXPECT_THAT(model->ArenaBytes({{"n", 47000}}), FailsWith("2209000000 elements"));
+  EXPECT_OK(model->MemoryAt({{"n", 46000}}));
+  EXPECT_THAT(model->MemoryAt({{"n", 47000}}), FailsWith("2209000000 elements"));
 }
 
 }  // namespace

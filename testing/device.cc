@@ -37,7 +37,7 @@ absl::StatusOr<Program> CompileText(const std::string& text, const std::string& 
 absl::StatusOr<Session> StartSession(Program program, std::shared_ptr<opencl::Device> device) {
   WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model,
                         Model::Load(std::move(device), std::move(program)));
-  return Session::Create(std::move(model));
+  return Session::Create(std::move(model), {.poison = true});
 }
 
 absl::StatusOr<NamedTensors> RandomInputs(const ir::Graph& graph, const Bindings& dims) {

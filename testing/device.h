@@ -15,6 +15,7 @@ namespace weft {
 std::shared_ptr<opencl::Device> TestDevice();
 
 absl::StatusOr<Program> CompileText(const std::string& text, const std::string& target = "cpu");
+// The session poisons memory that holds no tensor.
 absl::StatusOr<Session> StartSession(Program program,
                                      std::shared_ptr<opencl::Device> device = TestDevice());
 

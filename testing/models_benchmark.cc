@@ -10,8 +10,8 @@ namespace {
 void BM_Case(benchmark::State& state, const std::string& name) {
   const std::string folder = "testing/cases/models/" + name;
   const Profile profile = ChooseProfile("auto", &TestDevice()->info()).value();
-  Session session =
-      StartSession(CompileOnnxFile(folder + "/model.onnx", {.compile = {profile}}).value()).value();
+  const Program program = CompileOnnxFile(folder + "/model.onnx", {.compile = {profile}}).value();
+  Session session = Session::Create(Model::Load(TestDevice(), program).value()).value();
   const DataSet data = ReadDataSets(folder).value().back();
   NamedTensors inputs;
   for (size_t i = 0; i < data.inputs.size(); ++i)

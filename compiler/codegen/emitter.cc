@@ -31,6 +31,8 @@ Accessor Emitter::Add(const Argument& argument, const ir::Shape& shape) {
 Accessor Emitter::Access(NodeId id) {
   const ir::Node& node = graph()[id];
   if (node.op == Op::kConst) return Constant(id, node.value, layout(id));
+  // One pointer serves both, since the arguments are `restrict`.
+  if (id == group_.overwrites) id = group_.root();
   return Add({id, node.type.dtype, std::nullopt, layout(id)}, node.type.shape);
 }
 

@@ -51,6 +51,23 @@ def resnet18() -> Path:
     return path
 
 
+def torchvision_model(name: str) -> Path:
+    """One of torchvision's architectures, with seeded random weights."""
+    path = folder() / f"{name}.onnx"
+    if not path.exists():
+        import torch
+        import torchvision
+
+        torch.manual_seed(0)
+        module = torchvision.models.get_model(name)
+        # Fresh batch statistics would let the activations die out or explode.
+        with torch.no_grad():
+            for _ in range(20):
+                module(torch.randn(4, 3, 64, 64))
+        export_image_model(module, path)
+    return path
+
+
 def text_dims(batch: int, length: int) -> Dims:
     return {"batch_size": batch, "sequence_length": length}
 

@@ -1,0 +1,175 @@
+#include "weft/planner/skyline_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "weft/planner/walk.h"
+
+namespace weft::planner {
+namespace {
+
+// Of the recursion, which keeps it within a thread's stack.
+constexpr int kMaxDepth = 4000;
+
+}  // namespace
+
+SkylineSearch::SkylineSearch(const std::vector<Buffer>& buffers,
+                             const std::vector<std::vector<int>>& conflicts,
+                             absl::Span<const int64_t> sizes)
+    : conflicts_(conflicts), items_(buffers.size()) {
+  // A span is a largest set of buffers that are live together.
+  int spans = 0;
+  bool growing = false;
+  const auto take = [&](int i) {
+    items_[i] = {.begin = spans,
+                 .size = sizes[i],
+                 .alignment = buffers[i].alignment,
+                 .placed = sizes[i] == 0 ? 1 : 0};
+    if (sizes[i] > 0) by_begin_.push_back(i);
+    growing = true;
+  };
+  WalkLives(buffers, take,
+            [&](int i) { items_[i].end = std::exchange(growing, false) ? ++spans : spans; });
+  covering_.resize(spans);
+  remaining_.resize(spans);
+  for (const int i : by_begin_) {
+    for (int span = items_[i].begin; span < items_[i].end; ++span) {
+      covering_[span].push_back(i);
+      remaining_[span] += items_[i].size;
+    }
+  }
+}
+
+SkylineSearch::Outcome SkylineSearch::Run(int64_t height, int64_t effort, Deadline deadline,
+                                          std::vector<int64_t>& offsets) {
+  const auto unit = [&] { return static_cast<double>(random_()) * 0x1p-32; };
+  const double size_weight = unit();
+  const double noise = unit();
+  for (Item& item : items_) {
+    item.priority =
+        std::log(item.end - item.begin) + size_weight * std::log1p(item.size) + noise * unit();
+  }
+  height_ = height;
+  budget_ = 3 * effort * std::ssize(items_);
+  deadline_ = deadline;
+  const bool found = Fits(0, static_cast<int>(remaining_.size())) && SolveEach(by_begin_, 0);
+  if (found) std::ranges::transform(items_, offsets.begin(), &Item::floor);
+  Undo(0);
+  if (found) return Outcome::kFound;
+  return budget_ < 0 ? Outcome::kGaveUp : Outcome::kImpossible;
+}
+
+void SkylineSearch::Set(int64_t& variable, int64_t value) {
+  trail_.emplace_back(&variable, std::exchange(variable, value));
+}
+
+void SkylineSearch::Undo(size_t mark) {
+  for (; trail_.size() > mark; trail_.pop_back()) *trail_.back().first = trail_.back().second;
+}
+
+bool SkylineSearch::Fits(int begin, int end) {
+  for (int span = begin; span < end; ++span) {
+    const int64_t highest = height_ - remaining_[span];
+    const auto low_enough = [&](int i) {
+      return items_[i].placed == 0 && items_[i].floor <= highest;
+    };
+    if (remaining_[span] > 0 && std::ranges::none_of(covering_[span], low_enough)) return false;
+  }
+  return true;
+}
+
+bool SkylineSearch::Place(int i) {
+  Item& item = items_[i];
+  Set(item.placed, 1);
+  for (int span = item.begin; span < item.end; ++span)
+    Set(remaining_[span], remaining_[span] - item.size);
+  const int64_t top = item.floor + item.size;
+  int begin = item.begin;
+  int end = item.end;
+  for (const int j : conflicts_[i]) {
+    Item& other = items_[j];
+    if (other.placed != 0 || other.floor >= top) continue;
+    Set(other.floor, other.alignment == 1 ? top : RoundUp(top, other.alignment));
+    if (other.floor + other.size > height_) return false;
+    begin = std::min(begin, other.begin);
+    end = std::max(end, other.end);
+  }
+  return Fits(begin, end);
+}
+
+// A buffer that does not take its floor rests on one that is not placed yet.
+bool SkylineSearch::Pass(const std::vector<int>& passed) {
+  int begin = INT32_MAX;
+  int end = 0;
+  for (const int i : passed) {
+    Item& item = items_[i];
+    int64_t support = height_;
+    for (const int j : conflicts_[i]) {
+      if (items_[j].placed == 0) support = std::min(support, items_[j].floor + items_[j].size);
+    }
+    Set(item.floor, RoundUp(support, item.alignment));
+    if (item.floor + item.size > height_) return false;
+    begin = std::min(begin, item.begin);
+    end = std::max(end, item.end);
+  }
+  return Fits(begin, end);
+}
+
+std::vector<int> SkylineSearch::Choices(absl::Span<const int> items) {
+  int64_t level = kInt64Max;
+  for (const int i : items) level = std::min(level, items_[i].floor);
+  int fullest = -1;
+  int next = 0;
+  for (const int i : items) {
+    if (items_[i].floor != level) continue;
+    for (next = std::max(next, items_[i].begin); next < items_[i].end; ++next) {
+      if (fullest < 0 || remaining_[next] > remaining_[fullest]) fullest = next;
+    }
+  }
+  std::vector<int> choices;
+  for (const int i : covering_[fullest]) {
+    if (items_[i].placed == 0 && items_[i].floor == level) choices.push_back(i);
+  }
+  std::ranges::sort(choices, std::greater(), [&](int i) { return items_[i].priority; });
+  return choices;
+}
+
+// `items` are in the order of their beginnings.
+bool SkylineSearch::SolveEach(absl::Span<const int> items, int depth) {
+  std::vector<int> connected;
+  int end = 0;
+  for (const int i : items) {
+    if (items_[i].placed != 0) continue;
+    if (items_[i].begin >= end && !connected.empty()) {
+      if (!Solve(connected, depth)) return false;
+      connected.clear();
+    }
+    connected.push_back(i);
+    end = std::max(end, items_[i].end);
+  }
+  return connected.empty() || Solve(connected, depth);
+}
+
+bool SkylineSearch::Solve(absl::Span<const int> items, int depth) {
+  if (depth > kMaxDepth || (--budget_ % 64 == 0 && std::chrono::steady_clock::now() > deadline_))
+    budget_ = -1;
+  if (budget_ < 0) return false;
+  const std::vector<int> choices = Choices(items);
+  const size_t mark = trail_.size();
+  for (auto choice = choices.begin(); choice != choices.end(); ++choice) {
+    const auto twin = [&](int j) {
+      const auto key = [](const Item& item) {
+        return std::tuple(item.begin, item.end, item.size, item.alignment);
+      };
+      return key(items_[j]) == key(items_[*choice]);
+    };
+    if (std::any_of(choices.begin(), choice, twin)) continue;
+    if (Place(*choice) && SolveEach(items, depth + 1)) return true;
+    Undo(mark);
+    if (budget_ < 0) return false;
+  }
+  return Pass(choices) && Solve(items, depth + 1);
+}
+
+}  // namespace weft::planner

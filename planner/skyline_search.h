@@ -1,0 +1,67 @@
+// A depth-first search for a placement within a given height.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "weft/planner/problem.h"
+
+namespace weft::planner {
+
+// It fills memory from the bottom. At the lowest level that any buffer can take, it picks the span
+// of time with the least to spare, and tries each buffer that could fill it, and then none. A
+// branch ends when what is left of some span no longer fits above it. Buffers that no longer
+// overlap, even through others, are solved apart.
+class SkylineSearch {
+ public:
+  using Deadline =
+      std::chrono::time_point<std::chrono::steady_clock, std::chrono::duration<double, std::nano>>;
+  enum class Outcome : uint8_t { kFound, kImpossible, kGaveUp };
+
+  // The arguments are as in concrete.h, and outlive the search.
+  SkylineSearch(const std::vector<Buffer>& buffers, const std::vector<std::vector<int>>& conflicts,
+                absl::Span<const int64_t> sizes);
+
+  // Each call tries another random order. `effort` is about the number of whole descents that it
+  // may make. `offsets` is written only if a placement is found.
+  Outcome Run(int64_t height, int64_t effort, Deadline deadline, std::vector<int64_t>& offsets);
+
+ private:
+  struct Item {
+    int begin = 0;  // Its spans, half-open.
+    int end = 0;
+    int64_t size = 0;
+    int64_t alignment = 1;
+    double priority = 0;
+    int64_t floor = 0;   // The least offset that it can take; once placed, its offset.
+    int64_t placed = 0;  // 0 or 1.
+  };
+
+  void Set(int64_t& variable, int64_t value);
+  void Undo(size_t mark);
+  // These return false if the branch is dead.
+  bool Place(int item);
+  bool Pass(const std::vector<int>& passed);
+  bool Fits(int begin, int end);
+
+  bool SolveEach(absl::Span<const int> items, int depth);
+  bool Solve(absl::Span<const int> items, int depth);
+  std::vector<int> Choices(absl::Span<const int> items);
+
+  const std::vector<std::vector<int>>& conflicts_;
+  std::vector<Item> items_;
+  std::vector<int> by_begin_;
+  std::vector<std::vector<int>> covering_;  // For each span.
+  std::vector<int64_t> remaining_;          // For each span, the bytes still to place.
+  std::vector<std::pair<int64_t*, int64_t>> trail_;
+  std::mt19937 random_;
+  int64_t height_ = 0;
+  int64_t budget_ = 0;
+  Deadline deadline_;
+};
+
+}  // namespace weft::planner
