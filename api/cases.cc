@@ -21,7 +21,7 @@ absl::StatusOr<std::vector<HostTensor>> ReadNumbered(const std::string& prefix) 
   }
 }
 
-absl::StatusOr<double> RunDataSet(Session& session, const DataSet& data) {
+absl::StatusOr<double> RunDataSet(Session& session, const DataSet& data, Tolerance tolerance) {
   const Program& program = session.model().program();
   if (data.inputs.size() != program.inputs.size() ||
       data.outputs.size() != program.outputs.size()) {
@@ -34,8 +34,9 @@ absl::StatusOr<double> RunDataSet(Session& session, const DataSet& data) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, session.Run(inputs));
   double worst = 0;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(const double error, Annotate(CompareTensors(outputs[i], data.outputs[i]),
-                                                       "output ", Quote(program.outputs[i].name)));
+    WEFT_ASSIGN_OR_RETURN(const double error,
+                          Annotate(CompareTensors(outputs[i], data.outputs[i], tolerance),
+                                   "output ", Quote(program.outputs[i].name)));
     worst = std::max(worst, error);
   }
   return worst;
@@ -72,7 +73,10 @@ absl::StatusOr<CaseResult> RunCase(const std::string& folder,
   WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(std::move(model), session_options));
   CaseResult result;
   for (const DataSet& set : sets) {
-    WEFT_ASSIGN_OR_RETURN(const double error, Annotate(RunDataSet(session, set), set.name));
+    WEFT_ASSIGN_OR_RETURN(
+        const double error,
+        Annotate(RunDataSet(session, set, options.compile.fp16 ? kHalfTolerance : Tolerance()),
+                 set.name));
     result = {result.data_sets + 1, std::max(result.worst_error, error)};
   }
   return result;

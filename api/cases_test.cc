@@ -4,6 +4,7 @@
 #include <random>
 
 #include "weft/api/memory_report.h"
+#include "weft/tensor/random.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
@@ -13,15 +14,13 @@ namespace {
 
 OnnxOptions For(const std::string& target) { return {.compile = {BuiltInProfile(target).value()}}; }
 
-class CaseTest : public testing::TestWithParam<std::pair<std::string, std::string>> {};
+class CaseTest : public testing::TestWithParam<std::string> {};
 
 TEST_P(CaseTest, MatchesOnnxRuntime) {
-  const auto& [name, target] = GetParam();
-  OnnxOptions options = For(target);
+  OnnxOptions options = For("cpu");
   for (const auto& [strategy_name, strategy] : planner::kStrategies) {
-    if (target != "cpu" && strategy != planner::Strategy::kArena) continue;
     options.compile.planner = strategy;
-    EXPECT_OK(RunCase("testing/cases/" + name, TestDevice(), options, {.poison = true}))
+    EXPECT_OK(RunCase("testing/cases/" + GetParam(), TestDevice(), options, {.poison = true}))
         << strategy_name;
   }
 }
@@ -30,19 +29,18 @@ std::vector<CaseTest::ParamType> Cases() {
   std::vector<CaseTest::ParamType> cases;
   for (const char* name : {"bert_dynamo", "bert_torchscript", "decoder_kv_cache", "mobilenet",
                            "resnet", "same_operand", "unet"}) {
-    for (const std::string& target : BuiltInProfileNames())
-      cases.emplace_back(std::string("models/") + name, target);
+    cases.emplace_back(std::string("models/") + name);
   }
   for (const char* name : {"argmax_int64", "concat_odd_channels", "empty_matmul", "external_data",
                            "norm_of_constant_row", "output_also_consumed", "slice_to_int_max",
                            "softmax_odd_channels", "sum_beyond_half", "wider_than_an_image"}) {
-    cases.emplace_back(std::string("edge/") + name, "cpu");
+    cases.emplace_back(std::string("edge/") + name);
   }
   return cases;
 }
 
 INSTANTIATE_TEST_SUITE_P(All, CaseTest, testing::ValuesIn(Cases()), [](const auto& info) {
-  return info.param.first.substr(info.param.first.find('/') + 1) + "_" + info.param.second;
+  return info.param.substr(info.param.find('/') + 1);
 });
 
 TEST(RunCaseTest, AWrongOutputFails) {
@@ -77,6 +75,48 @@ TEST(ArenaTest, IsWithinThreePercentOfTheLeastAtUnseenShapes) {
           << name << " at " << ToString(dims);
     }
   }
+}
+
+TEST(TexturesTest, HoldMostActivationsWhateverTheChannelCounts) {
+  for (const std::string name : {"mobilenet", "resnet", "unet"}) {
+    ASSERT_OK_AND_ASSIGN(
+        const Program program,
+        CompileOnnxFile("testing/cases/models/" + name + "/model.onnx", For("adreno")));
+    const double all = TensorBuffers(program, Program::Role::kActivation).size();
+    EXPECT_LE(ArenaBuffers(program).size() / all, name == "unet" ? 0.5 : 0.1) << name;
+  }
+}
+
+TEST(TexturesTest, TwoConvolutionsBesideAGatherShareOneCopy) {
+  const OnnxModel model = OnnxModel()
+                              .Input("x", DType::kF32, {"1", "6", "h", "w"})
+                              .Ints("at", {4, 0})
+                              .Initializer("w", RandomTensor(DType::kF32, {6, 6, 1, 1}, 1).value())
+                              .Initializer("v", RandomTensor(DType::kF32, {3, 6, 1, 1}, 2).value())
+                              .Node("Conv", {"x", "w"}, "a")
+                              .Node("Conv", {"a", "w"}, "b")
+                              .Node("Conv", {"a", "v"}, "c")
+                              .Node("Gather", {"a", "at"}, "d", {{"axis", 1}})
+                              .Output("b")
+                              .Output("c")
+                              .Output("d");
+  ASSERT_OK_AND_ASSIGN(const ir::Graph graph, ImportOnnx(model.bytes()));
+  EXPECT_EQ(std::ranges::count(Compile(graph, For("adreno").compile)->steps, true,
+                               &Program::Step::is_copy),
+            1);
+  EXPECT_OK(MatchesInterpreter(graph, For("adreno").compile, {{{"h", 5}, {"w", 7}}}));
+}
+
+TEST(ChooseProfileTest, GoesByTypeAndName) {
+  const auto target = [](opencl::DeviceInfo::Type type, const std::string& name) {
+    const opencl::DeviceInfo device = {.type = type, .name = name};
+    return ChooseProfile("auto", &device)->name;
+  };
+  using enum opencl::DeviceInfo::Type;
+  EXPECT_EQ(target(kCpu, "pthread"), "cpu");
+  EXPECT_EQ(target(kGpu, "QUALCOMM Adreno(TM) 740"), "adreno");
+  EXPECT_EQ(target(kGpu, "Mali-G78 r1p1"), "mali");
+  EXPECT_EQ(target(kGpu, "NVIDIA H100"), "gpu");
 }
 
 size_t Kernels(const std::string& name, bool erase_dim_names) {

@@ -61,9 +61,9 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
   result.kernel_builds =
       after.source_builds + after.binary_builds - before.source_builds - before.binary_builds;
   result.device_allocations = after.allocations - before.allocations;
+  const Program& ran = model.At(dims).program();
   for (size_t i = 0; i < step_times.size(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(result.steps.emplace_back(),
-                          DescribeStep(model.program(), model.program().steps[i], dims));
+    WEFT_ASSIGN_OR_RETURN(result.steps.emplace_back(), DescribeStep(ran, ran.steps[i], dims));
     result.steps.back().median_ms = Median(step_times[i]);
   }
   return result;

@@ -10,7 +10,8 @@
 namespace weft {
 
 struct MemoryReport {
-  // For each tensor. Only activations have an offset, which is in the arena.
+  // For each tensor. Only activations have an offset, as if the arena and the images were laid end
+  // to end.
   std::vector<int64_t> sizes;
   std::vector<int64_t> offsets;
   // Of the activations: as planned, the least possible, and with no reuse.

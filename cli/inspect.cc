@@ -24,6 +24,14 @@ using Role = Program::Role;
 // In the order of Role.
 constexpr std::array kRoles = {"input", "output", "weight", "activation"};
 
+// In the order of Program::Scope.
+constexpr std::array kScopes = {"buffer", "texture", "texture-nhwc", "texture-weight"};
+
+std::string WhyNotTexture(const Program::Tensor& tensor) {
+  return tensor.why_not_texture.empty() ? "the target or --storage asks for buffers"
+                                        : tensor.why_not_texture;
+}
+
 struct Arguments {
   std::string model;
   std::string shape;
@@ -73,12 +81,14 @@ Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
     const Program::Tensor& tensor = program.tensors[i];
     Json entry = {{"name", tensor.name},
                   {"role", kRoles[static_cast<int>(tensor.role)]},
-                  {"scope", "buffer"},
+                  {"scope", kScopes[static_cast<int>(tensor.scope)]},
+                  {"dtype", std::string(Name(tensor.dtype))},
                   {"size", ToString(tensor.size)}};
     if (memory) {
       entry["bytes"] = memory->sizes[i];
       entry["offset"] = memory->offsets[i];
     }
+    if (!tensor.is_texture()) entry["why_not_texture"] = WhyNotTexture(tensor);
     entry["first_use"] = lives[i].first_use;
     entry["last_use"] = lives[i].last_use;
     json["tensors"].push_back(entry);
@@ -103,12 +113,22 @@ void Print(const Program& program, const std::optional<MemoryReport>& memory) {
     std::cout << absl::StrFormat("arena   %d B (at least %d, unshared %d)\n", memory->arena_bytes,
                                  memory->peak_live_bytes, memory->unshared_bytes);
   }
+  const auto describe = [&](size_t i) {
+    const Program::Tensor& tensor = program.tensors[i];
+    return absl::StrFormat(
+        "%s: %s B, %s%s\n", tensor.name, ToString(memory ? memory->sizes[i] : tensor.size),
+        kScopes[static_cast<int>(tensor.scope)],
+        tensor.why_not_texture.empty() ? "" : " (" + tensor.why_not_texture + ")");
+  };
   std::cout << "\nstep  kernel           writes\n";
   for (const Program::Step& step : program.steps) {
-    const int tensor = step.tensors[0];
-    std::cout << absl::StrFormat(
-        "%4d  %-15s  %s: %s B\n", &step - program.steps.data(), program.kernels[step.kernel].name,
-        step.label, ToString(memory ? memory->sizes[tensor] : program.tensors[tensor].size));
+    std::cout << absl::StrFormat("%4d  %-15s  ", &step - program.steps.data(),
+                                 program.kernels[step.kernel].name)
+              << describe(step.tensors[0]);
+  }
+  std::cout << "\n";
+  for (size_t i = 0; i < program.tensors.size(); ++i) {
+    if (program.tensors[i].role == Role::kWeight) std::cout << "weight  " << describe(i);
   }
 }
 
@@ -136,9 +156,9 @@ absl::Status Inspect(const Arguments& arguments) {
     WEFT_ASSIGN_OR_RETURN(memory, Annotate(ReportMemory(program, dims), "--shape"));
   }
   if (!arguments.html.empty()) {
-    WEFT_ASSIGN_OR_RETURN(
-        const std::string page,
-        PlanPage(program, std::filesystem::path(arguments.model).filename(), dims));
+    WEFT_ASSIGN_OR_RETURN(const std::string page,
+                          PlanPage(program.fallback.empty() ? program : program.fallback[0],
+                                   std::filesystem::path(arguments.model).filename(), dims));
     return WriteFileAtomically(arguments.html, {page});
   }
   if (arguments.kernels) {

@@ -30,6 +30,20 @@ void OnnxSource::AddFlags(std::vector<Flag>& flags) {
       {
           {"--target", "", "Device profile; the default, auto, is the local device's, else gpu",
            &target_, false, targets},
+          {"--precision",
+           "",
+           "Storage of float weights and activations; the default is fp32",
+           &precision_,
+           false,
+           {"fp32", "fp16"}},
+          {"--keep-fp32", "PATTERN", "Nodes that fp16 leaves alone: a glob, or part of a name",
+           &keep_fp32_},
+          {"--storage",
+           "",
+           "Overrides the profile's preference",
+           &storage_,
+           false,
+           {"auto", "buffer", "texture"}},
           {"--bound", "NAME=LO:HI|NAME=N", "Range or value of a dim, checked at run time",
            &bounds_},
           {"--const", "NAME=FILE", "Fixes an input's value", &constants_},
@@ -49,13 +63,17 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   for (const auto& [name, strategy] : planner::kStrategies) {
     if (planner_ == name) options.compile.planner = strategy;
   }
+  options.compile.fp16 = precision_ == "fp16";
+  options.compile.keep_fp32 = keep_fp32_;
+  if (!storage_.empty() && storage_ != "auto") options.compile.textures = storage_ == "texture";
   return options;
 }
 
 absl::StatusOr<Program> OnnxSource::Open(const std::string& path,
                                          const opencl::DeviceInfo* device) const {
   if (IsCompiledModel(path)) {
-    if (target_.empty() && planner_.empty() && bounds_.empty() && constants_.empty())
+    if ((target_ + precision_ + storage_ + planner_).empty() && keep_fp32_.empty() &&
+        bounds_.empty() && constants_.empty())
       return ReadProgram(path);
     return UsageError(path + " is already compiled, so compile flags cannot apply to it");
   }

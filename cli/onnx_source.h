@@ -22,6 +22,9 @@ class OnnxSource : public ModelSource {
  private:
   // Empty if not given.
   std::string target_;
+  std::string precision_;
+  std::vector<std::string> keep_fp32_;
+  std::string storage_;
   std::string planner_;
   std::vector<std::string> bounds_;
   std::vector<std::string> constants_;

@@ -74,7 +74,7 @@ Json SlidersJson(const Program& program, const Facts& facts, const Bindings& dim
 
 absl::StatusOr<std::string> PlanPage(const Program& program, const std::string& title,
                                      const Bindings& dims) {
-  planner::Problem problem = {TensorBuffers(program, Program::Role::kActivation)};
+  planner::Problem problem = {ArenaBuffers(program)};
   for (const std::string& name : DimNames(program)) problem.facts.Assume(Ge(Expr::Symbol(name), 0));
   Json data = {{"title", title},
                {"steps", program.steps.size()},

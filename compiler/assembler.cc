@@ -8,47 +8,78 @@ namespace weft::compiler {
 
 using Role = Program::Role;
 
-Assembler::Assembler(const Context& context) : context_(context) {
+namespace {
+
+absl::StatusOr<HostTensor> PackArgument(const HostTensor& value, const Argument& argument) {
+  WEFT_ASSIGN_OR_RETURN(const HostTensor converted, Convert(value, argument.storage.dtype));
+  const texture::Packing packing = argument.storage.packing;
+  return packing.is_texture() ? texture::PackTexels(converted, packing.axis)
+                              : Pack(converted, argument.layout);
+}
+
+}  // namespace
+
+Assembler::Assembler(const Context& context, const StoragePlan& storage, PackedConstants& packed)
+    : context_(context), storage_(storage), packed_(packed) {
+  const ir::Graph& graph = context.graph;
   program_.target = context.profile.name;
-  program_.checks = context.graph.checks();
-  for (const ir::Input& input : context.graph.inputs()) {
+  program_.flush_interval = context.profile.flush_interval;
+  program_.checks = graph.checks();
+  for (const auto& [name, declared, id] : graph.inputs()) {
     program_.inputs.push_back(
-        {input.name, input.declared.shape, AddTensor(input.node, Role::kInput, input.name)});
+        {name, declared.shape, AddTensor(id, Role::kInput, {declared.dtype})});
   }
-  for (const auto& [name, id] : context.graph.outputs()) {
-    if (!tensors_.contains(id) && context.graph[id].op != ir::Op::kConst)
-      AddTensor(id, Role::kOutput, name);
+  for (const auto& [name, id] : graph.outputs()) {
+    if (tensors_.contains({id, {}}) || graph[id].op == ir::Op::kConst) continue;
+    AddTensor(id, Role::kOutput, {graph[id].type.dtype});
+    program_.tensors.back().name = name;
   }
 }
 
-int Assembler::AddTensor(ir::NodeId id, Role role, const std::string& name) {
-  const ir::Type& type = context_.graph[id].type;
-  program_.tensors.push_back({name, role, type.dtype, Product(type.shape) * SizeOf(type.dtype)});
-  return tensors_[id] = static_cast<int>(program_.tensors.size()) - 1;
+Program::Tensor Assembler::Describe(ir::NodeId id, Role role, const ir::Shape& shape,
+                                    Storage storage) const {
+  Program::Tensor tensor = {id == Argument::kNoNode ? "padding" : context_.graph[id].name, role,
+                            storage.dtype, Product(shape) * SizeOf(storage.dtype)};
+  if (tensor.name.empty()) tensor.name = absl::StrCat("%", id);
+  if (storage.packing.is_texture()) {
+    const texture::Extent extent = ExtentOf(shape, storage.packing);
+    tensor.scope = static_cast<Program::Scope>(storage.packing.scope);
+    tensor.height = extent.height;
+    tensor.width = extent.width;
+    tensor.size = extent.height * extent.width * texture::kTexelLanes * SizeOf(storage.dtype);
+  } else if (const auto why = storage_.why_not_texture.find(id);
+             why != storage_.why_not_texture.end()) {
+    tensor.why_not_texture = why->second;
+  }
+  return tensor;
+}
+
+int Assembler::AddTensor(ir::NodeId id, Role role, Storage storage) {
+  program_.tensors.push_back(Describe(id, role, context_.graph[id].type.shape, storage));
+  return tensors_[{id, storage.packing}] = static_cast<int>(program_.tensors.size()) - 1;
 }
 
 absl::StatusOr<int> Assembler::TensorFor(const Argument& argument) {
-  if (!argument.constant) return tensors_.at(argument.node);
-  const auto [entry, added] = weights_.emplace(
-      std::tuple(argument.node, argument.dtype, argument.constant->dims(), argument.layout),
-      program_.tensors.size());
-  if (added) {
-    WEFT_ASSIGN_OR_RETURN(const HostTensor packed, Pack(*argument.constant, argument.layout));
-    std::string name =
-        argument.node == Argument::kNoNode ? "padding" : context_.graph[argument.node].name;
-    if (name.empty()) name = absl::StrCat("%", argument.node);
-    program_.tensors.push_back(
-        {name, Role::kWeight, argument.dtype, std::ssize(packed.bytes()), packed.shared_bytes()});
+  if (!argument.constant) return tensors_.at({argument.node, argument.storage.packing});
+  const std::tuple key(argument.node, argument.storage, argument.constant->dims(), argument.layout);
+  const auto [entry, added] = weights_.emplace(key, program_.tensors.size());
+  if (!added) return entry->second;
+  if (!packed_.contains(key)) {
+    WEFT_ASSIGN_OR_RETURN(packed_[key], PackArgument(*argument.constant, argument));
   }
+  Program::Tensor& tensor = program_.tensors.emplace_back(Describe(
+      argument.node, Role::kWeight, ir::ToShape(argument.constant->dims()), argument.storage));
+  tensor.data = packed_[key].shared_bytes();
+  tensor.size = std::ssize(tensor.data.view);
   return entry->second;
 }
 
 absl::Status Assembler::AddStep(const Group& group) {
   WEFT_ASSIGN_OR_RETURN(GeneratedKernel kernel, GenerateKernel(context_, group));
   Program::Step& step = kernel.step;
-  const ir::NodeId root = group.root();
-  if (group.overwrites) tensors_[root] = tensors_.at(*group.overwrites);
-  if (!tensors_.contains(root)) AddTensor(root, Role::kActivation, step.label);
+  const std::pair root(group.root(), group.result.packing);
+  if (group.overwrites) tensors_[root] = tensors_.at({*group.overwrites, {}});
+  if (!tensors_.contains(root)) AddTensor(group.root(), Role::kActivation, group.result);
   for (const Argument& argument : kernel.arguments) {
     WEFT_ASSIGN_OR_RETURN(step.tensors.emplace_back(), TensorFor(argument));
   }
@@ -69,10 +100,11 @@ absl::Status Assembler::AddStep(const Group& group) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Program> Assembler::Finish() && {
+absl::StatusOr<Program> Assembler::Assemble() && {
+  for (const Group& group : storage_.groups) WEFT_RETURN_IF_ERROR(AddStep(group));
   for (const auto& [name, id] : context_.graph.outputs()) {
     const ir::Node& node = context_.graph[id];
-    Argument argument = {id, node.type.dtype, std::nullopt, context_.layouts[id]};
+    Argument argument = {id, {node.type.dtype}, std::nullopt, context_.layouts[id]};
     if (node.op == ir::Op::kConst) argument.constant = node.value;
     WEFT_ASSIGN_OR_RETURN(const int tensor, TensorFor(argument));
     program_.outputs.push_back({name, node.type.shape, tensor});

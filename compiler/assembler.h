@@ -8,28 +8,35 @@
 
 #include "absl/status/statusor.h"
 #include "weft/compiler/kernel.h"
+#include "weft/compiler/storage.h"
 #include "weft/program/program.h"
 
 namespace weft::compiler {
 
-// Equal kernels are kept once, and so is a constant that several kernels want in one layout.
+// Constants in the forms that kernels want. Programs that share one share their bytes.
+using PackedConstants = std::map<std::tuple<ir::NodeId, Storage, Dims, Layout>, HostTensor>;
+
+// Equal kernels are kept once, and so is a constant that several kernels want in one form.
 class Assembler {
  public:
-  explicit Assembler(const Context& context);
+  Assembler(const Context& context, const StoragePlan& storage, PackedConstants& packed);
 
-  // In the order that they run.
-  absl::Status AddStep(const Group& group);
-  // The program lacks only its plan.
-  absl::StatusOr<Program> Finish() &&;
+  // The program lacks only its plans.
+  absl::StatusOr<Program> Assemble() &&;
 
  private:
-  int AddTensor(ir::NodeId id, Program::Role role, const std::string& name);
+  Program::Tensor Describe(ir::NodeId id, Program::Role role, const ir::Shape& shape,
+                           Storage storage) const;
+  int AddTensor(ir::NodeId id, Program::Role role, Storage storage);
   absl::StatusOr<int> TensorFor(const Argument& argument);
+  absl::Status AddStep(const Group& group);
 
   const Context& context_;
+  const StoragePlan& storage_;
+  PackedConstants& packed_;
   Program program_;
-  std::map<ir::NodeId, int> tensors_;
-  std::map<std::tuple<ir::NodeId, DType, Dims, Layout>, int> weights_;
+  std::map<std::pair<ir::NodeId, texture::Packing>, int> tensors_;
+  std::map<PackedConstants::key_type, int> weights_;
   std::map<std::string, int> kernels_;
   std::map<std::string, std::string> functions_;
   std::set<Expr> extents_;

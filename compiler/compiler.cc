@@ -1,30 +1,67 @@
 #include "weft/compiler/compiler.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "weft/compiler/assembler.h"
 #include "weft/compiler/ordering.h"
+#include "weft/compiler/precision.h"
+#include "weft/compiler/winograd.h"
 #include "weft/ir/passes/passes.h"
+#include "weft/planner/images.h"
 #include "weft/support/status.h"
 
 namespace weft {
+namespace {
+
+absl::Status PlanMemory(Program& program, const Facts& facts, planner::Strategy strategy) {
+  WEFT_ASSIGN_OR_RETURN(program.plan, MakePlan({ArenaBuffers(program), facts}, strategy));
+  const std::vector<planner::Buffer> lives = TensorBuffers(program);
+  std::vector<planner::Image> images;
+  std::vector<Program::Tensor*> textures;
+  for (size_t i = 0; i < lives.size(); ++i) {
+    Program::Tensor& tensor = program.tensors[i];
+    if (tensor.role != Program::Role::kActivation || !tensor.is_texture()) continue;
+    const int scope = strategy == planner::Strategy::kNone ? static_cast<int>(i) : 0;
+    images.push_back({tensor.name, tensor.height, tensor.width, lives[i].first_use,
+                      lives[i].last_use, scope, lives[i].dtype});
+    textures.push_back(&tensor);
+  }
+  WEFT_ASSIGN_OR_RETURN(const planner::ImagePlan plan, PlanImages(images, facts));
+  for (const planner::Image& image : plan.allocations)
+    program.images.push_back({static_cast<DType>(image.dtype), image.height, image.width});
+  for (size_t i = 0; i < textures.size(); ++i) textures[i]->image = plan.allocation_of[i];
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options) {
-  if (options.profile.tiles.empty())
-    return Invalid("the options have no profile; see BuiltInProfile");
-  WEFT_ASSIGN_OR_RETURN(const ir::Graph simple, ir::Simplify(graph));
+  const Profile& profile = options.profile;
+  if (profile.tiles.empty()) return Invalid("the options have no profile; see BuiltInProfile");
+  WEFT_ASSIGN_OR_RETURN(ir::Graph simple, ir::Simplify(graph));
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(simple, profile, options.fp16));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<bool> halves,
+                        options.fp16 ? compiler::ChooseHalves(simple, options.keep_fp32)
+                                     : std::vector<bool>(simple.size(), false));
   const std::vector<compiler::Layout> layouts = compiler::AssignLayouts(simple);
   const compiler::Fusion fusion = compiler::Fuse(simple);
+  const compiler::Context context = {simple, profile, layouts, fusion.stored};
+  const std::vector<compiler::Group> groups = OrderGroups(context, fusion.groups);
 
-  const compiler::Context context = {simple, options.profile, layouts, fusion.stored};
-  compiler::Assembler assembler(context);
-  const bool in_place = options.planner == planner::Strategy::kArena;
-  for (const compiler::Group& group : OrderGroups(context, fusion.groups, in_place))
-    WEFT_RETURN_IF_ERROR(assembler.AddStep(group));
-  WEFT_ASSIGN_OR_RETURN(Program program, std::move(assembler).Finish());
-  WEFT_ASSIGN_OR_RETURN(
-      program.plan, MakePlan({TensorBuffers(program, Program::Role::kActivation), simple.facts()},
-                             options.planner));
+  compiler::PackedConstants packed;
+  const auto assemble = [&](bool textures) -> absl::StatusOr<Program> {
+    const compiler::StoragePlan storage = AssignStorage(context, groups, halves, textures);
+    WEFT_ASSIGN_OR_RETURN(Program program,
+                          compiler::Assembler(context, storage, packed).Assemble());
+    WEFT_RETURN_IF_ERROR(PlanMemory(program, simple.facts(), options.planner));
+    return program;
+  };
+  WEFT_ASSIGN_OR_RETURN(Program program,
+                        assemble(options.textures.value_or(profile.prefers_textures)));
+  if (std::ranges::any_of(program.tensors, &Program::Tensor::is_texture)) {
+    WEFT_ASSIGN_OR_RETURN(program.fallback.emplace_back(), assemble(false));
+  }
   return program;
 }
 

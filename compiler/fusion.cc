@@ -20,12 +20,6 @@ constexpr int kMaxDepth = 64;
 // The most operations that are repeated in each consumer to save storing a mask.
 constexpr int kMaxRecomputed = 24;
 
-bool IsAnchor(Op op) {
-  const OpKind kind = KindOf(op);
-  return kind == OpKind::kReduce || kind == OpKind::kScan || kind == OpKind::kWindow ||
-         kind == OpKind::kContraction;
-}
-
 bool IsSlow(Op op) {
   return op == Op::kExp || op == Op::kLog || op == Op::kSin || op == Op::kCos || op == Op::kTanh ||
          op == Op::kErf || op == Op::kPow || op == Op::kSqrt;
@@ -191,6 +185,12 @@ class Fuser {
 };
 
 }  // namespace
+
+bool IsAnchor(Op op) {
+  const OpKind kind = KindOf(op);
+  return kind == OpKind::kReduce || kind == OpKind::kScan || kind == OpKind::kWindow ||
+         kind == OpKind::kContraction;
+}
 
 bool IsInvertibleView(Op op) { return op == Op::kReshape || op == Op::kTranspose; }
 bool IsSimpleView(Op op) {

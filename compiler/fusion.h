@@ -1,9 +1,11 @@
 // Decides which tensors are stored. Every other node is computed inside the kernels that read it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
+#include "weft/compiler/layout.h"
 #include "weft/ir/graph.h"
 
 namespace weft::compiler {
@@ -21,6 +23,11 @@ struct Group {
   std::vector<ir::NodeId> members;
   // A stored tensor whose memory the root takes over.
   std::optional<ir::NodeId> overwrites;
+
+  // These are set with the storage. A copy reads its only member, and stores it again as a texture.
+  bool is_copy = false;
+  Storage result;
+  std::map<ir::NodeId, Storage> reads;
 };
 
 struct Fusion {
@@ -31,6 +38,8 @@ struct Fusion {
 // `graph` has no dead code.
 Fusion Fuse(const ir::Graph& graph);
 
+// A reduction, scan, window or product.
+bool IsAnchor(ir::Op op);
 // A view that maps each element of its result to one of its only operand.
 bool IsSimpleView(ir::Op op);
 // One that does so one to one.

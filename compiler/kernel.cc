@@ -14,7 +14,11 @@ struct Schedule {
   Expr (*write)(Emitter&);
 };
 
-Schedule ChooseSchedule(const ir::Graph& graph, const ir::Node& anchor) {
+Schedule ChooseSchedule(const ir::Graph& graph, const Group& group) {
+  const ir::Node& anchor = graph[group.anchor()];
+  if (group.is_copy) return {anchor.op == ir::Op::kInput ? "pack" : "copy", ScheduleElementwise};
+  if (anchor.op == ir::Op::kWinogradInput) return {"winograd_in", ScheduleWinogradInput};
+  if (anchor.op == ir::Op::kWinogradOutput) return {"winograd_out", ScheduleWinogradOutput};
   switch (KindOf(anchor.op)) {
     case ir::OpKind::kReduce:
       return {"reduce", ScheduleRows};
@@ -24,8 +28,7 @@ Schedule ChooseSchedule(const ir::Graph& graph, const ir::Node& anchor) {
       return {"pool", ScheduleWindow};
     case ir::OpKind::kContraction:
       if (anchor.op == ir::Op::kMatMul) return {"matmul", ScheduleMatMul};
-      if (anchor.ints("groups")[0] > 1 && graph[anchor.operands[1]].type.shape[1] == 1)
-        return {"depthwise", ScheduleWindow};
+      if (IsDepthwise(graph, anchor)) return {"depthwise", ScheduleWindow};
       return {"conv", ScheduleConv};
     default:
       return {"elementwise", ScheduleElementwise};
@@ -34,6 +37,7 @@ Schedule ChooseSchedule(const ir::Graph& graph, const ir::Node& anchor) {
 
 bool IsCopy(const Context& context, const Group& group) {
   ir::NodeId id = group.root();
+  if (group.is_copy) return context.graph[id].op != ir::Op::kInput;  // That is packing.
   while (group.members.size() == 1 && IsInvertibleView(context.graph[id].op)) {
     id = context.graph[id].operands[0];
     if (context.stored[id]) return true;
@@ -46,9 +50,13 @@ std::string Definition(const std::vector<Argument>& arguments, const Code& code)
   std::vector<std::string> lines;
   std::string offsets;
   for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].storage.packing.is_texture()) {
+      lines.push_back(absl::StrCat(i == 0 ? "__write_only" : "__read_only", " image2d_t t", i));
+      continue;
+    }
     lines.push_back(absl::StrCat("__global ", i == 0 ? "" : "const ",
-                                 StorageType(arguments[i].dtype), "* restrict t", i, ", uint t", i,
-                                 "_offset"));
+                                 StorageType(arguments[i].storage.dtype), "* restrict t", i,
+                                 ", uint t", i, "_offset"));
     absl::StrAppend(&offsets, "  t", i, " += t", i, "_offset;\n");
   }
   lines.emplace_back();
@@ -64,14 +72,16 @@ std::string Definition(const std::vector<Argument>& arguments, const Code& code)
 
 absl::StatusOr<GeneratedKernel> GenerateKernel(const Context& context, const Group& group) {
   Emitter emitter(context, group);
-  const Schedule schedule = ChooseSchedule(context.graph, emitter.anchor());
+  const Schedule schedule = ChooseSchedule(context.graph, group);
   Program::Step step = {.label = context.graph[group.root()].name,
                         .is_copy = IsCopy(context, group)};
   if (step.label.empty()) step.label = absl::StrCat("%", group.root());
   // A result that is always empty needs no code, and has no index to write it for.
   if (Product(context.graph[group.root()].type.shape) != 0) step.flops = schedule.write(emitter);
 
-  const Code& code = emitter.code();
+  Code& code = emitter.code();
+  // Without this, PoCL 3.1 takes a branch after the last barrier the same way in every work-item.
+  if (code.has_barrier()) code.Barrier();
   if (absl::StrContains(code.body(), "INDEX_OVERFLOW") || !step.flops.valid() ||
       !code.work_items().valid()) {
     return Unsupported("the index arithmetic for ", Quote(step.label),

@@ -12,15 +12,13 @@ namespace {
 
 using ir::NodeId;
 using ir::Op;
-using ir::OpKind;
-
-bool Slides(Op op) { return op == Op::kConv || KindOf(op) == OpKind::kWindow; }
 
 // Whether the axes of an operand mean the same as those of the result.
 bool KeepsAxes(const ir::Graph& graph, const ir::Node& node, size_t position) {
   if (graph[node.operands[position]].type.rank() != node.type.rank()) return false;
   if (node.op == Op::kConv || node.op == Op::kGather) return position == 0;
-  return node.op != Op::kReshape && node.op != Op::kTranspose && node.op != Op::kMatMul;
+  return node.op != Op::kReshape && node.op != Op::kTranspose && node.op != Op::kMatMul &&
+         node.op != Op::kWinogradInput && node.op != Op::kWinogradOutput;
 }
 
 }  // namespace
@@ -43,12 +41,16 @@ int Layout::InnermostAxis(const ir::Shape& shape) const {
   return found == order.rend() ? -1 : static_cast<int>(*found);
 }
 
-std::vector<Layout> AssignLayouts(const ir::Graph& graph) {
+std::vector<Layout> PreferredLayouts(const ir::Graph& graph) {
   std::vector<std::vector<NodeId>> linked(graph.size());
   std::vector<NodeId> pending;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const ir::Node& node = graph[id];
-    if (Slides(node.op)) pending.push_back(id);
+    if (node.op == Op::kWinogradInput) {
+      pending.push_back(node.operands[0]);
+    } else if (node.op == Op::kConv || KindOf(node.op) == ir::OpKind::kWindow) {
+      pending.push_back(id);
+    }
     for (size_t i = 0; i < node.operands.size(); ++i) {
       if (!KeepsAxes(graph, node, i)) continue;
       linked[id].push_back(node.operands[i]);
@@ -64,14 +66,20 @@ std::vector<Layout> AssignLayouts(const ir::Graph& graph) {
     channels_last[id] = true;
     pending.insert(pending.end(), linked[id].begin(), linked[id].end());
   }
-  for (const ir::Input& input : graph.inputs()) channels_last[input.node] = false;
-  for (const ir::Output& output : graph.outputs()) channels_last[output.node] = false;
   std::vector<Layout> layouts;
   layouts.reserve(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     layouts.push_back(
         (channels_last[id] ? Layout::ChannelsLast : Layout::RowMajor)(graph[id].type.rank()));
   }
+  return layouts;
+}
+
+std::vector<Layout> AssignLayouts(const ir::Graph& graph) {
+  std::vector<Layout> layouts = PreferredLayouts(graph);
+  const auto dense = [&](NodeId id) { layouts[id] = Layout::RowMajor(graph[id].type.rank()); };
+  for (const ir::Input& input : graph.inputs()) dense(input.node);
+  for (const ir::Output& output : graph.outputs()) dense(output.node);
   return layouts;
 }
 

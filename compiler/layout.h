@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/ir/graph.h"
+#include "weft/texture/scope.h"
 
 namespace weft::compiler {
 
@@ -29,8 +30,18 @@ struct Layout {
 };
 
 // A layout for each node. Channels are last in every tensor that is linked, by ops that keep their
-// axes, to a convolution or a pooling. The rest, and all inputs and outputs, are row-major.
+// axes, to a convolution or a pooling. The rest are row-major.
+std::vector<Layout> PreferredLayouts(const ir::Graph& graph);
+// The same, but inputs and outputs are row-major.
 std::vector<Layout> AssignLayouts(const ir::Graph& graph);
+
+// How a tensor is kept. A buffer has its node's layout; an image has none.
+struct Storage {
+  DType dtype = DType::kF32;
+  texture::Packing packing;
+
+  auto operator<=>(const Storage&) const = default;
+};
 
 // The elements of `tensor` in the order of `layout`.
 absl::StatusOr<HostTensor> Pack(const HostTensor& tensor, const Layout& layout);

@@ -20,15 +20,16 @@ constexpr int kSamples = 24;
 // The groups as tasks that each write one tensor, which has the task's number.
 class Tasks {
  public:
-  Tasks(const Context& context, const std::vector<Group>& groups, bool in_place)
+  Tasks(const Context& context, const std::vector<Group>& groups)
       : inputs_(groups.size()), overwritable_(groups.size()), readers_(groups.size()) {
     std::map<ir::NodeId, int> writers;
     for (int task = 0; task < size(); ++task) {
       for (const Read& read : ReadsOf(context, groups[task])) {
-        const int input = writers.at(read.node);
+        if (!writers.contains(read.node)) continue;  // An input or a constant.
+        const int input = writers[read.node];
         inputs_[task].push_back(input);
         readers_[input].push_back(task);
-        if (in_place && read.overwritable) overwritable_[task].push_back(input);
+        if (read.overwritable) overwritable_[task].push_back(input);
       }
       writers[groups[task].root()] = task;
     }
@@ -156,9 +157,8 @@ Order LowestOrder(const Tasks& tasks, const std::vector<Sizes>& samples) {
 
 }  // namespace
 
-std::vector<Group> OrderGroups(const Context& context, const std::vector<Group>& groups,
-                               bool in_place) {
-  const Tasks tasks(context, groups, in_place);
+std::vector<Group> OrderGroups(const Context& context, const std::vector<Group>& groups) {
+  const Tasks tasks(context, groups);
   std::vector<Expr> sizes;
   for (const Group& group : groups) {
     const ir::Type& type = context.graph[group.root()].type;

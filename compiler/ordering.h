@@ -8,9 +8,8 @@
 namespace weft::compiler {
 
 // `groups` are in an order that they can run in, and the result's peak of live bytes is no higher
-// than theirs, on average over sampled dims. With `in_place`, each group that is the last to read a
+// than theirs, on average over sampled dims. Each group that is the last to read a
 // tensor that it can overwrite is told to.
-std::vector<Group> OrderGroups(const Context& context, const std::vector<Group>& groups,
-                               bool in_place);
+std::vector<Group> OrderGroups(const Context& context, const std::vector<Group>& groups);
 
 }  // namespace weft::compiler

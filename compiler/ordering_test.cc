@@ -7,8 +7,7 @@ namespace {
 
 using testing::ElementsAre;
 
-Program CompileBody(const std::string& body,
-                    planner::Strategy strategy = planner::Strategy::kArena) {
+Program CompileBody(const std::string& body) {
   const std::string text = R"(
     func(%x: f32[n, 16]) {
       %w: f32[16, 16] = const random
@@ -17,7 +16,7 @@ Program CompileBody(const std::string& body,
       %y = matmul(%last, %w)
       return %y
     })";
-  return Compile(ir::ParseGraph(text).value(), {BuiltInProfile("cpu").value(), strategy}).value();
+  return Compile(ir::ParseGraph(text).value(), {BuiltInProfile("cpu").value()}).value();
 }
 
 std::vector<std::string> Activations(const Program& program) {
@@ -30,8 +29,6 @@ std::vector<std::string> Activations(const Program& program) {
 TEST(InPlaceTest, AResidualIsWrittenOver) {
   const std::string body = "%b = matmul(%a, %w) %c = matmul(%b, %w) %last = add(%c, %a)";
   EXPECT_THAT(Activations(CompileBody(body)), ElementsAre("a", "b"));
-  EXPECT_THAT(Activations(CompileBody(body, planner::Strategy::kNone)),
-              ElementsAre("a", "b", "last"));
 }
 
 TEST(InPlaceTest, ARowKernelWritesOverItsRows) {

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "weft/texture/assign.h"
 
 namespace weft {
 
@@ -19,7 +20,7 @@ struct Profile {
   };
 
   std::string name;
-  int work_group_size = 1;
+  int work_group_size = 1;  // A power of two.
   // Elements in a vector: 1, 2, 4, 8 or 16. Reductions may take wider ones, to hide latency.
   int lanes = 1;
   int reduce_lanes = 1;
@@ -32,9 +33,29 @@ struct Profile {
   int64_t block_bytes = 0;
   // Neighbouring outputs of a pooling or depthwise window that share their loads.
   int window_tile = 1;
+  // The steps of a product's sum that one vector load of its left operand serves.
+  int depth_lanes = 1;
+  // With a depth above 0, products go through local memory, that many steps at a time, and a
+  // work-item computes `shared_rows` by one vector. It divides the work-group size.
+  int shared_depth = 0;
+  int shared_rows = 8;
+  // Whether a work-group, and not one item, reduces a long row.
+  bool shared_reductions = false;
+  // The output tiles of Winograd convolution to choose from, and the most that one convolution's
+  // transformed weights may take.
+  std::vector<int64_t> winograd_tiles;
+  int64_t winograd_weight_bytes = 0;
+
+  bool prefers_textures = false;
+  texture::Limits texture_limits;
+  // Whether a few products of halves may be summed as halves, on a device that can.
+  bool half_products = false;
+  // Launches between flushes of the queue, or 0 for none. A phone's screen stalls without them.
+  int flush_interval = 0;
 };
 
-// "cpu" or "gpu".
+// "cpu", "gpu", "adreno" or "mali". The last three fit work-groups of 64 and 16 KiB of local
+// memory.
 absl::StatusOr<Profile> BuiltInProfile(absl::string_view name);
 std::vector<std::string> BuiltInProfileNames();
 

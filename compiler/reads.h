@@ -1,4 +1,4 @@
-// Which computed tensors a kernel reads, and which of them it could write its result over.
+// Which tensors a kernel reads, and which of them it could write its result over.
 #pragma once
 
 #include <vector>
@@ -12,9 +12,10 @@ struct Read {
   // Both are activations of the same type and layout, and each element is read only by the
   // work-item that then writes that element of the result.
   bool overwritable;
+  bool indexed;  // Some of its addresses come from data.
 };
 
-// Each of the other groups' roots that `group` reads, once.
+// Each tensor that `group` loads, once.
 std::vector<Read> ReadsOf(const Context& context, const Group& group);
 
 bool IsOutput(const ir::Graph& graph, ir::NodeId id);

@@ -200,7 +200,7 @@ class GraphImporter {
     const std::string& label =
         node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
     const std::string origin = absl::StrCat("node ", Quote(label), " (", node.op_type(), ")");
-    builder_.set_origin(origin);
+    builder_.set_origin(origin, label);
     std::vector<std::optional<Value>> inputs;
     for (const std::string& name : node.input()) {
       inputs.emplace_back();

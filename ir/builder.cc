@@ -65,6 +65,7 @@ Value Builder::Input(const std::string& name, const Type& type) {
 Value Builder::Add(Node node) {
   if (!ok()) return {*this, -1};
   node.origin = origin_;
+  node.layer = layer_;
   absl::StatusOr<NodeId> id = graph_.Add(std::move(node));
   if (!id.ok()) return Fail(id.status());
   std::optional<Node> folded = FoldShape(graph_, *id);

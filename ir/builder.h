@@ -39,7 +39,10 @@ class Value {
 class Builder {
  public:
   // Errors, checks and nodes from here on say that they come from `origin`.
-  void set_origin(std::string origin) { origin_ = std::move(origin); }
+  void set_origin(std::string origin, std::string layer = "") {
+    origin_ = std::move(origin);
+    layer_ = std::move(layer);
+  }
 
   Value Input(const std::string& name, const Type& type);
   // Folds shape arithmetic and small constants as it goes, so that callers can read their values.
@@ -71,6 +74,7 @@ class Builder {
 
   Graph graph_;
   std::string origin_;
+  std::string layer_;
   absl::Status status_;
 };
 

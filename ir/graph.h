@@ -47,6 +47,7 @@ struct Node {
   HostTensor value;    // Of a kConst.
   std::string name;    // Of the tensor, for people. It need not be unique.
   std::string origin;  // Where the node came from, for errors.
+  std::string layer;   // The name of the model's node that it is part of.
 };
 
 Node ConstantNode(HostTensor value);

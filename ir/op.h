@@ -71,7 +71,12 @@ enum class Op : uint8_t {
   // [n, c, spatial...] {window, strides, dilations, low, high}: padding takes no part.
   kWindowSum,
   kWindowMax,
-  // [batch..., m, k] by [batch..., k, n], or by [k, n].
+  // [n, c, h, w] {tile, low, size}: the transformed patches, [points, n * tile rows, tile columns,
+  // c],
+  // of a 3x3 convolution whose result has `size`. See winograd.h.
+  kWinogradInput,
+  kWinogradOutput,  // {tile, shape}: from such tiles to [n, c, h, w].
+  // [batch..., rows..., k] by [batch..., k, n].
   kMatMul,
   // [n, c, spatial...] by [out, c / groups, window...] {strides, dilations, low, high, groups}
   kConv,

@@ -29,6 +29,37 @@ absl::StatusOr<Buffer> Device::Allocate(int64_t size) {
   return buffer;
 }
 
+absl::StatusOr<Buffer> Device::MakeImage(const ImageShape& shape, cl_mem buffer,
+                                         const void* texels) const {
+  const cl_image_format format = {
+      CL_RGBA, static_cast<cl_channel_type>(shape.half ? CL_HALF_FLOAT : CL_FLOAT)};
+  cl_image_desc description = {};
+  description.image_type = CL_MEM_OBJECT_IMAGE2D;
+  description.image_width = shape.width;
+  description.image_height = shape.height;
+  description.image_row_pitch = buffer != nullptr ? shape.RowBytes(info_.image_pitch_alignment) : 0;
+  description.buffer = buffer;
+  const cl_mem_flags flags =
+      texels != nullptr ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
+  cl_int code = CL_SUCCESS;
+  Buffer image(driver().clCreateImage(context(), flags, &format, &description,
+                                      const_cast<void*>(texels), &code),
+               driver().clReleaseMemObject);
+  WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateImage"), "cannot make an image of ",
+                                shape.height, " x ", shape.width, " on ", info_.name));
+  return image;
+}
+
+absl::StatusOr<Buffer> Device::CreateImage(const ImageShape& shape, const void* texels) {
+  ++allocations_;
+  return MakeImage(shape, nullptr, texels);
+}
+
+absl::StatusOr<Buffer> Device::CreateImageOver(const Buffer& buffer,
+                                               const ImageShape& shape) const {
+  return MakeImage(shape, buffer.get(), nullptr);
+}
+
 absl::Status Device::Link(cl_program program, const std::string& options) const {
   absl::Status status =
       ToStatus(driver().clBuildProgram(program, 1, &info_.id, options.c_str(), nullptr, nullptr),
@@ -41,10 +72,11 @@ absl::Status Device::Link(cl_program program, const std::string& options) const 
           absl::StrCat(status.message(), " on ", info_.name, ":\n", log.substr(0, 4000))};
 }
 
-absl::StatusOr<Module> Device::Build(const std::string& source) {
+absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_view defines) {
   // Never fast math, which assumes that there are no infinities; attention masks have them.
-  const std::string options = absl::StrCat(
-      "-cl-std=CL1.2 -w", info_.exact_divide ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+  const std::string options =
+      absl::StrCat("-cl-std=CL1.2 -w", defines.empty() ? "" : " ", defines,
+                   info_.exact_divide ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
   const std::string key =
       BinaryCache::Key({source, options, info_.name, info_.driver_version, info_.platform_version});
   cl_int code = CL_SUCCESS;

@@ -33,6 +33,20 @@ class Kernel {
   Handle<cl_kernel> handle_;
 };
 
+// Of a 2-D image of RGBA texels.
+struct ImageShape {
+  // With rows padded to `alignment` texels, if that is above 0.
+  int64_t RowBytes(int64_t alignment = 0) const {
+    return (alignment > 0 ? (width + alignment - 1) / alignment * alignment : width) *
+           (half ? 8 : 16);
+  }
+  int64_t bytes() const { return height * RowBytes(); }
+
+  int64_t height = 1;
+  int64_t width = 1;
+  bool half = false;
+};
+
 // Kernels that have been built together.
 struct Module {
   Handle<cl_program> handle;
@@ -60,9 +74,14 @@ class Device {
   // `size` is at least 1. Some drivers report a lack of memory only at the first use.
   absl::StatusOr<Buffer> Allocate(int64_t size);
 
+  // With a copy of `texels`, if they are given.
+  absl::StatusOr<Buffer> CreateImage(const ImageShape& shape, const void* texels = nullptr);
+  // An image that uses the memory of `buffer`, with rows at the device's pitch alignment.
+  absl::StatusOr<Buffer> CreateImageOver(const Buffer& buffer, const ImageShape& shape) const;
+
   // Takes the binary from the cache if it is there and the driver accepts it. A failed build's
   // error holds the driver's log.
-  absl::StatusOr<Module> Build(const std::string& source);
+  absl::StatusOr<Module> Build(const std::string& source, absl::string_view defines = "");
   // Puts a module that was built from source in the cache. This is apart from Build because a CPU
   // driver's binary holds only the work-group code that launches have made it generate.
   void Cache(const Module& module) const;
@@ -74,6 +93,8 @@ class Device {
   Device(DeviceInfo info, Handle<cl_context> context, const std::string& cache_folder)
       : info_(std::move(info)), context_(std::move(context)), cache_(cache_folder) {}
 
+  absl::StatusOr<Buffer> MakeImage(const ImageShape& shape, cl_mem buffer,
+                                   const void* texels) const;
   absl::Status Link(cl_program program, const std::string& options) const;
 
   DeviceInfo info_;

@@ -11,6 +11,9 @@
 namespace weft::opencl {
 namespace {
 
+// CL_DEVICE_IMAGE_PITCH_ALIGNMENT, which the headers of OpenCL 1.2 leave out.
+constexpr cl_device_info kImagePitchAlignment = 0x104A;
+
 absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, cl_device_id id) {
   absl::Status status;
   const auto number = [&]<typename T>(cl_device_info key, T value) {
@@ -42,6 +45,13 @@ absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, c
   info.max_allocation = number(CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong{});
   info.images = number(CL_DEVICE_IMAGE_SUPPORT, cl_bool{}) != 0;
   const std::string extensions = text(CL_DEVICE_EXTENSIONS);
+  if (info.images) {
+    info.max_image_height = number(CL_DEVICE_IMAGE2D_MAX_HEIGHT, size_t{});
+    info.max_image_width = number(CL_DEVICE_IMAGE2D_MAX_WIDTH, size_t{});
+    info.max_read_images = number(CL_DEVICE_MAX_READ_IMAGE_ARGS, cl_uint{});
+    if (absl::StrContains(extensions, "cl_khr_image2d_from_buffer"))
+      info.image_pitch_alignment = number(kImagePitchAlignment, cl_uint{});
+  }
   info.fp16 = absl::StrContains(extensions, "cl_khr_fp16");
   info.fp64 = absl::StrContains(extensions, "cl_khr_fp64");
   info.exact_divide = (number(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{}) &

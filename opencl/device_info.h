@@ -32,6 +32,11 @@ struct DeviceInfo {
   int64_t local_memory = 0;
   int64_t max_allocation = 0;
   bool images = false;
+  // In texels.
+  int64_t max_image_height = 0;
+  int64_t max_image_width = 0;
+  int64_t image_pitch_alignment = 0;  // Of an image over a buffer; 0 if there can be none.
+  int64_t max_read_images = 0;
   bool fp16 = false;
   bool fp64 = false;
   bool exact_divide = false;  // Float division and square roots can be correctly rounded.

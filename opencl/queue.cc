@@ -45,6 +45,20 @@ absl::Status Queue::Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t by
                   "clEnqueueFillBuffer");
 }
 
+absl::Status Queue::FillImage(cl_mem image, float value) {
+  const std::array<float, 4> texel = {value, value, value, value};
+  const std::array<size_t, 3> origin = {};
+  std::array<size_t, 3> region = {1, 1, 1};
+  for (const cl_image_info side : {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT}) {
+    WEFT_RETURN_IF_ERROR(ToStatus(driver_->clGetImageInfo(image, side, sizeof(size_t),
+                                                          &region[side - CL_IMAGE_WIDTH], nullptr),
+                                  "clGetImageInfo"));
+  }
+  return ToStatus(driver_->clEnqueueFillImage(handle_.get(), image, texel.data(), origin.data(),
+                                              region.data(), 0, nullptr, nullptr),
+                  "clEnqueueFillImage");
+}
+
 absl::Status Queue::Launch(const Kernel& kernel, int64_t work_items, int work_group_size,
                            Event* event) {
   const std::array<size_t, 2> global = GlobalSize(work_items, work_group_size);

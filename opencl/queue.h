@@ -23,6 +23,7 @@ class Queue {
   absl::Status Write(cl_mem buffer, int64_t offset, absl::string_view bytes);
   absl::Status Read(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
   absl::Status Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte);
+  absl::Status FillImage(cl_mem image, float value);
   // On a profiling queue, `event` can time the launch.
   absl::Status Launch(const Kernel& kernel, int64_t work_items, int work_group_size,
                       Event* event = nullptr);

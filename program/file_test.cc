@@ -51,6 +51,21 @@ TEST(ProgramFileTest, RoundTripsByteForByte) {
   EXPECT_TRUE(read.needs_fp64 && read.steps[1].is_copy);
 }
 
+TEST(ProgramFileTest, AFallbackSharesTheWeights) {
+  Program program = Sample();
+  program.fallback = {program};
+  Program::Tensor& texture = program.tensors[2];
+  texture = {"t", Role::kActivation, DType::kF16, 48, {}, Program::Scope::kTextureNhwc, 2, 3, 0};
+  program.images = {{DType::kF16, 2, 4}};
+  program.plan = planner::PlanUnshared({});
+  const std::string bytes = Bytes(program);
+  ASSERT_OK_AND_ASSIGN(const Program read, Parse(bytes));
+  EXPECT_EQ(Bytes(read), bytes);
+  EXPECT_EQ(read.tensors[2].scope, Program::Scope::kTextureNhwc);
+  EXPECT_EQ(read.images[0].width, 4);
+  EXPECT_EQ(read.fallback.at(0).tensors[1].data.view.data(), read.tensors[1].data.view.data());
+}
+
 TEST(ProgramFileTest, RefusesEveryTruncationAndEveryFlippedBit) {
   std::string bytes = Bytes(Sample());
   for (size_t size = 8; size < bytes.size(); ++size)

@@ -15,6 +15,17 @@ absl::Status Validate(const Program& program) {
     if (tensor.role == Role::kWeight && tensor.size != std::ssize(tensor.data.view)) {
       return Invalid("weight ", Quote(tensor.name), " does not have its size");
     }
+    const bool has_image = tensor.is_texture() && tensor.role == Role::kActivation;
+    if (has_image ? tensor.image < 0 || tensor.image >= std::ssize(program.images)
+                  : tensor.image != -1) {
+      return Invalid(Quote(tensor.name), " lacks its image, or has one that it should not");
+    }
+    if (tensor.is_texture() &&
+        (tensor.size != tensor.height * tensor.width * 4 * SizeOf(tensor.dtype) ||
+         !(has_image || tensor.role == Role::kWeight) ||
+         (tensor.dtype != DType::kF32 && tensor.dtype != DType::kF16))) {
+      return Invalid(Quote(tensor.name), " cannot be the texture that it says it is");
+    }
   }
   for (const auto* ports : {&program.inputs, &program.outputs}) {
     for (const Program::Port& port : *ports) {
@@ -35,10 +46,11 @@ absl::Status Validate(const Program& program) {
       return Invalid("step ", Quote(step.label), " lacks its kernel or a tensor");
     }
   }
-  if (std::ranges::count(program.tensors, Role::kActivation, &Program::Tensor::role) !=
-      std::ssize(program.plan.block_of)) {
+  if (ArenaBuffers(program).size() != program.plan.block_of.size()) {
     return Invalid("the plan does not cover the activations");
   }
+  if (program.fallback.size() > 1) return Invalid("there is more than one fallback");
+  for (const Program& fallback : program.fallback) WEFT_RETURN_IF_ERROR(Validate(fallback));
   return planner::Placer::Create(program.plan).status();
 }
 
@@ -84,6 +96,7 @@ std::vector<planner::Buffer> TensorBuffers(const Program& program) {
     buffers.push_back({.name = tensor.name,
                        .size = tensor.size,
                        .alignment = Program::kAlignment,
+                       .scope = tensor.is_texture() ? 1 : 0,
                        .dtype = static_cast<int>(tensor.dtype)});
   }
   for (int64_t step = std::ssize(program.steps) - 1; step >= 0; --step) {
@@ -92,6 +105,12 @@ std::vector<planner::Buffer> TensorBuffers(const Program& program) {
       buffers[tensor].last_use = std::max(buffers[tensor].last_use, step);
     }
   }
+  return buffers;
+}
+
+std::vector<planner::Buffer> ArenaBuffers(const Program& program) {
+  std::vector<planner::Buffer> buffers = TensorBuffers(program, Program::Role::kActivation);
+  std::erase_if(buffers, [](const planner::Buffer& buffer) { return buffer.scope != 0; });
   return buffers;
 }
 

@@ -20,13 +20,33 @@ struct Program {
 
   enum class Role : uint8_t { kInput, kOutput, kWeight, kActivation };
 
-  // A range of device memory.
+  // Given to the build on a device that has half arithmetic.
+  static constexpr const char* kHalfArithmeticOption = "-DHALF_ARITHMETIC";
+
+  // In the order of texture::Scope.
+  enum class Scope : uint8_t { kBuffer, kTexture, kTextureNhwc, kTextureWeight };
+
+  // A range of device memory, or a 2-D image of RGBA texels.
   struct Tensor {
     std::string name;
     Role role = Role::kActivation;
     DType dtype = DType::kF32;
     Expr size;         // In bytes.
     SharedBytes data;  // Of a weight.
+    Scope scope = Scope::kBuffer;
+    Expr height;  // Of a texture.
+    Expr width;
+    int image = -1;               // The allocation of a texture that is an activation.
+    std::string why_not_texture;  // Empty if the program uses none.
+
+    bool is_texture() const { return scope != Scope::kBuffer; }
+  };
+
+  // Memory that textures with disjoint lives share. Its sides are at least theirs.
+  struct Image {
+    DType dtype = DType::kF32;
+    Expr height;
+    Expr width;
   };
 
   // An input or output, which is dense and row-major. Several may name one tensor.
@@ -36,10 +56,10 @@ struct Program {
     int tensor = 0;
   };
 
-  // A kernel's arguments are, in order: a buffer and a `uint` offset in elements for each of the
-  // step's tensors; an `int` for each scalar; the `int` number of work-items; and, if the step has
-  // faults, a `__global int*` status and the `int` number of its first fault. Work-items are
-  // numbered across a 2-D range, and those past the count do nothing.
+  // A kernel's arguments are, in order: an image, or a buffer and a `uint` offset in elements, for
+  // each of the step's tensors; an `int` for each scalar; the `int` number of work-items; and, if
+  // the step has faults, a `__global int*` status and the `int` number of its first fault.
+  // Work-items are numbered across a 2-D range, and those past the count do nothing.
   struct Kernel {
     std::string name;
     std::string source;
@@ -60,6 +80,7 @@ struct Program {
 
   std::string target;  // The name of the profile.
   bool needs_fp64 = false;
+  int flush_interval = 0;  // Launches between flushes of the queue, or 0 for none.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Check> checks;
@@ -69,7 +90,10 @@ struct Program {
   std::string prelude;  // The functions that kernels share.
   std::vector<Kernel> kernels;
   std::vector<Step> steps;
-  planner::Plan plan;  // Its buffers are the activations, in order.
+  planner::Plan plan;  // For ArenaBuffers.
+  std::vector<Image> images;
+  // If there are textures: the same model on buffers alone, for where an image would not fit.
+  std::vector<Program> fallback;
 };
 
 // Checks that every index refers to something, and that sizes agree.
@@ -84,8 +108,10 @@ std::vector<std::string> DimNames(const Program& program);
 absl::Status CheckDims(const Program& program, const Bindings& dims);
 
 // The tensors as the planner sees them, each living from the first step that touches it to the
-// last.
+// last. Textures have scope 1.
 std::vector<planner::Buffer> TensorBuffers(const Program& program);
+// Those of them that are activations in buffers.
+std::vector<planner::Buffer> ArenaBuffers(const Program& program);
 // Those of them with `role`.
 std::vector<planner::Buffer> TensorBuffers(const Program& program, Program::Role role);
 

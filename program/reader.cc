@@ -24,6 +24,7 @@ class HeaderReader {
     }
     Program program = {.target = header_.target(),
                        .needs_fp64 = header_.needs_fp64(),
+                       .flush_interval = header_.flush_interval(),
                        .index_extents = Exprs(header_.index_extents()),
                        .prelude = header_.prelude()};
     for (const format::Port& port : header_.inputs()) program.inputs.push_back(Read(port));
@@ -49,6 +50,14 @@ class HeaderReader {
                                step.is_copy()});
     }
     program.plan = Read(header_.plan());
+    for (const format::Image& image : header_.images()) {
+      program.images.push_back({image.half() ? DType::kF16 : DType::kF32, Lookup(image.height()),
+                                Lookup(image.width())});
+    }
+    if (header_.has_fallback()) {
+      WEFT_ASSIGN_OR_RETURN(program.fallback.emplace_back(),
+                            HeaderReader(header_.fallback(), weights_).Read());
+    }
     if (dangling_) return Invalid("an expression is missing");
     WEFT_RETURN_IF_ERROR(Validate(program));
     return program;
@@ -72,11 +81,20 @@ class HeaderReader {
 
   absl::StatusOr<Program::Tensor> Read(const format::Tensor& in) {
     const std::optional<DType> dtype = ParseDType(in.dtype());
-    if (!dtype || in.role() > static_cast<uint32_t>(Program::Role::kActivation)) {
-      return Invalid("a tensor has an unknown dtype or role");
+    if (!dtype || in.scope() > static_cast<uint32_t>(Program::Scope::kTextureWeight) ||
+        in.role() > static_cast<uint32_t>(Program::Role::kActivation)) {
+      return Invalid("a tensor has an unknown dtype, scope or role");
     }
-    Program::Tensor tensor = {in.name(), static_cast<Program::Role>(in.role()), *dtype,
-                              Lookup(in.size())};
+    Program::Tensor tensor = {in.name(),
+                              static_cast<Program::Role>(in.role()),
+                              *dtype,
+                              Lookup(in.size()),
+                              {},
+                              static_cast<Program::Scope>(in.scope()),
+                              Lookup(in.height()),
+                              Lookup(in.width()),
+                              in.image(),
+                              in.why_not_texture()};
     if (tensor.role == Program::Role::kWeight && in.data_offset() <= weights_.view.size()) {
       tensor.data = {weights_.view.substr(in.data_offset(), tensor.size.constant()),
                      weights_.owner};

@@ -11,10 +11,25 @@
 namespace weft {
 namespace {
 
+// The weights in the order of the file. Bytes that several tensors share are written once.
+struct WeightList {
+  int64_t OffsetOf(absl::string_view bytes) {
+    const auto [entry, added] = offsets.emplace(std::pair(bytes.data(), bytes.size()), size);
+    if (added) {
+      pieces.push_back(bytes);
+      size += RoundUp(std::ssize(bytes), Program::kAlignment);
+    }
+    return entry->second;
+  }
+
+  std::vector<absl::string_view> pieces;
+  std::map<std::pair<const char*, size_t>, int64_t> offsets;
+  int64_t size = 0;
+};
+
 class HeaderWriter {
  public:
-  // `weights_size` grows to cover the weights.
-  format::Header Write(const Program& program, int64_t& weights_size) && {
+  format::Header Write(const Program& program, WeightList& weights) && {
     header_.set_target(program.target);
     header_.set_needs_fp64(program.needs_fp64);
     header_.set_prelude(program.prelude);
@@ -32,9 +47,13 @@ class HeaderWriter {
       out.set_role(static_cast<uint32_t>(tensor.role));
       out.set_dtype(std::string(Name(tensor.dtype)));
       out.set_size(Intern(tensor.size));
-      if (tensor.role != Program::Role::kWeight) continue;
-      out.set_data_offset(weights_size);
-      weights_size += RoundUp(std::ssize(tensor.data.view), Program::kAlignment);
+      if (tensor.role == Program::Role::kWeight)
+        out.set_data_offset(weights.OffsetOf(tensor.data.view));
+      out.set_scope(static_cast<uint32_t>(tensor.scope));
+      out.set_height(Intern(tensor.height));
+      out.set_width(Intern(tensor.width));
+      out.set_image(tensor.image);
+      out.set_why_not_texture(tensor.why_not_texture);
     }
     for (const Program::Kernel& kernel : program.kernels) {
       format::Kernel& out = *header_.add_kernels();
@@ -44,6 +63,15 @@ class HeaderWriter {
     }
     for (const Program::Step& step : program.steps) Write(step, *header_.add_steps());
     Write(program.plan, *header_.mutable_plan());
+    header_.set_flush_interval(program.flush_interval);
+    for (const Program::Image& image : program.images) {
+      format::Image& out = *header_.add_images();
+      out.set_half(image.dtype == DType::kF16);
+      out.set_height(Intern(image.height));
+      out.set_width(Intern(image.width));
+    }
+    for (const Program& fallback : program.fallback)
+      *header_.mutable_fallback() = HeaderWriter().Write(fallback, weights);
     return std::move(header_);
   }
 
@@ -99,22 +127,19 @@ absl::string_view Padding(size_t size, int64_t alignment) {
 
 absl::Status WriteProgram(const Program& program, const std::string& path) {
   WEFT_RETURN_IF_ERROR(Validate(program));
-  int64_t weights_size = 0;
-  const std::string header = HeaderWriter().Write(program, weights_size).SerializeAsString();
+  WeightList weights;
+  const std::string header = HeaderWriter().Write(program, weights).SerializeAsString();
   format::Preamble preamble = {.header_size = header.size()};
   const absl::string_view padding =
       Padding(sizeof(preamble) + header.size(), format::kWeightsAlignment);
-  preamble.file_size = sizeof(preamble) + header.size() + padding.size() + weights_size;
+  preamble.file_size = sizeof(preamble) + header.size() + padding.size() + weights.size;
 
   const absl::string_view start(reinterpret_cast<const char*>(&preamble), sizeof(preamble));
   constexpr size_t kUnsummed = offsetof(format::Preamble, file_size);
   std::vector<absl::string_view> pieces = {start.substr(0, kUnsummed), start.substr(kUnsummed),
                                            header, padding};
-  for (const Program::Tensor& tensor : program.tensors) {
-    if (tensor.role != Program::Role::kWeight) continue;
-    pieces.insert(pieces.end(),
-                  {tensor.data.view, Padding(tensor.data.view.size(), Program::kAlignment)});
-  }
+  for (const absl::string_view bytes : weights.pieces)
+    pieces.insert(pieces.end(), {bytes, Padding(bytes.size(), Program::kAlignment)});
   preamble.checksum = Checksum(absl::MakeConstSpan(pieces).subspan(1));
   return WriteFileAtomically(path, pieces);
 }

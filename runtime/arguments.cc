@@ -11,6 +11,7 @@ absl::Status SetArguments(opencl::Kernel& kernel, const Program& program, const 
   for (const int tensor : step.tensors) {
     const DeviceAddress& address = addresses[tensor];
     add(address.buffer != nullptr ? address.buffer : status);
+    if (program.tensors[tensor].is_texture()) continue;
     add(static_cast<uint32_t>(address.offset / SizeOf(program.tensors[tensor].dtype)));
   }
   for (const int32_t scalar : launch.scalars) add(scalar);

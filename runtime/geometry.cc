@@ -19,7 +19,7 @@ absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
   std::vector<Expr> exprs = program.index_extents;
   std::vector<planner::Buffer> ports;
   for (const Program::Tensor& tensor : program.tensors) {
-    exprs.push_back(tensor.size);
+    exprs.insert(exprs.end(), {tensor.size, tensor.height, tensor.width});
     if (IsPort(tensor.role))
       ports.push_back({.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});
   }
@@ -31,6 +31,10 @@ absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
     exprs.insert(exprs.end(), output.shape.begin(), output.shape.end());
   GeometrySolver solver;
   solver.values_ = Evaluator(exprs);
+  exprs.clear();
+  for (const Program::Image& image : program.images)
+    exprs.insert(exprs.end(), {image.height, image.width});
+  solver.images_ = Evaluator(exprs);
   WEFT_ASSIGN_OR_RETURN(solver.arena_, planner::Placer::Create(program.plan));
   WEFT_ASSIGN_OR_RETURN(solver.ports_, planner::Placer::Create(planner::PlanUnshared(ports)));
   return solver;
@@ -51,12 +55,16 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
   for (size_t i = 0; i < program.index_extents.size(); ++i) index();
 
   Geometry geometry = {.dims = dims, .arena_bytes = arena.total(), .port_bytes = ports.total()};
+  WEFT_ASSIGN_OR_RETURN(geometry.images, Images(dims));
   auto activation = arena.offsets.begin();
   auto port = ports.offsets.begin();
   for (const Program::Tensor& tensor : program.tensors) {
-    geometry.sizes.push_back(*value++);
-    geometry.offsets.push_back(
-        tensor.role == Role::kWeight ? 0 : *(IsPort(tensor.role) ? port : activation)++);
+    geometry.sizes.push_back(value[0]);
+    geometry.sides.push_back({value[1], value[2]});
+    value += 3;
+    geometry.offsets.push_back(tensor.role == Role::kWeight || tensor.is_texture()
+                                   ? 0
+                                   : *(IsPort(tensor.role) ? port : activation)++);
   }
   for (const Program::Step& step : program.steps) {
     Geometry::Launch& launch = geometry.launches.emplace_back();
@@ -72,6 +80,13 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
     value += std::ssize(output.shape);
   }
   return geometry;
+}
+
+absl::StatusOr<std::vector<ImageSides>> GeometrySolver::Images(const Bindings& dims) const {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> values, images_.Evaluate(dims));
+  std::vector<ImageSides> images;
+  for (size_t i = 0; i < values.size(); i += 2) images.push_back({values[i], values[i + 1]});
+  return images;
 }
 
 }  // namespace weft

@@ -11,6 +11,14 @@
 
 namespace weft {
 
+// In texels.
+struct ImageSides {
+  int64_t height = 0;
+  int64_t width = 0;
+
+  bool operator==(const ImageSides&) const = default;
+};
+
 // Every number of a program, at given dims.
 struct Geometry {
   struct Launch {
@@ -23,6 +31,8 @@ struct Geometry {
   // range of their own; weights have no offset here.
   std::vector<int64_t> sizes;
   std::vector<int64_t> offsets;
+  std::vector<ImageSides> sides;
+  std::vector<ImageSides> images;  // For each of the program's.
   int64_t arena_bytes = 0;
   int64_t port_bytes = 0;
   std::vector<Launch> launches;
@@ -36,9 +46,11 @@ class GeometrySolver {
   // Fails if a check of the program does, or a tensor is too large for an allocation or an index.
   absl::StatusOr<Geometry> Solve(const Program& program, const Bindings& dims,
                                  int64_t part_size) const;
+  absl::StatusOr<std::vector<ImageSides>> Images(const Bindings& dims) const;
 
  private:
   Evaluator values_;
+  Evaluator images_;
   planner::Placer arena_;
   planner::Placer ports_;
 };

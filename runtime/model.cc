@@ -1,12 +1,41 @@
 #include "weft/runtime/model.h"
 
+#include <algorithm>
+#include <array>
+#include <numeric>
 #include <utility>
 
 #include "weft/opencl/queue.h"
 #include "weft/runtime/arguments.h"
+#include "weft/runtime/images.h"
 #include "weft/support/status.h"
 
 namespace weft {
+namespace {
+
+bool Fits(const opencl::DeviceInfo& device, DType dtype, ImageSides sides) {
+  const opencl::ImageShape shape = ShapeOf(dtype, sides);
+  return shape.height <= device.max_image_height && shape.width <= device.max_image_width &&
+         shape.height * shape.RowBytes(device.image_pitch_alignment) <= device.max_allocation;
+}
+
+// Whether the device can run the program's textures at any dims at all.
+bool TakesTextures(const opencl::DeviceInfo& device, const Program& program) {
+  const auto is_texture = [&](int tensor) { return program.tensors[tensor].is_texture(); };
+  return device.images &&
+         std::ranges::all_of(program.steps,
+                             [&](const Program::Step& step) {
+                               return std::count_if(step.tensors.begin() + 1, step.tensors.end(),
+                                                    is_texture) <= device.max_read_images;
+                             }) &&
+         std::ranges::all_of(program.tensors, [&](const Program::Tensor& tensor) {
+           return !tensor.is_texture() || Fits(device, tensor.dtype,
+                                               {tensor.height.AsConstant().value_or(1),
+                                                tensor.width.AsConstant().value_or(1)});
+         });
+}
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::Load(std::shared_ptr<opencl::Device> device,
                                                          Program program) {
@@ -14,52 +43,64 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Load(std::shared_ptr<opencl:
   if (program.needs_fp64 && !device->info().fp64) {
     return Unsupported("the model computes in float64, which ", device->info().name, " lacks");
   }
-  std::shared_ptr<Model> model(new Model(std::move(device), std::move(program)));
-  WEFT_ASSIGN_OR_RETURN(model->solver_, GeometrySolver::Create(model->program_));
-  WEFT_RETURN_IF_ERROR(model->UploadWeights());
-  WEFT_RETURN_IF_ERROR(model->BuildKernels());
+  std::vector<Program> fallback = std::exchange(program.fallback, {});
+  if (!fallback.empty() && !TakesTextures(device->info(), program))
+    return Load(std::move(device), std::move(fallback[0]));
+  std::shared_ptr<Model> model(new Model(device, std::move(program), nullptr));
+  WEFT_RETURN_IF_ERROR(model->weights().status());
+  WEFT_RETURN_IF_ERROR(model->Build());
+  for (Program::Tensor& tensor : model->program_.tensors) tensor.data = {};
+  if (!fallback.empty()) {
+    model->fallback_.reset(new Model(std::move(device), std::move(fallback[0]), model.get()));
+    WEFT_RETURN_IF_ERROR(model->fallback_->Build());
+  }
   return model;
 }
 
-absl::Status Model::UploadWeights() {
-  WEFT_ASSIGN_OR_RETURN(const planner::Placer placer,
-                        planner::Placer::Create(planner::PlanUnshared(
-                            TensorBuffers(program_, Program::Role::kWeight))));
-  WEFT_ASSIGN_OR_RETURN(const planner::Placement placement,
-                        Annotate(placer.Place({}, weights_.part_size()), "a weight does not fit"));
-  WEFT_RETURN_IF_ERROR(weights_.Grow(placement.total()));
-  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(*device_));
-  absl::Status status;
-  auto offset = placement.offsets.begin();
-  for (const Program::Tensor& tensor : program_.tensors) {
-    DeviceAddress& address = weight_addresses_.emplace_back();
-    if (tensor.role != Program::Role::kWeight) continue;
-    address = weights_.At(*offset++);
-    status.Update(queue.Write(address.buffer, address.offset, tensor.data.view));
+absl::StatusOr<const Weights*> Model::weights() const {
+  WEFT_ASSIGN_OR_RETURN(const Weights* shared, parent_ != nullptr ? parent_->weights() : nullptr);
+  const std::lock_guard lock(mutex_);
+  if (!weights_) {
+    WEFT_ASSIGN_OR_RETURN(weights_, Weights::Upload(*device_, program_, shared));
   }
-  status.Update(queue.Finish());
-  for (Program::Tensor& tensor : program_.tensors) tensor.data = {};
-  return status;
+  return &*weights_;
 }
 
-absl::Status Model::BuildKernels() {
+absl::Status Model::Build() {
+  WEFT_ASSIGN_OR_RETURN(solver_, GeometrySolver::Create(program_));
   if (program_.steps.empty()) return absl::OkStatus();
-  WEFT_ASSIGN_OR_RETURN(module_, device_->Build(SourceOf(program_)));
+  WEFT_ASSIGN_OR_RETURN(module_,
+                        device_->Build(SourceOf(program_),
+                                       device_->info().fp16 ? Program::kHalfArithmeticOption : ""));
+  if (parent_ == nullptr) WEFT_RETURN_IF_ERROR(LaunchEachKernel());
+  device_->Cache(module_);
+  return absl::OkStatus();
+}
+
+absl::Status Model::LaunchEachKernel() const {
   WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(*device_));
   WEFT_ASSIGN_OR_RETURN(const opencl::Buffer unused, device_->Allocate(Program::kAlignment));
-  const std::vector<DeviceAddress> nowhere(program_.tensors.size());
+  // One stands in for the images that are written, and one for those that are read.
+  std::array<opencl::Buffer, 2> images;
+  for (opencl::Buffer& image : images) {
+    if (std::ranges::none_of(program_.tensors, &Program::Tensor::is_texture)) break;
+    WEFT_ASSIGN_OR_RETURN(image, device_->CreateImage({1, 1}));
+  }
+  std::vector<DeviceAddress> nowhere(program_.tensors.size());
   std::vector<bool> launched(program_.kernels.size(), false);
   for (const Program::Step& step : program_.steps) {
     if (launched[step.kernel]) continue;
     launched[step.kernel] = true;
+    for (const int tensor : step.tensors) {
+      if (program_.tensors[tensor].is_texture())
+        nowhere[tensor].buffer = images[tensor == step.tensors[0] ? 0 : 1].get();
+    }
     WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, CreateKernel(step));
     const Geometry::Launch no_work = {std::vector<int32_t>(step.scalars.size(), 1), 0};
     WEFT_RETURN_IF_ERROR(SetArguments(kernel, program_, step, nowhere, no_work, unused.get(), 0));
     WEFT_RETURN_IF_ERROR(queue.Launch(kernel, 0, program_.kernels[step.kernel].work_group_size));
   }
-  WEFT_RETURN_IF_ERROR(queue.Finish());
-  device_->Cache(module_);
-  return absl::OkStatus();
+  return queue.Finish();
 }
 
 absl::StatusOr<opencl::Kernel> Model::CreateKernel(const Program::Step& step) const {
@@ -67,9 +108,22 @@ absl::StatusOr<opencl::Kernel> Model::CreateKernel(const Program::Step& step) co
   return device_->CreateKernel(module_, kernel.name, kernel.work_group_size);
 }
 
+const Model& Model::At(const Bindings& dims) const {
+  if (fallback_ == nullptr) return *this;
+  // Dims that cannot be evaluated fail either way.
+  const std::vector<ImageSides> images = solver_.Images(dims).value_or(std::vector<ImageSides>());
+  for (size_t i = 0; i < images.size(); ++i) {
+    if (!Fits(device_->info(), program_.images[i].dtype, images[i])) return *fallback_;
+  }
+  return *this;
+}
+
 absl::StatusOr<MemoryUse> Model::MemoryAt(const Bindings& dims) const {
-  WEFT_ASSIGN_OR_RETURN(const Geometry geometry, GeometryAt(dims));
-  return MemoryUse{geometry.arena_bytes, geometry.port_bytes};
+  const Model& model = At(dims);
+  WEFT_ASSIGN_OR_RETURN(const Geometry geometry, model.GeometryAt(dims));
+  const std::vector<int64_t> images = ImagePool::Needs(device_->info(), model.program_, geometry);
+  return MemoryUse{std::accumulate(images.begin(), images.end(), geometry.arena_bytes),
+                   geometry.port_bytes};
 }
 
 }  // namespace weft

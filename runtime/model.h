@@ -2,59 +2,64 @@
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <mutex>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "weft/opencl/device.h"
 #include "weft/program/program.h"
 #include "weft/runtime/geometry.h"
-#include "weft/runtime/region.h"
+#include "weft/runtime/weights.h"
 
 namespace weft {
 
 // A session's device memory, in bytes.
 struct MemoryUse {
-  int64_t arena_bytes = 0;  // For activations.
+  int64_t arena_bytes = 0;  // For activations, in buffers and images.
   int64_t port_bytes = 0;   // For inputs and outputs.
 
   bool operator==(const MemoryUse&) const = default;
 };
 
-// Holds the built kernels and the weights. It never changes, so any number of sessions, on any
-// threads, can share it.
+// Holds the built kernels and the weights. Any number of sessions, on any threads, can share it.
 class Model {
  public:
   // Builds every kernel and launches it once, so that no run waits for the driver's compiler. The
-  // host's copy of the weights is let go.
+  // host's copy of the weights is let go. A texture program's fallback is built too, but its own
+  // weights go to the device only when a shape needs it.
   static absl::StatusOr<std::shared_ptr<const Model>> Load(std::shared_ptr<opencl::Device> device,
                                                            Program program);
 
   const Program& program() const { return program_; }
   opencl::Device& device() const { return *device_; }
+  // The model whose steps run at `dims`: this one or, if an image would not fit, its fallback.
+  const Model& At(const Bindings& dims) const;
   // What a session needs to run at `dims`. It allocates nothing.
   absl::StatusOr<MemoryUse> MemoryAt(const Bindings& dims) const;
-  // The device memory of the weights, which sessions share.
-  int64_t weight_bytes() const { return weights_.size(); }
+  // Uploads them if need be.
+  absl::StatusOr<const Weights*> weights() const;
 
  private:
   friend class Session;
 
-  Model(std::shared_ptr<opencl::Device> device, Program program)
-      : device_(std::move(device)), program_(std::move(program)), weights_(*device_) {}
+  Model(std::shared_ptr<opencl::Device> device, Program program, const Model* parent)
+      : device_(std::move(device)), program_(std::move(program)), parent_(parent) {}
 
-  absl::Status UploadWeights();
-  absl::Status BuildKernels();
+  absl::Status Build();
+  absl::Status LaunchEachKernel() const;
   absl::StatusOr<opencl::Kernel> CreateKernel(const Program::Step& step) const;
   absl::StatusOr<Geometry> GeometryAt(const Bindings& dims) const {
-    return solver_.Solve(program_, dims, weights_.part_size());
+    return solver_.Solve(program_, dims, PartSize(device_->info()));
   }
 
   std::shared_ptr<opencl::Device> device_;
   Program program_;
+  const Model* parent_;  // Of a fallback.
   GeometrySolver solver_;
-  Region weights_;
-  std::vector<DeviceAddress> weight_addresses_;  // For each tensor; set for the weights.
   opencl::Module module_;
+  std::unique_ptr<Model> fallback_;
+  mutable std::mutex mutex_;
+  mutable std::optional<Weights> weights_;  // Set once, under the mutex.
 };
 
 }  // namespace weft

@@ -8,11 +8,10 @@
 
 namespace weft {
 
-Region::Region(opencl::Device& device) : device_(&device) {
+int64_t PartSize(const opencl::DeviceInfo& device) {
   // Kernels take offsets in 32 bits.
-  const int64_t limit =
-      std::clamp<int64_t>(device.info().max_allocation, Program::kAlignment, UINT32_MAX);
-  part_size_ = limit - limit % Program::kAlignment;
+  const int64_t limit = std::clamp<int64_t>(device.max_allocation, Program::kAlignment, UINT32_MAX);
+  return limit - limit % Program::kAlignment;
 }
 
 int64_t Region::size() const {

@@ -14,13 +14,14 @@ struct DeviceAddress {
   int64_t offset = 0;  // In bytes.
 };
 
+// The size of a region's allocations. No tensor may cross a multiple of it.
+int64_t PartSize(const opencl::DeviceInfo& device);
+
 class Region {
  public:
   // `device` outlives the region.
-  explicit Region(opencl::Device& device);
+  explicit Region(opencl::Device& device) : device_(&device), part_size_(PartSize(device.info())) {}
 
-  // No tensor may cross a multiple of this.
-  int64_t part_size() const { return part_size_; }
   // The bytes that are allocated.
   int64_t size() const;
 

@@ -1,5 +1,6 @@
 #include "weft/runtime/session.h"
 
+#include <cmath>
 #include <utility>
 
 #include "weft/runtime/arguments.h"
@@ -20,7 +21,8 @@ Session::Session(std::shared_ptr<const Model> model, SessionOptions options, ope
       options_(options),
       queue_(std::move(queue)),
       arena_(model_->device()),
-      ports_(model_->device()) {}
+      ports_(model_->device()),
+      images_(model_->device()) {}
 
 absl::StatusOr<Session> Session::Create(std::shared_ptr<const Model> model,
                                         SessionOptions options) {
@@ -37,16 +39,42 @@ absl::StatusOr<Session> Session::Create(std::shared_ptr<const Model> model,
   return session;
 }
 
+absl::StatusOr<Session*> Session::For(const Bindings& dims) {
+  const Model& model = geometry_ && geometry_->dims == dims ? *model_ : model_->At(dims);
+  if (&model == model_.get()) return this;
+  if (fallback_ == nullptr) {
+    WEFT_ASSIGN_OR_RETURN(Session session,
+                          Create(std::shared_ptr<const Model>(model_, &model), options_));
+    fallback_ = std::make_unique<Session>(std::move(session));
+  }
+  return fallback_.get();
+}
+
+MemoryUse Session::memory() const {
+  const MemoryUse other = fallback_ != nullptr ? fallback_->memory() : MemoryUse();
+  return {arena_.size() + images_.size() + other.arena_bytes, ports_.size() + other.port_bytes};
+}
+
+absl::Status Session::Reserve(const Bindings& dims) {
+  WEFT_ASSIGN_OR_RETURN(Session* const session, For(dims));
+  return session->Prepare(dims);
+}
+
 absl::Status Session::Prepare(const Bindings& dims) {
   const Program& program = model_->program();
   WEFT_ASSIGN_OR_RETURN(Geometry geometry, model_->GeometryAt(dims));
   geometry_.reset();
   WEFT_RETURN_IF_ERROR(arena_.Grow(geometry.arena_bytes));
   WEFT_RETURN_IF_ERROR(ports_.Grow(geometry.port_bytes));
-  addresses_ = model_->weight_addresses_;
+  WEFT_RETURN_IF_ERROR(images_.Fit(program, geometry));
+  WEFT_ASSIGN_OR_RETURN(const Weights* weights, model_->weights());
+  addresses_ = weights->addresses();
   for (size_t i = 0; i < program.tensors.size(); ++i) {
     const Program::Role role = program.tensors[i].role;
-    if (role == Program::Role::kWeight || geometry.sizes[i] == 0) continue;
+    if (program.tensors[i].image >= 0)
+      addresses_[i].buffer = images_.ImageOf(program, static_cast<int>(i));
+    if (role == Program::Role::kWeight || program.tensors[i].is_texture() || geometry.sizes[i] == 0)
+      continue;
     addresses_[i] = (role == Program::Role::kActivation ? arena_ : ports_).At(geometry.offsets[i]);
   }
   int32_t first_fault = 0;
@@ -64,6 +92,8 @@ void Session::Trim() {
   geometry_.reset();
   arena_.Clear();
   ports_.Clear();
+  images_.Clear();
+  fallback_.reset();
 }
 
 // Before `step`, fills the activations that it is the first to touch, and those that have just
@@ -73,7 +103,9 @@ absl::Status Session::Poison(const Geometry& geometry, int64_t step) {
     if (model_->program().tensors[i].role == Program::Role::kActivation &&
         (lives_[i].first_use == step || lives_[i].last_use == step - 1)) {
       WEFT_RETURN_IF_ERROR(
-          queue_.Fill(addresses_[i].buffer, addresses_[i].offset, geometry.sizes[i], 0xff));
+          model_->program().tensors[i].is_texture()
+              ? queue_.FillImage(addresses_[i].buffer, NAN)
+              : queue_.Fill(addresses_[i].buffer, addresses_[i].offset, geometry.sizes[i], 0xff));
     }
   }
   return absl::OkStatus();
@@ -100,6 +132,8 @@ absl::Status Session::Enqueue(const Geometry& geometry, const NamedTensors& inpu
                       options_.profile ? &events[i] : nullptr);
     if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
     ++stats_.kernel_launches;
+    if (program.flush_interval > 0 && stats_.kernel_launches % program.flush_interval == 0)
+      WEFT_RETURN_IF_ERROR(queue_.Flush());
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
     const DeviceAddress& address = addresses_[program.outputs[i].tensor];
@@ -110,8 +144,16 @@ absl::Status Session::Enqueue(const Geometry& geometry, const NamedTensors& inpu
 }
 
 absl::StatusOr<std::vector<HostTensor>> Session::Run(const NamedTensors& inputs) {
+  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(model_->program(), inputs));
+  WEFT_ASSIGN_OR_RETURN(Session* const session, For(dims));
+  absl::StatusOr<std::vector<HostTensor>> outputs = session->RunAt(dims, inputs);
+  if (session != this) stats_ = session->stats_;
+  return outputs;
+}
+
+absl::StatusOr<std::vector<HostTensor>> Session::RunAt(const Bindings& dims,
+                                                       const NamedTensors& inputs) {
   const Program& program = model_->program();
-  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(program, inputs));
   if (!geometry_ || geometry_->dims != dims) WEFT_RETURN_IF_ERROR(Prepare(dims));
   std::vector<HostTensor> outputs;
   for (size_t i = 0; i < program.outputs.size(); ++i) {

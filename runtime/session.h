@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/opencl/queue.h"
+#include "weft/runtime/images.h"
 #include "weft/runtime/model.h"
 #include "weft/tensor/host_tensor.h"
 
@@ -26,7 +27,7 @@ class Session {
  public:
   struct RunStats {
     int64_t kernel_launches = 0;
-    std::vector<double> step_milliseconds;  // For each step of the program, when profiling.
+    std::vector<double> step_milliseconds;  // For each step that Model::At gives, when profiling.
   };
 
   static absl::StatusOr<Session> Create(std::shared_ptr<const Model> model,
@@ -39,15 +40,18 @@ class Session {
   const RunStats& last_run() const { return stats_; }
 
   // What is allocated. It grows when a shape needs more, to exactly what Model::MemoryAt reports.
-  MemoryUse memory() const { return {arena_.size(), ports_.size()}; }
+  MemoryUse memory() const;
   // Allocates for `dims` now, so that neither they nor smaller ones allocate in a run.
-  absl::Status Reserve(const Bindings& dims) { return Prepare(dims); }
+  absl::Status Reserve(const Bindings& dims);
   // Frees it all. The next run allocates just what its shape needs.
   void Trim();
 
  private:
   Session(std::shared_ptr<const Model> model, SessionOptions options, opencl::Queue queue);
 
+  // This session or, at dims where textures would not fit, one for the model's fallback.
+  absl::StatusOr<Session*> For(const Bindings& dims);
+  absl::StatusOr<std::vector<HostTensor>> RunAt(const Bindings& dims, const NamedTensors& inputs);
   // Makes memory and kernel arguments suit `dims`.
   absl::Status Prepare(const Bindings& dims);
   absl::Status Enqueue(const Geometry& geometry, const NamedTensors& inputs,
@@ -66,10 +70,12 @@ class Session {
   opencl::Buffer status_;
   Region arena_;
   Region ports_;
+  ImagePool images_;
   // What the kernels' arguments are set for.
   std::optional<Geometry> geometry_;
   std::vector<DeviceAddress> addresses_;
   RunStats stats_;
+  std::unique_ptr<Session> fallback_;
 };
 
 }  // namespace weft

@@ -13,6 +13,9 @@ struct Tolerance {
   double of_peak = 1e-4;
 };
 
+// For results that were computed with tensors stored as halves.
+inline constexpr Tolerance kHalfTolerance = {0, 3e-2};
+
 // Returns the greatest absolute difference, or an error that describes the worst mismatch. Dtypes,
 // dims, integers and booleans must be equal.
 absl::StatusOr<double> CompareTensors(const HostTensor& actual, const HostTensor& expected,

@@ -52,10 +52,9 @@ absl::StatusOr<NamedTensors> RandomInputs(const ir::Graph& graph, const Bindings
   return inputs;
 }
 
-absl::Status MatchesInterpreter(const ir::Graph& graph, const std::string& target,
+absl::Status MatchesInterpreter(const ir::Graph& graph, const CompileOptions& options,
                                 const std::vector<Bindings>& shapes) {
-  WEFT_ASSIGN_OR_RETURN(const Profile profile, BuiltInProfile(target));
-  WEFT_ASSIGN_OR_RETURN(Program program, Compile(graph, {profile}));
+  WEFT_ASSIGN_OR_RETURN(Program program, Compile(graph, options));
   WEFT_ASSIGN_OR_RETURN(Session session, StartSession(std::move(program)));
   for (const Bindings& dims : shapes) {
     WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs, RandomInputs(graph, dims));
@@ -64,8 +63,10 @@ absl::Status MatchesInterpreter(const ir::Graph& graph, const std::string& targe
     WEFT_ASSIGN_OR_RETURN(const auto actual,
                           Annotate(session.Run(inputs), "the device at ", ToString(dims)));
     for (size_t i = 0; i < actual.size(); ++i) {
-      WEFT_RETURN_IF_ERROR(Annotate(CompareTensors(actual[i], expected[i]).status(),
-                                    graph.outputs()[i].name, " at ", ToString(dims)));
+      WEFT_RETURN_IF_ERROR(Annotate(
+          CompareTensors(actual[i], expected[i], options.fp16 ? kHalfTolerance : Tolerance())
+              .status(),
+          graph.outputs()[i].name, " at ", ToString(dims)));
     }
   }
   return absl::OkStatus();

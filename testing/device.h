@@ -23,7 +23,7 @@ absl::StatusOr<Session> StartSession(Program program,
 absl::StatusOr<NamedTensors> RandomInputs(const ir::Graph& graph, const Bindings& dims);
 
 // Compiles once, and compares the device with the interpreter at each of `shapes`.
-absl::Status MatchesInterpreter(const ir::Graph& graph, const std::string& target,
+absl::Status MatchesInterpreter(const ir::Graph& graph, const CompileOptions& options,
                                 const std::vector<Bindings>& shapes);
 
 }  // namespace weft

@@ -23,7 +23,9 @@ TEST(RandomGraphTest, DeviceMatchesInterpreter) {
   for (int seed = first; seed < first + count; ++seed) {
     ASSERT_OK_AND_ASSIGN(const ir::Graph graph, RandomGraph(seed, 10));
     const std::vector<std::string> targets = BuiltInProfileNames();
-    EXPECT_OK(MatchesInterpreter(graph, targets[seed % targets.size()],
+    CompileOptions options = {BuiltInProfile(targets[seed % targets.size()]).value()};
+    if (seed % 3 == 0) options.textures = !options.profile.prefers_textures;
+    EXPECT_OK(MatchesInterpreter(graph, options,
                                  {{{"n", 2}, {"h", 13}, {"w", 19}},
                                   {{"n", 1}, {"h", 1}, {"w", 1}},
                                   {{"n", 1}, {"h", 16}, {"w", 8}}}))

@@ -14,7 +14,7 @@ class ScheduleTest : public testing::TestWithParam<std::string> {
  protected:
   static absl::Status Matches(const std::string& text, const std::vector<Bindings>& shapes) {
     WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(text));
-    return MatchesInterpreter(graph, GetParam(), shapes);
+    return MatchesInterpreter(graph, {BuiltInProfile(GetParam()).value()}, shapes);
   }
 };
 
@@ -85,6 +85,21 @@ TEST_P(ScheduleTest, DepthwiseAndPooling) {
       return %most
     })",
                     ImageShapes()));
+}
+
+TEST_P(ScheduleTest, WinogradAndNormalisation) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[n, 34, h, w]) {
+      %w: f32[35, 34, 3, 3] = const random
+      %y = conv(%x, %w) {strides = [1, 1], dilations = [1, 1], low = [1, 1], high = [1, 1], groups = 1}
+      %most = reduce_max(%y) {axes = [2, 3]}
+      %spread = broadcast(%most) {shape = [n, 35, h, w]}
+      %below = sub(%y, %spread)
+      %flipped = slice(%below) {starts = [0, 0, 0, w - 1], steps = [1, 1, 1, -1], shape = [n, 35, h, w]}
+      %sum = reduce_sum(%flipped) {axes = [1]}
+      return %sum, %flipped
+    })",
+                    {{{"n", 2}, {"h", 3}, {"w", 5}}, {{"n", 1}, {"h", 1}, {"w", 1}}}));
 }
 
 TEST_P(ScheduleTest, ReductionsAndScans) {

@@ -1,6 +1,7 @@
 #include "weft/compiler/codegen/accessor.h"
 
 #include "absl/strings/str_join.h"
+#include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/codegen/values.h"
 #include "weft/program/program.h"
 
@@ -39,14 +40,16 @@ std::string Accessor::Address(const Expr& offset) const {
 // unaligned forms into smaller accesses.
 std::string Accessor::Vector(const Expr& offset, int lanes, const char* qualifier) const {
   if (lanes == 1) return Address(offset);
-  if (int64_t{lanes} * SizeOf(dtype_) > Program::kAlignment || Mod(origin_ + offset, lanes) != 0)
+  if (int64_t{lanes} * SizeOf(storage_.dtype) > Program::kAlignment ||
+      Mod(origin_ + offset, lanes) != 0)
     return "";
-  return absl::StrCat("*(__global ", qualifier, StorageType(dtype_), lanes, "*)&", Address(offset));
+  return absl::StrCat("*(__global ", qualifier, StorageType(storage_.dtype), lanes, "*)&",
+                      Address(offset));
 }
 
 std::string Accessor::Read(const Expr& offset, int lanes) const {
   // A half may only be reached through a pointer.
-  if (dtype_ == DType::kF16)
+  if (storage_.dtype == DType::kF16)
     return absl::StrCat("vload_half", Width(lanes), "(0, ", pointer_, " + (", code_->Int(offset),
                         "))");
   const std::string vector = Vector(offset, lanes, "const ");
@@ -54,7 +57,7 @@ std::string Accessor::Read(const Expr& offset, int lanes) const {
 }
 
 void Accessor::Write(const Expr& offset, int lanes, const std::string& text) const {
-  if (dtype_ == DType::kF16) {
+  if (storage_.dtype == DType::kF16) {
     code_->Line("vstore_half", Width(lanes), "(", text, ", 0, ", pointer_, " + (",
                 code_->Int(offset), "));");
   } else if (const std::string vector = Vector(offset, lanes, ""); !vector.empty()) {
@@ -65,6 +68,7 @@ void Accessor::Write(const Expr& offset, int lanes, const std::string& text) con
 }
 
 Val Accessor::Load(const Index& index) const {
+  if (is_texture()) return ReadImage(*code_, {argument_, dtype_, dims_, storage_.packing}, index);
   const Expr offset = Offset(index);
   const int lanes = code_->Varies(offset) ? code_->lanes() : 1;
   const DType stored = dtype_ == DType::kBool ? DType::kU8 : dtype_;
@@ -81,6 +85,10 @@ Val Accessor::Load(const Index& index) const {
 }
 
 void Accessor::Store(const Index& index, const Val& value) const {
+  if (is_texture()) {
+    WriteImage(*code_, {argument_, dtype_, dims_, storage_.packing}, index, value);
+    return;
+  }
   const Expr offset = Offset(index);
   const Val stored =
       dtype_ == DType::kBool ? Apply(*code_, ir::Op::kCast, DType::kU8, {value}) : value;
@@ -90,19 +98,20 @@ void Accessor::Store(const Index& index, const Val& value) const {
     return;
   }
   for (int lane = 0; lane < code_->lanes(); ++lane) {
-    Write(code_->AtLane(offset, lane), 1,
-          stored.lanes == 1 ? stored.text : absl::StrCat(stored.text, ".s", absl::Hex(lane)));
+    Write(code_->AtLane(offset, lane), 1, Lane(stored, lane).text);
   }
 }
 
 Accessor Accessor::Through(const std::string& pointer) const {
   Accessor moved = *this;
   moved.pointer_ = code_->Fresh("p");
-  code_->Line("__global const ", StorageType(dtype_), "* ", moved.pointer_, " = ", pointer, ";");
+  code_->Line("__global const ", StorageType(storage_.dtype), "* ", moved.pointer_, " = ", pointer,
+              ";");
   return moved;
 }
 
 Accessor Accessor::From(const Index& origin) const {
+  if (is_texture()) return *this;
   const Expr offset = Offset(origin);
   Accessor moved = Through(absl::StrCat(pointer_, " + (", code_->Int(offset), ")"));
   moved.origin_ = origin_ + offset;

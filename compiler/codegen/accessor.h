@@ -14,14 +14,18 @@ std::string StorageType(DType dtype);
 // Reads and writes one tensor. Lanes that lie side by side take one vector instruction.
 class Accessor {
  public:
-  // `dims` are kernel expressions.
-  Accessor(Code& code, std::string pointer, DType dtype, Index dims, Layout layout)
+  // Of the kernel's tensor number `argument`. `dims` are kernel expressions.
+  Accessor(Code& code, int argument, DType dtype, Storage storage, Index dims, Layout layout)
       : code_(&code),
-        pointer_(std::move(pointer)),
+        argument_(argument),
+        pointer_(absl::StrCat("t", argument)),
         dtype_(dtype),
+        storage_(storage),
         dims_(std::move(dims)),
         layout_(std::move(layout)) {}
 
+  // An image has no offsets and no pointer.
+  bool is_texture() const { return storage_.packing.is_texture(); }
   // From the pointer, in elements, simplified.
   Expr Offset(const Index& index) const;
 
@@ -42,8 +46,10 @@ class Accessor {
   void Write(const Expr& offset, int lanes, const std::string& text) const;
 
   Code* code_;
+  int argument_;
   std::string pointer_;
-  DType dtype_;
+  DType dtype_;  // Of the values.
+  Storage storage_;
   Index dims_;
   Layout layout_;
   Expr origin_;  // The offset of the pointer in the tensor.

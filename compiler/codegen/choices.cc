@@ -17,11 +17,6 @@ bool SameSide(const Code& code, const Expr& position, const Expr& edge) {
 
 Expr FirstLane(const Code& code, const Expr& e) { return code.Varies(e) ? code.AtLane(e, 0) : e; }
 
-int LanesAt(const Code& code, const Index& index) {
-  return std::ranges::any_of(index, [&](const Expr& e) { return code.Varies(e); }) ? code.lanes()
-                                                                                   : 1;
-}
-
 // The element at `index` of an index operand, if it is an expression that is always below `dim`.
 std::optional<Expr> ProvenIndex(Emitter& emitter, ir::NodeId id, const Index& index,
                                 const Expr& dim) {
@@ -44,7 +39,7 @@ Val CheckedRead(Emitter& emitter, const ir::Node& node, Index at,
                 const std::map<int, Val>& unchecked) {
   Code& code = emitter.code();
   const ir::Shape& shape = emitter.graph()[node.operands[0]].type.shape;
-  Val result = Variable(code, Literal(node.type.dtype, 0), LanesAt(code, at));
+  Val result = Variable(code, Literal(node.type.dtype, 0), code.LanesAt(at));
   std::vector<std::string> conditions;
   for (const auto& [axis, value] : unchecked) {
     const std::string dim = code.Int(code.Size(shape[axis]));
@@ -112,7 +107,7 @@ Val EmitPad(Emitter& emitter, const ir::Node& node, const Index& index) {
   std::vector<std::string> inside;
   inside.reserve(padded.size());
   for (const size_t i : padded) inside.push_back(code.InRange(FirstLane(code, inner[i]), dims[i]));
-  Val result = Variable(code, emitter.Emit(node.operands[1], {}), LanesAt(code, index));
+  Val result = Variable(code, emitter.Emit(node.operands[1], {}), code.LanesAt(index));
   code.If(Code::All(inside));
   Assign(code, result, emitter.Emit(node.operands[0], inner));
   code.Close();
@@ -131,7 +126,7 @@ Val EmitConcat(Emitter& emitter, const ir::Node& node, const Index& index) {
                    [&](const std::string&) { return EmitConcat(emitter, node, index); });
   }
   const Expr position = FirstLane(code, index[axis]);
-  Val result = Variable(code, Literal(node.type.dtype, 0), LanesAt(code, index));
+  Val result = Variable(code, Literal(node.type.dtype, 0), code.LanesAt(index));
   int open = 0;
   for (size_t i = 0; i < node.operands.size(); ++i) {
     const bool last = i + 1 == node.operands.size();

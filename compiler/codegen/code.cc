@@ -70,6 +70,10 @@ Expr Code::OpenLanes(int lanes) {
   return lane;
 }
 
+int Code::LanesAt(const Index& index) const {
+  return std::ranges::any_of(index, [&](const Expr& e) { return Varies(e); }) ? lanes() : 1;
+}
+
 std::string Code::ForEachLane() {
   std::string lane = scopes_.back().lane;
   Open(absl::StrCat("for (int ", lane, " = 0; ", lane, " < ", lanes(), "; ++", lane, ")"));

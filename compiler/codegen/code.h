@@ -56,6 +56,8 @@ class Code {
 
   int lanes() const { return scopes_.back().lanes; }
   bool Varies(const Expr& e) const { return lanes() > 1 && e.Mentions(scopes_.back().lane); }
+  // The current lanes if any of `index` varies, else 1.
+  int LanesAt(const Index& index) const;
   Expr AtLane(const Expr& e, int lane) const { return e.Substitute(scopes_.back().lane, lane); }
 
   Expr Size(const Expr& graph_expr);
@@ -79,6 +81,14 @@ class Code {
   // Launches one work-item for each index below `graph_extents`, and returns this item's. Once
   // only.
   Index WorkItem(const ir::Shape& graph_extents);
+  // Every work-item of a group must reach this.
+  void Barrier() {
+    Line("barrier(CLK_LOCAL_MEM_FENCE);");
+    has_barrier_ = true;
+  }
+  bool has_barrier() const { return has_barrier_; }
+  // Adds a line at the start of the kernel, where local memory has to be declared.
+  void Declare(const std::string& line) { body_ = absl::StrCat("  ", line, "\n", body_); }
   // Makes the run fail with `message`.
   void Fault(const std::string& message);
   // Adds a function to the program's prelude.
@@ -115,6 +125,7 @@ class Code {
   std::string body_;
   int indent_ = 1;
   int names_ = 0;
+  bool has_barrier_ = false;
   std::vector<std::pair<std::string, Expr>> parameters_;
   std::set<std::string> printed_;
   Expr work_items_;

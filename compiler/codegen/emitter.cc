@@ -12,32 +12,60 @@ using ir::Op;
 
 Emitter::Emitter(const Context& context, const Group& group)
     : context_(context), group_(group), code_(context.graph.facts()) {
-  Access(group.root());
+  Root();
   extents_.insert(Product(anchor().type.shape));
 }
 
-Accessor Emitter::Add(const Argument& argument, const ir::Shape& shape) {
-  const auto same = std::ranges::find_if(arguments_, [&](const Argument& other) {
-    return other.node == argument.node && other.layout == argument.layout &&
-           other.constant == argument.constant;
-  });
-  const auto position = same - arguments_.begin();
-  if (same == arguments_.end()) arguments_.push_back(argument);
-  extents_.insert(Product(shape));
-  uses_fp64_ |= argument.dtype == DType::kF64;
-  return {code_, absl::StrCat("t", position), argument.dtype, code_.Sizes(shape), argument.layout};
+bool Emitter::writes_texels() const {
+  const texture::Packing packing = group_.result.packing;
+  return packing.is_texture() && graph()[group_.root()].type.shape[packing.axis] != 1;
+}
+
+Storage Emitter::StorageOf(NodeId id) const {
+  while (!IsLoaded(id) && IsSimpleView(graph()[id].op)) id = graph()[id].operands[0];
+  const auto found = group_.reads.find(id);
+  return found != group_.reads.end() ? found->second : Storage{graph()[id].type.dtype};
+}
+
+Accessor Emitter::Add(const Argument& argument, const ir::Type& type) {
+  const auto position = std::ranges::find(arguments_, argument) - arguments_.begin();
+  if (position == std::ssize(arguments_)) arguments_.push_back(argument);
+  extents_.insert(Product(type.shape));
+  uses_fp64_ |= type.dtype == DType::kF64;
+  return {code_,
+          static_cast<int>(position),
+          type.dtype,
+          argument.storage,
+          code_.Sizes(type.shape),
+          argument.layout};
+}
+
+Accessor Emitter::Root() {
+  const NodeId root = group_.root();
+  return Add({root, group_.result, std::nullopt, layout(root)}, graph()[root].type);
 }
 
 Accessor Emitter::Access(NodeId id) {
   const ir::Node& node = graph()[id];
   if (node.op == Op::kConst) return Constant(id, node.value, layout(id));
   // One pointer serves both, since the arguments are `restrict`.
-  if (id == group_.overwrites) id = group_.root();
-  return Add({id, node.type.dtype, std::nullopt, layout(id)}, node.type.shape);
+  return id == group_.overwrites ? Root()
+                                 : Add({id, StorageOf(id), std::nullopt, layout(id)}, node.type);
 }
 
 Accessor Emitter::Constant(NodeId id, const HostTensor& value, const Layout& layout) {
-  return Add({id, value.dtype(), value, layout}, ir::ToShape(value.dims()));
+  const Storage storage = StorageOf(id);
+  return Add({id, storage, value, storage.packing.is_texture() ? Layout() : layout},
+             {value.dtype(), ir::ToShape(value.dims())});
+}
+
+Accessor Emitter::Zeros(NodeId like, int64_t count) {
+  const DType dtype = graph()[like].type.dtype;
+  return Add({Argument::kNoNode,
+              {StorageOf(like).dtype},
+              HostTensor::OfInts(dtype, Dims(count, 0)),
+              Layout::RowMajor(1)},
+             {dtype, {count}});
 }
 
 std::optional<Accessor> Emitter::Locate(NodeId id, Index& index) {
@@ -95,7 +123,7 @@ void Emitter::StoreRoot(Index index) {
     Bind(group_.members[i], Emit(member.operands[0], index));
     index = ResultIndex(code_, graph(), member, index);
   }
-  Access(group_.root()).Store(index, Emit(group_.root(), index));
+  Root().Store(index, Emit(group_.root(), index));
 }
 
 void Emitter::Finish(const Index& index, const Val& anchor_value) {

@@ -30,10 +30,12 @@ struct Argument {
   static constexpr ir::NodeId kNoNode = -1;
 
   ir::NodeId node = kNoNode;
-  DType dtype = DType::kF32;
+  Storage storage;
   // Of a constant: its value, in the shape that the kernel indexes, and the layout that it wants.
   std::optional<HostTensor> constant;
   Layout layout;
+
+  bool operator==(const Argument&) const = default;
 };
 
 class Emitter {
@@ -48,6 +50,12 @@ class Emitter {
   const Layout& layout(ir::NodeId id) const { return context_.layouts[id]; }
   const Group& group() const { return group_; }
   const ir::Node& anchor() const { return graph()[group_.anchor()]; }
+
+  // Of a tensor that the kernel loads.
+  bool IsTexture(ir::NodeId id) const { return StorageOf(id).packing.is_texture(); }
+  bool IsHalf(ir::NodeId id) const { return StorageOf(id).dtype == DType::kF16; }
+  // Whether stores need four lanes along the root's packed axis, even at its end.
+  bool writes_texels() const;
 
   // Every index is within the node's shape, in each lane.
   Val Emit(ir::NodeId id, const Index& index);
@@ -66,6 +74,9 @@ class Emitter {
   // A constant, packed in `layout` at compile time.
   Accessor Constant(ir::NodeId id, const HostTensor& value, const Layout& layout);
 
+  // A vector of zeros, stored as `like` is.
+  Accessor Zeros(ir::NodeId like, int64_t count);
+
   // The root is the first.
   const std::vector<Argument>& arguments() const { return arguments_; }
   // The element counts of the nodes that the kernel indexes, as graph expressions.
@@ -73,9 +84,13 @@ class Emitter {
   bool uses_fp64() const { return uses_fp64_; }
 
  private:
-  bool IsLoaded(ir::NodeId id) const { return context_.stored[id] && id != group_.root(); }
+  bool IsLoaded(ir::NodeId id) const {
+    return context_.stored[id] && (id != group_.root() || group_.is_copy);
+  }
+  Storage StorageOf(ir::NodeId id) const;
+  Accessor Root();
   Accessor Access(ir::NodeId id);
-  Accessor Add(const Argument& argument, const ir::Shape& shape);
+  Accessor Add(const Argument& argument, const ir::Type& type);
 
   const Context& context_;
   const Group& group_;

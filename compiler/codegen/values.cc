@@ -18,6 +18,15 @@ constexpr std::array<const char*, kDTypeCount> kRegisterTypes = {
     "int",  "char", "uchar", "short", "ushort", "int",
     "uint", "long", "ulong", "float", "float",  "double"};
 
+// Program::kHalfArithmeticOption defines the name.
+constexpr const char* kNarrow = R"(#ifdef HALF_ARITHMETIC
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#define NARROW(lanes, x) convert_half##lanes(x)
+#else
+#define NARROW(lanes, x) (x)
+#endif
+)";
+
 std::string Convert(const std::string& text, DType to, int lanes, const char* mode = "") {
   return absl::StrCat("convert_", RegisterType(to, lanes), mode, "(", text, ")");
 }
@@ -138,6 +147,11 @@ std::string Spread(const Val& value, int lanes) {
                       value.dtype == DType::kBool ? "-" : "", value.text, ")");
 }
 
+Val Lane(const Val& value, int lane) {
+  return value.lanes == 1 ? value
+                          : Val{absl::StrCat(value.text, ".s", absl::Hex(lane)), value.dtype};
+}
+
 Val Let(Code& code, DType dtype, int lanes, const std::string& text) {
   Val value = {code.Fresh("v"), dtype, lanes};
   code.Line("const ", RegisterType(dtype, lanes), " ", value.text, " = ", text, ";");
@@ -158,6 +172,22 @@ void Assign(Code& code, const Val& variable, const Val& value) {
 void MultiplyAdd(Code& code, const Val& variable, const Val& a, const Val& b) {
   code.Line(variable.text, " += ", Spread(a, variable.lanes), " * ", Spread(b, variable.lanes),
             ";");
+}
+
+void AddProducts(Code& code, const Val& variable, const Val& scalars,
+                 const std::vector<Val>& vectors, bool as_halves) {
+  if (!as_halves) {
+    for (int i = 0; i < std::ssize(vectors); ++i)
+      MultiplyAdd(code, variable, Lane(scalars, i), vectors[i]);
+    return;
+  }
+  code.Define("NARROW", kNarrow);
+  std::string sum;
+  for (int i = 0; i < std::ssize(vectors); ++i) {
+    absl::StrAppend(&sum, i == 0 ? "" : " + ", "NARROW(, ", Lane(scalars, i).text, ") * NARROW(",
+                    Width(variable.lanes), ", ", Spread(vectors[i], variable.lanes), ")");
+  }
+  code.Line(variable.text, " += ", Convert(sum, DType::kF32, variable.lanes), ";");
 }
 
 Val Apply(Code& code, Op op, DType dtype, const std::vector<Val>& operands) {
@@ -190,10 +220,12 @@ Val FoldLanes(Code& code, Op op, Val value) {
   return value;
 }
 
-Scratch::Scratch(Code& code, DType dtype, int lanes, int vectors)
+Scratch::Scratch(Code& code, DType dtype, int lanes, int vectors, bool local)
     : code_(code), dtype_(dtype), name_(code.Fresh("s")) {
-  code.Line("union { ", RegisterType(dtype, lanes), " vectors[", vectors, "]; ",
-            RegisterType(dtype), " elements[", lanes * vectors, "]; } ", name_, ";");
+  const std::string declaration =
+      absl::StrCat("union { ", RegisterType(dtype, lanes), " vectors[", vectors, "]; ",
+                   RegisterType(dtype), " elements[", lanes * vectors, "]; } ", name_, ";");
+  local ? code.Declare("__local " + declaration) : code.Line(declaration);
 }
 
 std::string Scratch::Place(const std::string& position, int lanes) const {

@@ -22,6 +22,8 @@ Val Literal(DType dtype, double value);
 // The text of `value` with `lanes` lanes.
 std::string Spread(const Val& value, int lanes);
 
+Val Lane(const Val& value, int lane);
+
 // A named constant.
 Val Let(Code& code, DType dtype, int lanes, const std::string& text);
 // A variable that Assign can change.
@@ -29,6 +31,10 @@ Val Variable(Code& code, const Val& initial, int lanes);
 void Assign(Code& code, const Val& variable, const Val& value);
 // variable += a * b, which a driver may fuse.
 void MultiplyAdd(Code& code, const Val& variable, const Val& a, const Val& b);
+// Adds lane i of `scalars` times `vectors[i]`, for each i. With `as_halves`, a device that has half
+// arithmetic sums these few products in it; the variable stays a float.
+void AddProducts(Code& code, const Val& variable, const Val& scalars,
+                 const std::vector<Val>& vectors, bool as_halves = false);
 
 // `dtype` is that of the result.
 Val Apply(Code& code, ir::Op op, DType dtype, const std::vector<Val>& operands);
@@ -39,12 +45,19 @@ Val FoldLanes(Code& code, ir::Op op, Val value);
 // code and loops.
 class Scratch {
  public:
-  Scratch(Code& code, DType dtype, int lanes, int vectors = 1);
+  Scratch(Code& code, DType dtype, int lanes, int vectors = 1)
+      : Scratch(code, dtype, lanes, vectors, false) {}
+  // One in local memory, which the work-group shares.
+  static Scratch Local(Code& code, DType dtype, int lanes, int vectors) {
+    return {code, dtype, lanes, vectors, true};
+  }
+
   // A position counts vectors for a value with lanes, and elements for one without.
   void Write(const std::string& position, const Val& value);
   Val Read(const std::string& position, int lanes);
 
  private:
+  Scratch(Code& code, DType dtype, int lanes, int vectors, bool local);
   std::string Place(const std::string& position, int lanes) const;
 
   Code& code_;

@@ -44,7 +44,7 @@ class ConvSchedule {
       dims.insert(dims.begin(), groups_);
       Dims order = Layout::RowMajor(static_cast<int>(dims.size())).order;
       std::rotate(order.begin() + 2, order.begin() + 3, order.end());
-      packed_ = product_.PackRight(node_.operands[1], weights_.value.Reshaped(dims), order, 1);
+      packed_ = product_.PackRight(weights_.value.Reshaped(dims), order, 1);
     }
     product_.Emit([&] { Sum(); },
                   [&](Index row, const Expr& column) {
@@ -84,23 +84,20 @@ class ConvSchedule {
     for (size_t i = 0; i < taps.size(); ++i) code_.Close();
   }
 
-  void SumChannels(const Index& taps, absl::FunctionRef<Val(int row, const Expr& channel)> input) {
-    const Expr k = code_.For("k", channels_);
-    product_.Step([&](int row) { return input(row, k); },
-                  [&](const Expr& column) {
-                    Index index =
-                        packed_ ? Index{group(), column, k} : Index{group() * filters_ + column, k};
-                    index.insert(index.end(), taps.begin(), taps.end());
-                    return packed_ ? packed_->Load(index) : emitter_.Emit(node_.operands[1], index);
-                  });
-    code_.Close();
+  void SumChannels(const Index& taps, TiledProduct::Left input) {
+    product_.Sum(channels_, input, [&](const Expr& k, const Expr& column) {
+      Index index = packed_ ? Index{group(), column, k} : Index{group() * filters_ + column, k};
+      index.insert(index.end(), taps.begin(), taps.end());
+      return packed_ ? packed_->Load(index) : emitter_.Emit(node_.operands[1], index);
+    });
   }
 
   bool ChannelsAreContiguous() {
     const Expr k = code_.AnyIndex("any", channels_);
     Index index = InputIndex(0, Index(slide_.rank()), k);
     const std::optional<Accessor> input = emitter_.Locate(node_.operands[0], index);
-    return input && !code_.Simplify(input->Offset(index) - k).Mentions(k.AsAtom()->name);
+    return input && !input->is_texture() &&
+           !code_.Simplify(input->Offset(index) - k).Mentions(k.AsAtom()->name);
   }
 
   std::vector<Cursor> Cursors(const Index& taps) {
@@ -112,9 +109,7 @@ class ConvSchedule {
   }
 
   void SumOverRuns(const Index& taps) {
-    const Accessor zeros = emitter_.Constant(
-        Argument::kNoNode, HostTensor::OfInts(node_.type.dtype, Dims(channels_, 0)),
-        Layout::RowMajor(1));
+    const Accessor zeros = emitter_.Zeros(node_.operands[0], channels_);
     std::vector<Cursor> runs = Cursors(taps);
     for (int row = 0; row < row_count(); ++row) runs[row].Redirect(Inside(row, taps, taps), zeros);
     SumChannels(taps,
@@ -123,7 +118,7 @@ class ConvSchedule {
 
   void SumWithTests(const Index& taps) {
     SumChannels(taps, [&](int row, const Expr& k) {
-      Val value = Variable(code_, Literal(node_.type.dtype, 0), 1);
+      Val value = Variable(code_, Literal(node_.type.dtype, 0), code_.LanesAt({k}));
       code_.If(Inside(row, taps, taps));
       Assign(code_, value, emitter_.Emit(node_.operands[0], InputIndex(row, taps, k)));
       code_.Close();
@@ -135,6 +130,11 @@ class ConvSchedule {
     const bool padded = std::ranges::count(slide_.padded, true) > 0;
     if (padded && channels_ >= kMinRun && ChannelsAreContiguous()) {
       ForEachTap([&](const Index& taps) { SumOverRuns(taps); });
+      return;
+    }
+    // The items of a work-group run in step, so a path without tests would gain them nothing.
+    if (emitter_.profile().work_group_size > 1) {
+      ForEachTap([&](const Index& taps) { SumWithTests(taps); });
       return;
     }
     Index last = slide_.window;

@@ -6,7 +6,9 @@ namespace weft::compiler {
 Expr ScheduleElementwise(Emitter& emitter) {
   const ir::Shape& shape = emitter.anchor().type.shape;
   const Layout& layout = emitter.layout(emitter.group().root());
-  ForEachElement(emitter, {shape, layout, layout.InnermostAxis(shape), emitter.profile().lanes},
+  const int axis =
+      emitter.writes_texels() ? emitter.group().result.packing.axis : layout.InnermostAxis(shape);
+  ForEachElement(emitter, {shape, layout, axis, emitter.profile().lanes},
                  [&](const Index& index) { emitter.StoreRoot(index); });
   return Product(shape);
 }

@@ -27,24 +27,38 @@ void ForEachVector(Code& code, const Expr& extent, int lanes, const Chunk& chunk
   const Expr whole = FloorDiv(extent, lanes);
   const Expr begin = chunk.index * chunk.vectors;
   if (whole != 0) {
-    const Expr vector =
-        code.For("i", begin, chunk.vectors == 0 ? whole : Min(begin + chunk.vectors, whole), whole);
+    const Expr end = chunk.vectors == 0 ? whole : Min(begin + chunk.vectors, whole);
+    Expr vector;
+    if (chunk.team == 1) {
+      vector = code.For("i", begin, end, whole);
+    } else {
+      const Expr turn =
+          code.For("turn", 0, CeilDiv(end - begin - chunk.member, chunk.team), kInt64Max);
+      vector = code.NameIndex("i", code.Int(begin + turn * chunk.team + chunk.member), whole);
+    }
     body(vector * lanes + code.OpenLanes(lanes));
     code.Close();
     code.Close();
   }
   if (Mod(extent, lanes) == 0) return;
-  code.If(chunk.vectors == 0 ? "" : code.AtMost(whole + 1, begin + chunk.vectors));
-  body(code.For("i", whole * lanes, extent, extent));
+  code.If(Code::All({chunk.vectors == 0 ? "" : code.AtMost(whole + 1, begin + chunk.vectors),
+                     code.AtMost(chunk.member, 0),
+                     chunk.whole_tail ? code.AtMost(1, Mod(extent, lanes)) : ""}));
+  if (chunk.whole_tail) {
+    body(Min(whole * lanes + code.OpenLanes(lanes), extent - 1));
+  } else {
+    body(code.For("i", whole * lanes, extent, extent));
+  }
   code.Close();
   code.Close();
 }
 
 void ForEachElement(Emitter& emitter, const Sweep& sweep,
-                    absl::FunctionRef<void(const Index&)> body) {
+                    absl::FunctionRef<void(const Index&)> body, int64_t team, Expr* member) {
   Code& code = emitter.code();
   const Expr length = sweep.vector_axis < 0 ? 1 : sweep.shape[sweep.vector_axis];
-  const int lanes = LanesFor(length, sweep.most_lanes);
+  const bool texels = emitter.writes_texels() && sweep.vector_axis >= 0;
+  const int lanes = texels ? texture::kTexelLanes : LanesFor(length, sweep.most_lanes);
   Dims row_axes = sweep.layout.order;
   std::erase(row_axes, sweep.vector_axis);
   ir::Shape row_dims;
@@ -55,7 +69,8 @@ void ForEachElement(Emitter& emitter, const Sweep& sweep,
   const int64_t vectors = std::max<int64_t>(1, budget / lanes);
   const int64_t rows_per_item = std::max<int64_t>(1, budget / Typical(length));
   const Index item =
-      code.WorkItem({CeilDiv(rows, rows_per_item), CeilDiv(length, vectors * lanes)});
+      code.WorkItem({CeilDiv(rows, rows_per_item), CeilDiv(length, vectors * lanes), team});
+  if (member != nullptr) *member = item[2];
 
   const Expr first = item[0] * rows_per_item;
   const Expr count = code.Size(rows);
@@ -63,10 +78,11 @@ void ForEachElement(Emitter& emitter, const Sweep& sweep,
                                    code.Sizes(row_dims));
   Index index(sweep.shape.size());
   for (size_t i = 0; i < row.size(); ++i) index[row_axes[i]] = row[i];
-  ForEachVector(code, code.Size(length), lanes, {item[1], vectors}, [&](const Expr& position) {
-    if (sweep.vector_axis >= 0) index[sweep.vector_axis] = position;
-    body(index);
-  });
+  ForEachVector(code, code.Size(length), lanes, {item[1], vectors, texels},
+                [&](const Expr& position) {
+                  if (sweep.vector_axis >= 0) index[sweep.vector_axis] = position;
+                  body(index);
+                });
   code.Close();
 }
 

@@ -15,6 +15,11 @@ int LanesFor(const Expr& extent, int most);
 struct Chunk {
   Expr index = 0;
   int64_t vectors = 0;
+  // Leftovers make one more vector, whose last lanes repeat the last element.
+  bool whole_tail = false;
+  // If a team of work-items shares the chunk: its size, and this item's number in it.
+  int64_t team = 1;
+  Expr member = 0;
 };
 
 // Visits a chunk of [0, extent), a kernel expression. `body` is called for the code of whole
@@ -31,8 +36,10 @@ struct Sweep {
   Expr cost = 1;  // The elements that are read for each.
 };
 
-// Launches the kernel over the sweep, and visits each element.
+// Launches the kernel over the sweep, and visits each element. With a `team` above 1, all items of
+// a work-group of that size visit it, and `member` is set to the number of each.
 void ForEachElement(Emitter& emitter, const Sweep& sweep,
-                    absl::FunctionRef<void(const Index& index)> body);
+                    absl::FunctionRef<void(const Index& index)> body, int64_t team = 1,
+                    Expr* member = nullptr);
 
 }  // namespace weft::compiler

@@ -7,7 +7,6 @@
 namespace weft::compiler {
 
 Expr ScheduleMatMul(Emitter& emitter) {
-  Code& code = emitter.code();
   const ir::Node& node = emitter.anchor();
   const ir::Shape& shape = node.type.shape;
   const ir::Node& right = emitter.graph()[node.operands[1]];
@@ -22,7 +21,7 @@ Expr ScheduleMatMul(Emitter& emitter) {
   if (right.op == ir::Op::kConst) {
     Dims order = Layout::RowMajor(right.type.rank()).order;
     std::swap(order[batch_rank], order[batch_rank + 1]);
-    packed = product.PackRight(node.operands[1], right.value, order, batch_rank + 1);
+    packed = product.PackRight(right.value, order, batch_rank + 1);
   }
   const auto place = [&](const Index& row, const Expr& last) {
     Index index = product.batch();
@@ -34,13 +33,13 @@ Expr ScheduleMatMul(Emitter& emitter) {
     std::vector<Cursor> left;
     for (const Index& row : product.rows())
       left.emplace_back(emitter, node.operands[0], place(row, 0));
-    const Expr k = code.For("k", code.Size(depth));
-    product.Step([&](int row) { return left[row].Load(place(product.rows()[row], k)); },
-                 [&](const Expr& column) {
-                   return packed ? packed->Load(place({k}, column))
-                                 : emitter.Emit(node.operands[1], place({k}, column));
-                 });
-    code.Close();
+    product.Sum(
+        depth,
+        [&](int row, const Expr& k) { return left[row].Load(place(product.rows()[row], k)); },
+        [&](const Expr& k, const Expr& column) {
+          return packed ? packed->Load(place({k}, column))
+                        : emitter.Emit(node.operands[1], place({k}, column));
+        });
   };
   product.Emit(sum, place);
   return Product(shape) * depth * 2;

@@ -1,5 +1,5 @@
-// A work-item takes whole rows, and passes over each once for every reduction and once to store.
-// Lanes lie along the innermost axis, whether that is reduced or kept.
+// A work-item or a work-group takes whole rows, and passes over each once for every reduction and
+// once to store. Lanes lie along the innermost axis, whether that is reduced or kept.
 #include <algorithm>
 
 #include "weft/compiler/schedules/loops.h"
@@ -27,11 +27,18 @@ class RowSchedule {
   Expr Run() {
     Expr length = 1;
     for (const int64_t axis : reduced_) length = length * full_[axis];
+    // The work-group shares the loop over the last reduced axis, if that can be long.
+    const Profile& profile = emitter_.profile();
+    if (profile.shared_reductions && !reduced_.empty() &&
+        full_[reduced_.back()].AsConstant().value_or(kInt64Max) >= profile.work_group_size) {
+      team_ = profile.work_group_size;
+    }
     const int vector_axis = std::ranges::count(reduced_, inner_) > 0 ? -1 : inner_;
-    ForEachElement(emitter_,
-                   {emitter_.anchor().type.shape, layout_, vector_axis,
-                    emitter_.profile().reduce_lanes, length},
-                   [&](const Index& row) { EmitRow(row); });
+    ForEachElement(
+        emitter_,
+        {emitter_.anchor().type.shape, layout_, vector_axis, emitter_.profile().reduce_lanes,
+         length},
+        [&](const Index& row) { EmitRow(row); }, team_, &member_);
     return Product(full_) * std::ssize(emitter_.group().members);
   }
 
@@ -43,13 +50,15 @@ class RowSchedule {
       if (IsInvertibleView(node.op)) break;
       stores_row = node.type.shape == emitter_.anchor().type.shape;
       if (KindOf(node.op) == ir::OpKind::kReduce) {
-        emitter_.Bind(id, Fold(node, row, 0));
+        emitter_.Bind(id, FoldTeam(Combiner(node.op), Fold(node, row, 0)));
       } else if (stores_row) {
         emitter_.Bind(id, emitter_.Compute(id, row));
       }
     }
     if (stores_row) {
+      code_.If(code_.AtMost(member_, 0));
       emitter_.StoreRoot(row);
+      code_.Close();
     } else {
       Store(row, 0);
     }
@@ -57,6 +66,32 @@ class RowSchedule {
 
   int LanesAlong(int64_t axis) const {
     return axis == inner_ ? LanesFor(full_[axis], emitter_.profile().reduce_lanes) : 1;
+  }
+
+  Chunk ChunkAt(size_t level) const {
+    return level + 1 == reduced_.size() ? Chunk{.team = team_, .member = member_} : Chunk();
+  }
+
+  // Gives every member the fold of all members' values.
+  Val FoldTeam(ir::Op combiner, const Val& value) {
+    if (team_ == 1) return value;
+    const int lanes = value.lanes;
+    Scratch shared = Scratch::Local(code_, value.dtype, lanes, static_cast<int>(team_));
+    shared.Write(code_.Int(member_), value);
+    code_.Barrier();
+    // Each round folds four values, which takes fewer barriers than halving.
+    for (int64_t count = team_; count > 1; count = (count + 3) / 4) {
+      const int64_t stride = (count + 3) / 4;
+      code_.If(code_.AtMost(member_, stride - 1));
+      Val total = shared.Read(code_.Int(member_), lanes);
+      for (int64_t next = stride; next < count; next += stride)
+        total = Apply(code_, combiner, total.dtype,
+                      {total, shared.Read(code_.Int(member_ + next), lanes)});
+      shared.Write(code_.Int(member_), total);
+      code_.Close();
+      code_.Barrier();
+    }
+    return shared.Read("0", lanes);
   }
 
   // Folds the reduced axes from number `level` on.
@@ -74,8 +109,10 @@ class RowSchedule {
 
     Val total = Variable(code_, identity, code_.lanes());
     const Expr parts =
-        in_parts ? code_.Size(CeilDiv(full_[axis], kVectorsPerPartialSum * lanes)) : 1;
-    const Chunk chunk = {code_.For("part", parts), parts == 1 ? 0 : kVectorsPerPartialSum};
+        in_parts ? code_.Size(CeilDiv(full_[axis], kVectorsPerPartialSum * team_ * lanes)) : 1;
+    Chunk chunk = ChunkAt(level);
+    chunk.index = code_.For("part", parts);
+    chunk.vectors = parts == 1 ? 0 : kVectorsPerPartialSum * team_;
     const Val partial = Variable(code_, identity, std::max(lanes, total.lanes));
     ForEachVector(code_, code_.Size(full_[axis]), lanes, chunk, [&](const Expr& position) {
       index[axis] = position;
@@ -92,10 +129,14 @@ class RowSchedule {
       return;
     }
     const int64_t axis = reduced_[level];
-    ForEachVector(code_, code_.Size(full_[axis]), LanesAlong(axis), {}, [&](const Expr& position) {
-      index[axis] = position;
-      Store(index, level + 1);
-    });
+    Chunk chunk = ChunkAt(level);
+    chunk.whole_tail = emitter_.writes_texels() && axis == inner_;
+    ForEachVector(code_, code_.Size(full_[axis]),
+                  chunk.whole_tail ? texture::kTexelLanes : LanesAlong(axis), chunk,
+                  [&](const Expr& position) {
+                    index[axis] = position;
+                    Store(index, level + 1);
+                  });
   }
 
   Emitter& emitter_;
@@ -104,6 +145,8 @@ class RowSchedule {
   const Layout& layout_;
   int inner_;
   Dims reduced_;  // Outermost first.
+  int64_t team_ = 1;
+  Expr member_ = 0;
 };
 
 }  // namespace

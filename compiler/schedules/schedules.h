@@ -5,6 +5,10 @@
 
 namespace weft::compiler {
 
+inline bool IsDepthwise(const ir::Graph& graph, const ir::Node& conv) {
+  return conv.ints("groups")[0] > 1 && graph[conv.operands[1]].type.shape[1] == 1;
+}
+
 // Each returns the arithmetic operations of the anchor, as a graph expression.
 Expr ScheduleElementwise(Emitter& emitter);
 // Reductions, with the elementwise ops and reductions of the same rows that follow them.
@@ -12,6 +16,8 @@ Expr ScheduleRows(Emitter& emitter);
 Expr ScheduleScan(Emitter& emitter);
 // Pooling and depthwise convolution.
 Expr ScheduleWindow(Emitter& emitter);
+Expr ScheduleWinogradInput(Emitter& emitter);
+Expr ScheduleWinogradOutput(Emitter& emitter);
 Expr ScheduleMatMul(Emitter& emitter);
 // Any other convolution, as a product whose rows are output positions.
 Expr ScheduleConv(Emitter& emitter);

@@ -1,9 +1,12 @@
-// The register tiling that matrix products and convolutions share.
+// The tiling that matrix products and convolutions share.
 //
-// A tile is a few rows by a few vectors of columns. Each step of the sum loads the vectors of the
-// right operand once, and multiplies them by one scalar of the left operand for each row.
+// A tile is a few rows by a few vectors of columns, in one work-item's registers. Each step of the
+// sum loads the vectors of the right operand once, and multiplies them by one scalar of the left
+// operand for each row. On a profile with local tiles, a work-group first brings a block of both
+// operands into local memory, and its items take their steps from there.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -20,37 +23,56 @@ class TiledProduct {
     Expr columns;
     Expr row_elements;  // How much of the left operand one more row brings into the cache.
   };
+  // Either `k` or `column` may vary by lane.
+  using Left = absl::FunctionRef<Val(int row, const Expr& k)>;
+  using Right = absl::FunctionRef<Val(const Expr& k, const Expr& column)>;
+  using Place = absl::FunctionRef<Index(const Index& row, const Expr& column)>;
 
   TiledProduct(Emitter& emitter, Problem problem);
 
-  // Packs a constant right operand in panels as wide as a tile, cut along `column_axis`. The sum
-  // must then read it from the result, which has whole panels and needs no check on the columns.
-  Accessor PackRight(ir::NodeId id, const HostTensor& value, Dims order, int column_axis);
+  // If the anchor's right operand is a constant in a buffer, packs `value`, its elements in some
+  // shape, in panels cut along `column_axis`. The sum must then read it from the result.
+  std::optional<Accessor> PackRight(const HostTensor& value, Dims order, int column_axis);
 
-  // Writes the kernel. `sum` opens the loops over the inner dims and calls Step within them;
-  // `place` gives the anchor's index for a row and a column.
-  void Emit(absl::FunctionRef<void()> sum,
-            absl::FunctionRef<Index(const Index& row, const Expr& column)> place);
+  // Writes the kernel. `sum` opens any outer loops and calls Sum within them; `place` gives the
+  // anchor's index for a row and a column.
+  void Emit(absl::FunctionRef<void()> sum, Place place);
 
-  // These are for `sum` and `place`. Rows and columns past the end repeat the last one.
+  // These are for `sum` and `place`.
   const Index& batch() const { return batch_; }
+  // The rows that this work-item loads. Those past the end repeat the last one.
   const std::vector<Index>& rows() const { return rows_; }
-  void Step(absl::FunctionRef<Val(int row)> left, absl::FunctionRef<Val(const Expr& column)> right);
+  // Adds the products over k in [0, depth), a graph expression. All items of a work-group call it
+  // together.
+  void Sum(const Expr& depth, Left left, Right right);
 
  private:
   int64_t width() const { return int64_t{tile_.vectors} * lanes_; }
   int64_t TilesPerItem() const;
+  void AddRow(const Expr& row);
+  void StartTotals();
+  void Store(const Expr& first_row, const Expr& panel, Place place);
+
+  // In tiled_product.cc.
+  void EmitPrivate(absl::FunctionRef<void()> sum, Place place);
+  void Step(const Expr& k, Left left, Right right);
+  // In shared_product.cc.
+  void EmitShared(absl::FunctionRef<void()> sum, Place place);
+  void SumShared(const Expr& depth, Left left, Right right);
 
   Emitter& emitter_;
   Code& code_;
   Problem problem_;
   int lanes_;
   Profile::Tile tile_;
-  bool whole_panels_ = false;
+  bool shared_ = false;
+  bool whole_panels_ = false;  // The right operand can be read past its last column.
+  bool half_products_ = false;
 
   Index batch_;
   std::vector<Index> rows_;
-  Expr first_column_;
+  Expr first_column_;  // Of the tile or, if shared, of the work-group's block.
+  Expr member_;        // The work-item's number in its group.
   bool clamp_columns_ = false;
   std::vector<Val> totals_;  // Row by row.
 };

@@ -7,8 +7,8 @@ namespace weft::ir {
 const OpDef& Def(Op op) {
   static const auto kDefs = [] {
     std::array<OpDef, kOpCount> defs = {};
-    for (auto family :
-         {SourceOps, ElementwiseOps, ViewOps, IndexingOps, ReductionOps, WindowOps, MatMulOps}) {
+    for (auto family : {SourceOps, ElementwiseOps, ViewOps, IndexingOps, ReductionOps, WindowOps,
+                        WinogradOps, MatMulOps}) {
       for (const OpDef& def : family()) defs[static_cast<int>(def.op)] = def;
     }
     return defs;

@@ -71,6 +71,7 @@ std::vector<OpDef> ViewOps();
 std::vector<OpDef> IndexingOps();
 std::vector<OpDef> ReductionOps();
 std::vector<OpDef> WindowOps();
+std::vector<OpDef> WinogradOps();
 std::vector<OpDef> MatMulOps();
 
 // Folds elements with a binary elementwise op, in double or in 64-bit integers.

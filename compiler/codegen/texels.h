@@ -1,0 +1,26 @@
+// The accessor's way into a tensor that is an image.
+#pragma once
+
+#include <string>
+
+#include "weft/compiler/codegen/code.h"
+#include "weft/texture/scope.h"
+
+namespace weft::compiler {
+
+struct Image {
+  int argument;  // Its position among the kernel's tensors.
+  DType dtype;   // Of the values; the image's own format does not show in the source.
+  Index dims;
+  texture::Packing packing;
+};
+
+// Coordinates are logical, and no lane is read that holds no element, so whatever else is in a
+// reused image does not matter.
+Val ReadImage(Code& code, const Image& image, const Index& index);
+
+// A texel is written whole. Unless the packed dim is 1, there are four lanes, and they run along it
+// from a multiple of four; those past its end repeat the last.
+void WriteImage(Code& code, const Image& image, const Index& index, const Val& value);
+
+}  // namespace weft::compiler

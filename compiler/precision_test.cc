@@ -1,0 +1,51 @@
+#include "weft/compiler/compiler.h"
+#include "weft/ir/text.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft {
+namespace {
+
+using testing::UnorderedElementsAre;
+
+constexpr const char* kModel = R"(
+  func(%x: f32[n, 16]) {
+    %w1: f32[16, 16] = const random
+    %w2: f32[16, 16] = const random
+    %w3: f32[16, 16] = const [100000]
+    %first = matmul(%x, %w1)
+    %second = matmul(%first, %w2)
+    %third = matmul(%second, %w3)
+    %squares = mul(%third, %third)
+    %sum = reduce_sum(%squares) {axes = [1]}
+    %sums = broadcast(%sum) {shape = [n, 16]}
+    %fourth = matmul(%sums, %w1)
+    %lowest: f32[1, 1] = const [-3e38]
+    %mask = broadcast(%lowest) {shape = [n, 16]}
+    %masked = add(%fourth, %mask)
+    %y = matmul(%masked, %w1)
+    return %y
+  })";
+
+absl::StatusOr<std::vector<std::string>> Halves(const std::vector<std::string>& keep) {
+  WEFT_ASSIGN_OR_RETURN(
+      const Program program,
+      Compile(ir::ParseGraph(kModel).value(),
+              {.profile = BuiltInProfile("cpu").value(), .fp16 = true, .keep_fp32 = keep}));
+  std::vector<std::string> names;
+  for (const Program::Tensor& tensor : program.tensors) {
+    if (tensor.dtype == DType::kF16) names.push_back(tensor.name);
+  }
+  return names;
+}
+
+TEST(PrecisionTest, SumsMasksAndHugeWeightsStayFloat) {
+  EXPECT_THAT(Halves({}).value(), UnorderedElementsAre("w1", "w2", "first", "second"));
+}
+
+TEST(PrecisionTest, AKeptNodeKeepsItsOperandsAndItsResult) {
+  EXPECT_THAT(Halves({"sec*"}).value(), UnorderedElementsAre("w1"));
+  EXPECT_THAT(Halves({"nothing"}), FailsWith("no node that is left to run matches \"nothing\""));
+}
+
+}  // namespace
+}  // namespace weft

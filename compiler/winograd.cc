@@ -1,0 +1,107 @@
+#include "weft/compiler/winograd.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "weft/ir/passes/passes.h"
+#include "weft/ir/passes/rewrite.h"
+#include "weft/ir/winograd.h"
+#include "weft/support/status.h"
+
+namespace weft::compiler {
+namespace {
+
+using ir::Op;
+
+// What storing and loading one transformed element costs, in multiply-adds.
+constexpr double kTransformCost = 12;
+
+// The tile that costs least, or 0 for the direct algorithm.
+int64_t ChooseTile(const ir::Graph& graph, const ir::Node& conv, const Profile& profile,
+                   bool half_weights) {
+  const HostTensor& weights = graph[conv.operands[1]].value;
+  if (weights.rank() != 4 || conv.type.dtype != DType::kF32 || weights.dims()[2] != 3 ||
+      weights.dims()[3] != 3 || conv.ints("strides") != Dims{1, 1} ||
+      conv.ints("dilations") != Dims{1, 1} || conv.ints("groups")[0] != 1) {
+    return 0;
+  }
+  const auto filters = static_cast<double>(weights.dims()[0]);
+  const auto channels = static_cast<double>(weights.dims()[1]);
+  int64_t best = 0;
+  double least = 9 * filters * channels;
+  for (const int64_t tile : profile.winograd_tiles) {
+    const auto points = static_cast<double>((tile + 2) * (tile + 2));
+    double cost = points * (filters * channels + kTransformCost * (filters + channels));
+    for (const Expr& side : {conv.type.shape[2], conv.type.shape[3]}) {
+      // A dynamic side is taken to be short, and to waste half a tile.
+      const int64_t length = std::max<int64_t>(side.AsConstant().value_or(16), 1);
+      const int64_t covered = side.is_constant() ? RoundUp(length, tile) : length + tile / 2;
+      cost *= static_cast<double>(covered) / static_cast<double>(length * tile);
+    }
+    const double bytes = points * filters * channels * (half_weights ? 2 : 4);
+    if (cost >= least || bytes > static_cast<double>(profile.winograd_weight_bytes) ||
+        (half_weights && tile > 2))
+      continue;
+    best = tile;
+    least = cost;
+  }
+  return best;
+}
+
+// From [filters, channels, 3, 3] to [points, channels, filters].
+absl::StatusOr<HostTensor> TransformWeights(const HostTensor& weights, int64_t tile) {
+  const auto& matrix = ir::WinogradFor(tile).weights;
+  const int64_t patch = tile + 2;
+  const int64_t filters = weights.dims()[0];
+  const int64_t channels = weights.dims()[1];
+  WEFT_ASSIGN_OR_RETURN(HostTensor result,
+                        HostTensor::Zeros(weights.dtype(), {patch * patch, channels, filters}));
+  for (int64_t pair = 0; pair < channels * filters; ++pair) {
+    std::array<double, 9> window = {};
+    for (int tap = 0; tap < 9; ++tap)
+      window[tap] = weights.GetDouble((pair % filters * channels + pair / filters) * 9 + tap);
+    for (int64_t point = 0; point < patch * patch; ++point) {
+      double sum = 0;
+      for (int tap = 0; tap < 9; ++tap)
+        sum += matrix[point / patch][tap / 3] * matrix[point % patch][tap % 3] * window[tap];
+      result.SetDouble(point * channels * filters + pair, sum);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<ir::Graph> UseWinograd(const ir::Graph& graph, const Profile& profile,
+                                      bool half_weights) {
+  if (profile.winograd_tiles.empty()) return graph;
+  const auto rule = [&](ir::Graph& target, ir::Node node) -> absl::StatusOr<ir::NodeId> {
+    const int64_t tile = node.op == Op::kConv ? ChooseTile(target, node, profile, half_weights) : 0;
+    if (tile == 0) return target.Add(std::move(node));
+    WEFT_ASSIGN_OR_RETURN(HostTensor transformed,
+                          TransformWeights(target[node.operands[1]].value, tile));
+    ir::Node constant = ir::ConstantNode(std::move(transformed));
+    constant.name = target[node.operands[1]].name;
+    WEFT_ASSIGN_OR_RETURN(const ir::NodeId weights, target.Add(std::move(constant)));
+    const auto add = [&](Op op, std::vector<ir::NodeId> operands, ir::Attrs attrs,
+                         const char* suffix) {
+      const std::string name = node.name.empty() ? "" : node.name + suffix;
+      return target.Add(
+          {op, std::move(operands), std::move(attrs), {}, {}, name, node.origin, node.layer});
+    };
+    const ir::Shape& shape = node.type.shape;
+    WEFT_ASSIGN_OR_RETURN(
+        const ir::NodeId patches,
+        add(Op::kWinogradInput, {node.operands[0]},
+            {{"tile", {tile}}, {"low", node.attr("low")}, {"size", {shape[2], shape[3]}}},
+            "/patches"));
+    WEFT_ASSIGN_OR_RETURN(const ir::NodeId products,
+                          add(Op::kMatMul, {patches, weights}, {}, "/products"));
+    return add(Op::kWinogradOutput, {products}, {{"tile", {tile}}, {"shape", shape}}, "");
+  };
+  WEFT_ASSIGN_OR_RETURN(const ir::Graph rewritten, ir::Rewrite(graph, rule));
+  return ir::EliminateCommonSubexpressions(rewritten);
+}
+
+}  // namespace weft::compiler

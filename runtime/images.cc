@@ -1,0 +1,76 @@
+#include "weft/runtime/images.h"
+
+#include <algorithm>
+
+#include "weft/support/status.h"
+
+namespace weft {
+
+opencl::ImageShape ShapeOf(DType dtype, ImageSides sides) {
+  return {std::max<int64_t>(sides.height, 1), std::max<int64_t>(sides.width, 1),
+          dtype == DType::kF16};
+}
+
+std::vector<int64_t> ImagePool::Needs(const opencl::DeviceInfo& device, const Program& program,
+                                      const Geometry& geometry) {
+  std::vector<int64_t> needs(program.images.size(), 0);
+  for (size_t i = 0; i < program.tensors.size(); ++i) {
+    const Program::Tensor& tensor = program.tensors[i];
+    if (tensor.image < 0) continue;
+    const bool over_buffer = device.image_pitch_alignment > 0;
+    const opencl::ImageShape shape =
+        ShapeOf(tensor.dtype, over_buffer ? geometry.sides[i] : geometry.images[tensor.image]);
+    needs[tensor.image] =
+        std::max(needs[tensor.image], shape.height * shape.RowBytes(device.image_pitch_alignment));
+  }
+  return needs;
+}
+
+absl::Status ImagePool::Fit(const Program& program, const Geometry& geometry) {
+  const opencl::DeviceInfo& info = device_->info();
+  const bool over_buffers = info.image_pitch_alignment > 0;
+  const std::vector<int64_t> needs = Needs(info, program, geometry);
+  views_.clear();
+  allocations_.resize(needs.size());
+  for (size_t i = 0; i < needs.size(); ++i) {
+    Allocation& allocation = allocations_[i];
+    const ImageSides wanted = geometry.images[i];
+    ImageSides sides = {std::max(wanted.height, allocation.sides.height),
+                        std::max(wanted.width, allocation.sides.width)};
+    if (needs[i] <= allocation.bytes && (over_buffers || sides == allocation.sides)) continue;
+    // Covering both the old and the new saves allocating again when the shapes alternate.
+    if (ShapeOf(program.images[i].dtype, sides).bytes() > info.max_allocation) sides = wanted;
+    const opencl::ImageShape shape = ShapeOf(program.images[i].dtype, sides);
+    allocation = {};
+    WEFT_ASSIGN_OR_RETURN(opencl::Buffer memory,
+                          over_buffers ? device_->Allocate(needs[i]) : device_->CreateImage(shape));
+    allocation = {std::move(memory), over_buffers ? needs[i] : shape.bytes(), sides};
+  }
+  for (size_t i = 0; over_buffers && i < program.tensors.size(); ++i) {
+    const Program::Tensor& tensor = program.tensors[i];
+    views_.emplace_back();
+    if (tensor.image < 0) continue;
+    WEFT_ASSIGN_OR_RETURN(views_.back(),
+                          device_->CreateImageOver(allocations_[tensor.image].memory,
+                                                   ShapeOf(tensor.dtype, geometry.sides[i])));
+  }
+  return absl::OkStatus();
+}
+
+cl_mem ImagePool::ImageOf(const Program& program, int tensor) const {
+  return views_.empty() ? allocations_[program.tensors[tensor].image].memory.get()
+                        : views_[tensor].get();
+}
+
+int64_t ImagePool::size() const {
+  int64_t total = 0;
+  for (const Allocation& allocation : allocations_) total += allocation.bytes;
+  return total;
+}
+
+void ImagePool::Clear() {
+  views_.clear();
+  allocations_.clear();
+}
+
+}  // namespace weft

@@ -1,0 +1,54 @@
+#include "weft/runtime/weights.h"
+
+#include "weft/opencl/queue.h"
+#include "weft/runtime/images.h"
+#include "weft/support/scanner.h"
+#include "weft/support/status.h"
+
+namespace weft {
+
+absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& program,
+                                        const Weights* other) {
+  Weights weights(device);
+  weights.addresses_.resize(program.tensors.size());
+  std::vector<planner::Buffer> buffers;
+  std::vector<size_t> tensors;  // For each of those.
+  for (size_t i = 0; i < program.tensors.size(); ++i) {
+    const Program::Tensor& tensor = program.tensors[i];
+    if (tensor.role != Program::Role::kWeight) continue;
+    const std::pair source(tensor.data.view.data(), tensor.data.view.size());
+    if (tensor.is_texture()) {
+      const opencl::ImageShape shape =
+          ShapeOf(tensor.dtype, {tensor.height.constant(), tensor.width.constant()});
+      WEFT_ASSIGN_OR_RETURN(weights.images_.emplace_back(),
+                            Annotate(device.CreateImage(shape, source.first), Quote(tensor.name)));
+      weights.addresses_[i].buffer = weights.images_.back().get();
+      weights.image_bytes_ += shape.bytes();
+    } else if (other != nullptr && other->by_source_.contains(source)) {
+      weights.addresses_[i] = other->by_source_.at(source);
+    } else {
+      buffers.push_back(
+          {.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});
+      tensors.push_back(i);
+    }
+  }
+  WEFT_ASSIGN_OR_RETURN(const planner::Placer placer,
+                        planner::Placer::Create(planner::PlanUnshared(buffers)));
+  WEFT_ASSIGN_OR_RETURN(
+      const planner::Placement placement,
+      Annotate(placer.Place({}, PartSize(device.info())), "a weight does not fit"));
+  WEFT_RETURN_IF_ERROR(weights.buffers_.Grow(placement.total()));
+  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(device));
+  absl::Status status;
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const absl::string_view bytes = program.tensors[tensors[i]].data.view;
+    const DeviceAddress address = weights.buffers_.At(placement.offsets[i]);
+    weights.by_source_[{bytes.data(), bytes.size()}] = weights.addresses_[tensors[i]] = address;
+    status.Update(queue.Write(address.buffer, address.offset, bytes));
+  }
+  status.Update(queue.Finish());
+  WEFT_RETURN_IF_ERROR(status);
+  return weights;
+}
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+// A program's weights on a device.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/program/program.h"
+#include "weft/runtime/region.h"
+
+namespace weft {
+
+class Weights {
+ public:
+  // A weight in a buffer whose bytes `other` has uploaded, from the same place, is used from there.
+  // `device` and `other` outlive the result.
+  static absl::StatusOr<Weights> Upload(opencl::Device& device, const Program& program,
+                                        const Weights* other = nullptr);
+
+  // For each tensor of the program; set for the weights.
+  const std::vector<DeviceAddress>& addresses() const { return addresses_; }
+  int64_t bytes() const { return buffers_.size() + image_bytes_; }
+
+ private:
+  explicit Weights(opencl::Device& device) : buffers_(device) {}
+
+  Region buffers_;
+  std::vector<opencl::Buffer> images_;
+  int64_t image_bytes_ = 0;
+  std::vector<DeviceAddress> addresses_;
+  std::map<std::pair<const char*, size_t>, DeviceAddress> by_source_;
+};
+
+}  // namespace weft

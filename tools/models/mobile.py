@@ -1,0 +1,53 @@
+"""Reports what fp16 does to MiniLM, and how many activations are textures under `adreno`."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zoo
+from harness import Tensors, weft
+
+
+def embeddings(model: Path, inputs: Tensors, *flags: str) -> Any:
+    """Each sentence's mean over its own tokens, at unit length."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, tensor in inputs.items():
+            np.save(f"{folder}/{name}.npy", tensor)
+        files = [f"--input={name}={folder}/{name}.npy" for name in inputs]
+        weft("run", model, *files, f"--output-dir={folder}", *flags)
+        states = np.load(f"{folder}/last_hidden_state.npy").astype(np.float64)
+    sums = (states * inputs["attention_mask"][..., None]).sum(axis=1)
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
+def inspect(model: Path, *flags: str) -> Any:
+    return json.loads(weft("inspect", model, "--json", *flags))
+
+
+def main() -> int:
+    good = True
+    minilm = zoo.minilm()
+    inputs = zoo.inputs_for(zoo.text_dims(4, 37))
+    exact = embeddings(minilm, inputs, "--target=cpu")
+    for target in ("--target=cpu", "--target=adreno"):
+        cosine = (embeddings(minilm, inputs, target, "--precision=fp16") * exact).sum(axis=1).min()
+        half, full = (inspect(minilm, target, f"--precision={p}") for p in ("fp16", "fp32"))
+        share = half["weight_bytes"] / full["weight_bytes"]
+        print(
+            f"MiniLM {target} in fp16: least cosine {cosine:.6f}, {share:.3f} of the weight bytes"
+        )
+        good &= bool(cosine >= 0.999)
+    models = {"ResNet-18": zoo.resnet18(), "MobileNetV2": zoo.torchvision_model("mobilenet_v2")}
+    for name, model in models.items():
+        tensors = inspect(model, "--target=adreno")["tensors"]
+        textures = [t["scope"] != "buffer" for t in tensors if t["role"] == "activation"]
+        print(f"{name}: {sum(textures)} of {len(textures)} activations are textures")
+        good &= sum(textures) >= 0.9 * len(textures)
+    return 0 if good else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
