@@ -11,28 +11,45 @@
 #include "absl/strings/string_view.h"
 
 // Every entry point that Weft calls. All are in OpenCL 1.2.
-#define WEFT_OPENCL_FUNCTIONS(X)                                                           \
-  X(clBuildProgram)                                                                        \
-  X(clCreateBuffer)                                                                        \
-  X(clCreateCommandQueue)                                                                  \
-  X(clCreateContext)                                                                       \
-  X(clCreateImage)                                                                         \
-  X(clCreateKernel)                                                                        \
-  X(clCreateProgramWithBinary)                                                             \
-  X(clCreateProgramWithSource) X(clEnqueueFillBuffer) X(clEnqueueFillImage)                \
-      X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) X(clFinish) \
-          X(clFlush) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clGetEventProfilingInfo)       \
-              X(clGetImageInfo) X(clGetKernelWorkGroupInfo) X(clGetPlatformIDs)            \
-                  X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo)        \
-                      X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseEvent)       \
-                          X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram)     \
-                              X(clSetKernelArg)
+#define WEFT_OPENCL_FUNCTIONS(X) \
+  X(clBuildProgram);             \
+  X(clCreateBuffer);             \
+  X(clCreateCommandQueue);       \
+  X(clCreateContext);            \
+  X(clCreateImage);              \
+  X(clCreateKernel);             \
+  X(clCreateProgramWithBinary);  \
+  X(clCreateProgramWithSource);  \
+  X(clEnqueueCopyBuffer);        \
+  X(clEnqueueFillBuffer);        \
+  X(clEnqueueFillImage);         \
+  X(clEnqueueNDRangeKernel);     \
+  X(clEnqueueReadBuffer);        \
+  X(clEnqueueWriteBuffer);       \
+  X(clFinish);                   \
+  X(clFlush);                    \
+  X(clGetDeviceIDs);             \
+  X(clGetDeviceInfo);            \
+  X(clGetEventProfilingInfo);    \
+  X(clGetImageInfo);             \
+  X(clGetKernelWorkGroupInfo);   \
+  X(clGetPlatformIDs);           \
+  X(clGetPlatformInfo);          \
+  X(clGetProgramBuildInfo);      \
+  X(clGetProgramInfo);           \
+  X(clReleaseCommandQueue);      \
+  X(clReleaseContext);           \
+  X(clReleaseEvent);             \
+  X(clReleaseKernel);            \
+  X(clReleaseMemObject);         \
+  X(clReleaseProgram);           \
+  X(clSetKernelArg)
 
 namespace weft::opencl {
 
 struct Driver {
-#define WEFT_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  WEFT_OPENCL_FUNCTIONS(WEFT_DECLARE)
+#define WEFT_DECLARE(name) decltype(&::name) name = nullptr  // NOLINT(bugprone-macro-parentheses)
+  WEFT_OPENCL_FUNCTIONS(WEFT_DECLARE);
 #undef WEFT_DECLARE
 };
 

@@ -71,7 +71,8 @@ absl::StatusOr<Buffer> ReadBuffer(const Header& header, Row row) {
   const auto number = [&](const char* column, int64_t least) -> absl::StatusOr<int64_t> {
     const std::string& text = row[header.Column(column)];
     int64_t value = 0;
-    if (absl::SimpleAtoi(text, &value) && value >= least) return value;
+    // Spreadsheets write 4096.0; "4.000" may be four thousand, and is refused.
+    if (absl::SimpleAtoi(absl::StripSuffix(text, ".0"), &value) && value >= least) return value;
     return Invalid(column, " is ", Quote(text), ", not a whole number",
                    least < 0 ? "" : absl::StrCat(" of at least ", least));
   };

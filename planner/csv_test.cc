@@ -17,7 +17,7 @@ TEST(CsvTest, ReadsTheSameHoweverItWasSaved) {
         "\xef\xbb\xbfid;lower;upper;size\na;0;3;4\n;;;\nb;3;9;16;\n",
         "\n \nid, lower, upper, size\n\n a , 0,3 ,4\n\nb,3,9,16\n\n",
         "Size\tID\tUpper\tLower\n4\ta\t3\t0\n16\tb\t9\t3\n",
-        "My buffers\nid,lower,upper,size,offset\n\"a\",\"0\",3,4,99\nb,3,9,16,0\n"}) {
+        "My buffers\nid,lower,upper,size,offset\n\"a\",\"0\",3,4.0,99\nb,3,9,16,0\n"}) {
     EXPECT_EQ(Rewritten(text), "id,lower,upper,size,offset\na,0,3,4,7\nb,3,9,16,7\n") << text;
   }
 }

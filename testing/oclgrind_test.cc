@@ -21,6 +21,8 @@ std::string NewReports() {
 class ReportListener : public testing::EmptyTestEventListener {
   void OnTestProgramStart(const testing::UnitTest& /*tests*/) override {
     setenv("OCLGRIND_LOG", LogPath().c_str(), 1);
+    // The simulator lacks, or gets wrong, some of the vector instructions that its optimiser makes.
+    setenv("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable", 1);
     for (const char* check : {"OCLGRIND_CHECK_API", "OCLGRIND_DATA_RACES"}) setenv(check, "1", 1);
   }
   void OnTestEnd(const testing::TestInfo& /*test*/) override {

@@ -91,7 +91,9 @@ class RowSchedule {
       code_.Close();
       code_.Barrier();
     }
-    return shared.Read("0", lanes);
+    Val total = shared.Read("0", lanes);
+    code_.Barrier();  // A loop around this may write the array again.
+    return total;
   }
 
   // Folds the reduced axes from number `level` on.
