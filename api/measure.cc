@@ -30,6 +30,11 @@ absl::StatusOr<NamedTensors> SampleInputs(const Program& program, const Bindings
   NamedTensors inputs;
   for (const Program::Port& port : program.inputs) {
     const DType dtype = program.tensors[port.tensor].dtype;
+    if (port.is_symbol) {
+      WEFT_ASSIGN_OR_RETURN(const int64_t value, Evaluate(Expr::Symbol(port.name), dims));
+      inputs[port.name] = HostTensor::OfInts(dtype, {value}).Reshaped({});
+      continue;
+    }
     WEFT_ASSIGN_OR_RETURN(Dims shape, Evaluator(port.shape).Evaluate(dims));
     WEFT_ASSIGN_OR_RETURN(inputs[port.name], RandomTensor(dtype, std::move(shape), port.tensor,
                                                           IsFloat(dtype) ? -1 : 1, 1));
@@ -63,6 +68,7 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
   result.device_allocations = after.allocations - before.allocations;
   const Program& ran = model.At(dims).program();
   for (size_t i = 0; i < step_times.size(); ++i) {
+    if (step_times[i].back() == 0) continue;  // It has no work at these dims.
     WEFT_ASSIGN_OR_RETURN(result.steps.emplace_back(), DescribeStep(ran, ran.steps[i], dims));
     result.steps.back().median_ms = Median(step_times[i]);
   }

@@ -55,7 +55,8 @@ absl::StatusOr<NamedTensors> ReadInputs(const Arguments& arguments, const Progra
     WEFT_ASSIGN_OR_RETURN(inputs[name], arguments.source->ReadTensor(path));
   }
   // Now, rather than after the kernels have been built.
-  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(program, inputs));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<AnyTensor> ordered, OrderInputs(program, inputs));
+  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(program, ordered));
   WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
   return inputs;
 }

@@ -25,9 +25,9 @@ Assembler::Assembler(const Context& context, const StoragePlan& storage, PackedC
   program_.target = context.profile.name;
   program_.flush_interval = context.profile.flush_interval;
   program_.checks = graph.checks();
-  for (const auto& [name, declared, id] : graph.inputs()) {
+  for (const auto& [name, declared, id, is_symbol] : graph.inputs()) {
     program_.inputs.push_back(
-        {name, declared.shape, AddTensor(id, Role::kInput, {declared.dtype})});
+        {name, declared.shape, AddTensor(id, Role::kInput, {declared.dtype}), is_symbol});
   }
   for (const auto& [name, id] : graph.outputs()) {
     if (tensors_.contains({id, {}}) || graph[id].op == ir::Op::kConst) continue;

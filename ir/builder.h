@@ -44,6 +44,8 @@ class Builder {
     layer_ = std::move(layer);
   }
 
+  const std::string& origin() const { return origin_; }
+
   Value Input(const std::string& name, const Type& type);
   // Folds shape arithmetic and small constants as it goes, so that callers can read their values.
   Value Add(Node node);

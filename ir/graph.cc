@@ -21,11 +21,7 @@ absl::Status Simplify(const Facts& facts, std::vector<Expr>& list) {
 }
 
 absl::Status VerifySymbols(const Graph& graph) {
-  std::set<std::string> declared;
   std::set<std::string> used;
-  for (const Input& input : graph.inputs()) {
-    for (const Expr& dim : input.declared.shape) dim.CollectSymbols(declared);
-  }
   for (const Check& check : graph.checks()) {
     check.condition.lhs.CollectSymbols(used);
     check.condition.rhs.CollectSymbols(used);
@@ -37,7 +33,8 @@ absl::Status VerifySymbols(const Graph& graph) {
     }
   }
   for (const std::string& symbol : used) {
-    if (!declared.contains(symbol)) return Invalid(Quote(symbol), " is not a dim of any input");
+    if (!graph.symbols().contains(symbol))
+      return Invalid(Quote(symbol), " is not a dim of any input");
   }
   return absl::OkStatus();
 }
@@ -71,8 +68,10 @@ absl::StatusOr<NodeId> Graph::AddInput(const std::string& name, const Type& type
     return Invalid("two inputs are named ", Quote(name));
   }
   for (const Expr& dim : type.shape) {
-    const bool symbol = dim.AsAtom() != nullptr && dim.AsAtom()->kind == Atom::Kind::kSymbol;
-    if (!symbol && dim.AsConstant().value_or(-1) < 0) {
+    if (dim.IsSymbol()) symbols_.insert(dim.AsAtom()->name);
+    std::set<std::string> used;
+    dim.CollectSymbols(used);
+    if (dim.AsConstant().value_or(0) < 0 || !std::ranges::includes(symbols_, used)) {
       return Invalid("input ", Quote(name), ": dim ", weft::ToString(dim),
                      " is not a size or a name");
     }
@@ -82,6 +81,13 @@ absl::StatusOr<NodeId> Graph::AddInput(const std::string& name, const Type& type
       const NodeId id,
       Annotate(Add({.op = Op::kInput, .type = type, .name = name}), "input ", Quote(name)));
   inputs_.push_back({name, type, id});
+  return id;
+}
+
+absl::StatusOr<NodeId> Graph::AddSymbolInput(const std::string& name) {
+  if (!symbols_.insert(name).second) return Invalid("two symbols are named ", Quote(name));
+  WEFT_ASSIGN_OR_RETURN(const NodeId id, AddInput(name, {DType::kI64, {}}));
+  inputs_.back().is_symbol = true;
   return id;
 }
 
@@ -129,7 +135,9 @@ absl::StatusOr<Graph> Graph::CloneSignature() const {
   clone.facts_ = facts_;
   clone.checks_ = checks_;
   for (const Input& input : inputs_) {
-    WEFT_RETURN_IF_ERROR(clone.AddInput(input.name, input.declared).status());
+    WEFT_RETURN_IF_ERROR((input.is_symbol ? clone.AddSymbolInput(input.name)
+                                          : clone.AddInput(input.name, input.declared))
+                             .status());
   }
   return clone;
 }

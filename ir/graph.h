@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,9 @@ struct Input {
   std::string name;
   Type declared;  // Unlike the node's type, this keeps symbols that were unified with others.
   NodeId node = 0;
+  bool is_symbol = false;  // An int64 scalar, whose value is that of the symbol with its name.
+
+  bool operator==(const Input&) const = default;
 };
 
 struct Output {
@@ -67,8 +71,10 @@ struct Output {
 // that is not.
 class Graph {
  public:
-  // Each dim is a constant or a symbol; symbols are at least 0.
+  // Each dim is a symbol, or an expression over those of earlier inputs, and is at least 0.
   absl::StatusOr<NodeId> AddInput(const std::string& name, const Type& type);
+  // An int64 scalar that gives the symbol `name` its value, which may be negative.
+  absl::StatusOr<NodeId> AddSymbolInput(const std::string& name);
   // Simplifies the attributes and infers the type. What the op needs and the facts do not prove is
   // required.
   absl::StatusOr<NodeId> Add(Node node);
@@ -89,6 +95,8 @@ class Graph {
   const std::vector<Output>& outputs() const { return outputs_; }
   const std::vector<Check>& checks() const { return checks_; }
   const Facts& facts() const { return facts_; }
+  // Those that have a value.
+  const std::set<std::string>& symbols() const { return symbols_; }
 
  private:
   std::vector<Node> nodes_;
@@ -96,6 +104,7 @@ class Graph {
   std::vector<Output> outputs_;
   std::vector<Check> checks_;
   Facts facts_;
+  std::set<std::string> symbols_;
 };
 
 // Checks what Graph's methods cannot: that there are outputs, with distinct names and valid nodes,

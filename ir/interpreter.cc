@@ -22,12 +22,13 @@ absl::StatusOr<HostTensor> EvaluateNode(const Node& node, std::vector<HostTensor
 absl::StatusOr<std::vector<HostTensor>> Interpret(const Graph& graph, const NamedTensors& inputs) {
   std::vector<HostTensor> values(graph.size());
   ShapeBinder binder;
-  for (const auto& [name, declared, node] : graph.inputs()) {
+  for (const auto& [name, declared, node, is_symbol] : graph.inputs()) {
     const auto given = inputs.find(name);
     if (given == inputs.end() || given->second.dtype() != declared.dtype) {
       return Invalid("input ", Quote(name), " needs a tensor of type ", ToString(declared));
     }
     WEFT_RETURN_IF_ERROR(binder.Bind(name, declared.shape, given->second.dims()));
+    if (is_symbol) binder.BindValue(name, given->second.GetInt(0));
     values[node] = given->second;
   }
   WEFT_RETURN_IF_ERROR(RunChecks(graph.checks(), binder.bindings()));

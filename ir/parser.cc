@@ -85,6 +85,10 @@ class Parser {
   absl::Status ScanInput() {
     WEFT_ASSIGN_OR_RETURN(const ValueName name, ScanValueName());
     WEFT_RETURN_IF_ERROR(scanner_.Expect(":"));
+    if (scanner_.Consume("symbol")) {
+      WEFT_ASSIGN_OR_RETURN(const NodeId id, graph_.AddSymbolInput(name.second));
+      return Define(name, id);
+    }
     WEFT_ASSIGN_OR_RETURN(const Type type, ScanType());
     WEFT_ASSIGN_OR_RETURN(const NodeId id, graph_.AddInput(name.second, type));
     return Define(name, id);

@@ -34,7 +34,8 @@ std::string ToString(const Graph& graph, int64_t max_elements) {
                      list(graph.inputs(),
                           [&](const Input& input) {
                             names[input.node] = "%" + QuoteIfNeeded(input.name);
-                            return names[input.node] + ": " + ToString(input.declared);
+                            return names[input.node] + ": " +
+                                   (input.is_symbol ? "symbol" : ToString(input.declared));
                           }) +
                      ") {\n";
   for (const auto& [condition, message] : graph.checks()) {

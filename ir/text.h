@@ -10,7 +10,7 @@
 //
 // Sources and casts need their type; elsewhere it is optional, and checked. A constant with one
 // value is filled with it, and `const random` has seeded values, for tests and examples. An output
-// without a name is "output<position>".
+// without a name is "output<position>". An input `%n: symbol` gives the symbol n its value.
 #pragma once
 
 #include <cstdint>

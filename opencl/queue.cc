@@ -38,6 +38,14 @@ absl::Status Queue::Read(cl_mem buffer, int64_t offset, int64_t size, void* byte
                   "clEnqueueReadBuffer");
 }
 
+absl::Status Queue::Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset,
+                         int64_t size) {
+  if (size == 0) return absl::OkStatus();
+  return ToStatus(driver_->clEnqueueCopyBuffer(handle_.get(), from, to, from_offset, to_offset,
+                                               size, 0, nullptr, nullptr),
+                  "clEnqueueCopyBuffer");
+}
+
 absl::Status Queue::Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte) {
   if (size == 0) return absl::OkStatus();
   return ToStatus(driver_->clEnqueueFillBuffer(handle_.get(), buffer, &byte, 1, offset, size, 0,

@@ -22,6 +22,7 @@ class Queue {
 
   absl::Status Write(cl_mem buffer, int64_t offset, absl::string_view bytes);
   absl::Status Read(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
+  absl::Status Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset, int64_t size);
   absl::Status Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte);
   absl::Status FillImage(cl_mem image, float value);
   // On a profiling queue, `event` can time the launch.

@@ -30,6 +30,9 @@ absl::Status Validate(const Program& program) {
   for (const auto* ports : {&program.inputs, &program.outputs}) {
     for (const Program::Port& port : *ports) {
       if (!is_tensor(port.tensor)) return Invalid(Quote(port.name), " has no tensor");
+      if (port.is_symbol &&
+          (!port.shape.empty() || program.tensors[port.tensor].dtype != DType::kI64))
+        return Invalid(Quote(port.name), " is not an int64 scalar");
       const Role role = program.tensors[port.tensor].role;
       if (ports == &program.inputs ? role != Role::kInput : role == Role::kActivation) {
         return Invalid(Quote(port.name), " has a tensor of the wrong role");
@@ -64,10 +67,10 @@ std::string SourceOf(const Program& program) {
 std::vector<std::string> DimNames(const Program& program) {
   std::vector<std::string> names;
   for (const Program::Port& input : program.inputs) {
+    if (input.is_symbol) names.push_back(input.name);
     for (const Expr& dim : input.shape) {
-      const Atom* symbol = dim.AsAtom();
-      if (symbol != nullptr && std::ranges::count(names, symbol->name) == 0)
-        names.push_back(symbol->name);
+      if (dim.IsSymbol() && std::ranges::count(names, dim.AsAtom()->name) == 0)
+        names.push_back(dim.AsAtom()->name);
     }
   }
   return names;
@@ -81,7 +84,11 @@ absl::Status CheckDims(const Program& program, const Bindings& dims) {
   };
   for (const auto& [name, size] : dims) {
     if (std::ranges::count(names, name) == 0) return error(name, "is unknown");
-    if (size < 0) return error(name, "is negative");
+    const auto is_value = [&, &name = name](const Program::Port& port) {
+      return port.is_symbol && port.name == name;
+    };
+    if (size < 0 && std::ranges::none_of(program.inputs, is_value))
+      return error(name, "is negative");
   }
   for (const std::string& name : names) {
     if (!dims.contains(name)) return error(name, "has no value");

@@ -40,6 +40,7 @@ struct Program {
     std::string why_not_texture;  // Empty if the program uses none.
 
     bool is_texture() const { return scope != Scope::kBuffer; }
+    bool is_port() const { return role == Role::kInput || role == Role::kOutput; }
   };
 
   // Memory that textures with disjoint lives share. Its sides are at least theirs.
@@ -52,8 +53,9 @@ struct Program {
   // An input or output, which is dense and row-major. Several may name one tensor.
   struct Port {
     std::string name;
-    std::vector<Expr> shape;  // An input's dims are constants or symbols.
+    std::vector<Expr> shape;  // An input's dims are symbols, or expressions over earlier ones.
     int tensor = 0;
+    bool is_symbol = false;  // An int64 scalar input, which is the value of the symbol `name`.
   };
 
   // A kernel's arguments are, in order: an image, or a buffer and a `uint` offset in elements, for
@@ -102,7 +104,7 @@ absl::Status Validate(const Program& program);
 // The OpenCL C of all kernels.
 std::string SourceOf(const Program& program);
 
-// The names of the inputs' symbolic dims, in the order that they appear.
+// The names of the symbols that the inputs bind, in the order that they appear.
 std::vector<std::string> DimNames(const Program& program);
 // Fails unless `dims` gives exactly those, and the program's checks hold.
 absl::Status CheckDims(const Program& program, const Bindings& dims);

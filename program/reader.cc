@@ -76,7 +76,7 @@ class HeaderReader {
   }
 
   Program::Port Read(const format::Port& port) {
-    return {port.name(), Exprs(port.shape()), port.tensor()};
+    return {port.name(), Exprs(port.shape()), port.tensor(), port.is_symbol()};
   }
 
   absl::StatusOr<Program::Tensor> Read(const format::Tensor& in) {

@@ -86,6 +86,7 @@ class HeaderWriter {
     out.set_name(port.name);
     for (const Expr& dim : port.shape) out.add_shape(Intern(dim));
     out.set_tensor(port.tensor);
+    out.set_is_symbol(port.is_symbol);
   }
 
   void Write(const Program::Step& step, format::Step& out) {

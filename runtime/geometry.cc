@@ -10,8 +10,6 @@ using Role = Program::Role;
 // Leaves room for a kernel to round an extent up to its tiles.
 constexpr int64_t kMaxIndex = INT32_MAX - (1 << 20);
 
-bool IsPort(Role role) { return role == Role::kInput || role == Role::kOutput; }
-
 }  // namespace
 
 absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
@@ -20,7 +18,7 @@ absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
   std::vector<planner::Buffer> ports;
   for (const Program::Tensor& tensor : program.tensors) {
     exprs.insert(exprs.end(), {tensor.size, tensor.height, tensor.width});
-    if (IsPort(tensor.role))
+    if (tensor.is_port())
       ports.push_back({.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});
   }
   for (const Program::Step& step : program.steps) {
@@ -64,7 +62,7 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
     value += 3;
     geometry.offsets.push_back(tensor.role == Role::kWeight || tensor.is_texture()
                                    ? 0
-                                   : *(IsPort(tensor.role) ? port : activation)++);
+                                   : *(tensor.is_port() ? port : activation)++);
   }
   for (const Program::Step& step : program.steps) {
     Geometry::Launch& launch = geometry.launches.emplace_back();

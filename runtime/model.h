@@ -40,6 +40,7 @@ class Model {
   absl::StatusOr<const Weights*> weights() const;
 
  private:
+  friend class Launcher;
   friend class Session;
 
   Model(std::shared_ptr<opencl::Device> device, Program program, const Model* parent)

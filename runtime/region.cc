@@ -25,6 +25,7 @@ absl::Status Region::Grow(int64_t size) {
                                                      device_->info().name, " has ",
                                                      device_->info().global_memory));
   }
+  ++version_;
   // The last part is freed first, so that the old and the new are never held together.
   if (!parts_.empty() && parts_.back().size < part_size_) parts_.pop_back();
   while (this->size() < size) {

@@ -27,7 +27,12 @@ class Region {
 
   // Allocates if `size` is more than there is, which loses the contents and earlier addresses.
   absl::Status Grow(int64_t size);
-  void Clear() { parts_.clear(); }
+  void Clear() {
+    parts_.clear();
+    ++version_;
+  }
+  // Changes whenever earlier addresses are lost.
+  int64_t version() const { return version_; }
 
   // Has no buffer past the end, where only an empty tensor can be.
   DeviceAddress At(int64_t offset) const;
@@ -40,6 +45,7 @@ class Region {
 
   opencl::Device* device_;
   int64_t part_size_;
+  int64_t version_ = 0;
   std::vector<Part> parts_;  // All but the last are whole.
 };
 

@@ -1,43 +1,35 @@
 // Runs a loaded model at any shape.
 #pragma once
 
-#include <cstdint>
+#include <map>
 #include <memory>
-#include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "weft/opencl/queue.h"
-#include "weft/runtime/images.h"
+#include "absl/types/span.h"
+#include "weft/runtime/device_tensor.h"
+#include "weft/runtime/launcher.h"
 #include "weft/runtime/model.h"
+#include "weft/runtime/workspace.h"
 #include "weft/tensor/host_tensor.h"
 
 namespace weft {
 
-struct SessionOptions {
-  // Times each kernel on the device.
-  bool profile = false;
-  // Fills activation memory with NaN whenever it holds no live tensor, so that a wrong plan or a
-  // read of stale memory shows in the results.
-  bool poison = false;
-};
-
 // Holds a queue and the memory of one run. One thread uses a session at a time.
 class Session {
  public:
-  struct RunStats {
-    int64_t kernel_launches = 0;
-    std::vector<double> step_milliseconds;  // For each step that Model::At gives, when profiling.
-  };
-
   static absl::StatusOr<Session> Create(std::shared_ptr<const Model> model,
                                         SessionOptions options = {});
 
   // Returns the outputs in the program's order. After an error the session can be used again.
   absl::StatusOr<std::vector<HostTensor>> Run(const NamedTensors& inputs);
+  // The same, but the inputs are in the program's order and may be on the device, and the outputs
+  // stay there.
+  absl::StatusOr<std::vector<DeviceTensor>> RunOnDevice(absl::Span<const AnyTensor> inputs);
 
   const Model& model() const { return *model_; }
-  const RunStats& last_run() const { return stats_; }
+  const RunStats& last_run() const { return workspace_->stats(); }
 
   // What is allocated. It grows when a shape needs more, to exactly what Model::MemoryAt reports.
   MemoryUse memory() const;
@@ -47,35 +39,18 @@ class Session {
   void Trim();
 
  private:
-  Session(std::shared_ptr<const Model> model, SessionOptions options, opencl::Queue queue);
+  Session(std::shared_ptr<const Model> model, std::unique_ptr<Workspace> workspace)
+      : model_(std::move(model)), workspace_(std::move(workspace)) {}
 
-  // This session or, at dims where textures would not fit, one for the model's fallback.
-  absl::StatusOr<Session*> For(const Bindings& dims);
-  absl::StatusOr<std::vector<HostTensor>> RunAt(const Bindings& dims, const NamedTensors& inputs);
-  // Makes memory and kernel arguments suit `dims`.
-  absl::Status Prepare(const Bindings& dims);
-  absl::Status Enqueue(const Geometry& geometry, const NamedTensors& inputs,
-                       std::vector<HostTensor>& outputs, std::vector<opencl::Event>& events,
-                       int32_t& fault);
-
-  absl::Status Poison(const Geometry& geometry, int64_t step);
+  absl::StatusOr<Launcher*> LauncherOf(const Model& model);
+  // That of `model` or, at dims where its textures would not fit, of its fallback.
+  absl::StatusOr<Launcher*> LauncherAt(const Model& model, const Bindings& dims);
+  absl::StatusOr<std::vector<AnyTensor>> Execute(absl::Span<const AnyTensor> inputs,
+                                                 Destination destination);
 
   std::shared_ptr<const Model> model_;
-  SessionOptions options_;
-  opencl::Queue queue_;
-  // One for each step, so that arguments are set only when the shape changes.
-  std::vector<opencl::Kernel> kernels_;
-  std::vector<const std::string*> faults_;  // Of all steps, in order.
-  std::vector<planner::Buffer> lives_;      // Of the tensors, when poisoning.
-  opencl::Buffer status_;
-  Region arena_;
-  Region ports_;
-  ImagePool images_;
-  // What the kernels' arguments are set for.
-  std::optional<Geometry> geometry_;
-  std::vector<DeviceAddress> addresses_;
-  RunStats stats_;
-  std::unique_ptr<Session> fallback_;
+  std::unique_ptr<Workspace> workspace_;
+  std::map<const Model*, Launcher> launchers_;
 };
 
 }  // namespace weft

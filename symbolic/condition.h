@@ -33,6 +33,19 @@ inline Condition Lt(Expr a, Expr b) {
 inline Condition Ge(Expr a, Expr b) { return Le(std::move(b), std::move(a)); }
 inline Condition Gt(Expr a, Expr b) { return Lt(std::move(b), std::move(a)); }
 
+inline Condition Not(const Condition& c) {
+  switch (c.relation) {
+    case Condition::Relation::kEq:
+      return Ne(c.lhs, c.rhs);
+    case Condition::Relation::kNe:
+      return Eq(c.lhs, c.rhs);
+    case Condition::Relation::kLe:
+      return Gt(c.lhs, c.rhs);
+    default:
+      return Ge(c.lhs, c.rhs);
+  }
+}
+
 inline bool Holds(int64_t lhs, Condition::Relation relation, int64_t rhs) {
   switch (relation) {
     case Condition::Relation::kEq:

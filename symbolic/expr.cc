@@ -146,6 +146,20 @@ Expr Expr::MapAtoms(absl::FunctionRef<Expr(const AtomPtr&)> replace) const {
   return changed ? Sum(constant_, std::move(mapped)) : *this;
 }
 
+bool Expr::IsSymbol() const { return AsAtom() != nullptr && AsAtom()->kind == Atom::Kind::kSymbol; }
+
+Expr Expr::Substitute(const std::map<std::string, Expr>& values) const {
+  return MapAtoms([&](const AtomPtr& atom) {
+    if (atom->kind == Atom::Kind::kSymbol) {
+      const auto found = values.find(atom->name);
+      return found != values.end() ? found->second : Expr(atom);
+    }
+    std::vector<Expr> args = atom->args;
+    for (Expr& arg : args) arg = arg.Substitute(values);
+    return atom->With(args);
+  });
+}
+
 Expr Expr::Substitute(absl::string_view symbol, const Expr& value) const {
   if (!Mentions(symbol)) return *this;
   return MapAtoms([&](const AtomPtr& atom) {

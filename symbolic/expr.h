@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -43,6 +44,7 @@ class Expr {
   std::optional<int64_t> AsConstant() const;
   // The atom if that is all there is to the expression, else null.
   const Atom* AsAtom() const;
+  bool IsSymbol() const;
 
   int64_t constant() const { return constant_; }
   absl::Span<const Term> terms() const;
@@ -54,6 +56,8 @@ class Expr {
   // Replaces each atom that is a factor of a term. It does not descend into the atoms.
   Expr MapAtoms(absl::FunctionRef<Expr(const AtomPtr&)> replace) const;
   Expr Substitute(absl::string_view symbol, const Expr& value) const;
+  // All at once, so that a value may mention any of the symbols.
+  Expr Substitute(const std::map<std::string, Expr>& values) const;
 
   // These compare structure; Facts::Prove compares values. The order is the same in every process.
   friend std::strong_ordering operator<=>(const Expr& a, const Expr& b);

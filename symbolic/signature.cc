@@ -18,8 +18,9 @@ absl::Status ShapeBinder::Bind(const std::string& input, absl::Span<const Expr> 
   }
   for (size_t i = 0; i < actual.size(); ++i) {
     const Atom* symbol = declared[i].AsAtom();
-    if (symbol == nullptr) {
-      if (declared[i] == actual[i]) continue;
+    if (!declared[i].IsSymbol()) {
+      if (declared[i] == actual[i] || Evaluate(declared[i], bindings_).value_or(-1) == actual[i])
+        continue;
       return Invalid("input ", Quote(input), ": dim ", i, " is ", actual[i],
                      ", but the model takes ", ToString(declared));
     }

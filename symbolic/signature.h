@@ -21,10 +21,16 @@ struct Check {
 
 class ShapeBinder {
  public:
-  // Each declared dim is a constant or a symbol. Errors name `input`, and any earlier input that it
-  // disagrees with.
+  // Each declared dim is a symbol, or an expression over those that are bound already. Errors name
+  // `input`, and any earlier input that it disagrees with.
   absl::Status Bind(const std::string& input, absl::Span<const Expr> declared,
                     absl::Span<const int64_t> actual);
+  // For an input that is the value of the symbol with its name.
+  void BindValue(const std::string& input, int64_t value) {
+    bindings_[input] = value;
+    bound_by_[input] = input;
+  }
+
   const Bindings& bindings() const { return bindings_; }
 
  private:

@@ -42,7 +42,11 @@ absl::StatusOr<Session> StartSession(Program program, std::shared_ptr<opencl::De
 
 absl::StatusOr<NamedTensors> RandomInputs(const ir::Graph& graph, const Bindings& dims) {
   NamedTensors inputs;
-  for (const auto& [name, type, node] : graph.inputs()) {
+  for (const auto& [name, type, node, is_symbol] : graph.inputs()) {
+    if (is_symbol) {
+      inputs[name] = HostTensor::OfInts(DType::kI64, {dims.at(name)}).Reshaped({});
+      continue;
+    }
     WEFT_ASSIGN_OR_RETURN(Dims shape, Evaluator(type.shape).Evaluate(dims));
     const double most = IsInteger(type.dtype) ? 3 : 1;
     const double least = IsFloat(type.dtype) || KindOf(type.dtype) == 'i' ? -most : 0;

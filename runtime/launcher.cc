@@ -1,0 +1,177 @@
+#include "weft/runtime/launcher.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "weft/runtime/arguments.h"
+#include "weft/support/scanner.h"
+#include "weft/support/status.h"
+
+namespace weft {
+
+using Role = Program::Role;
+
+absl::StatusOr<Launcher> Launcher::Create(const Model& model, Workspace& workspace) {
+  const Program& program = model.program();
+  Launcher launcher(model, workspace);
+  launcher.is_used_.resize(program.tensors.size());
+  for (const Program::Step& step : program.steps) {
+    WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, model.CreateKernel(step));
+    launcher.kernels_.push_back(std::move(kernel));
+    launcher.first_faults_.push_back(workspace.AddFaults(step.faults));
+    launcher.touches_port_.push_back(std::ranges::any_of(
+        step.tensors, [&](int tensor) { return program.tensors[tensor].is_port(); }));
+    for (const int tensor : step.tensors) launcher.is_used_[tensor] = true;
+  }
+  if (workspace.options().poison) launcher.lives_ = TensorBuffers(program);
+  return launcher;
+}
+
+absl::Status Launcher::Prepare(const Bindings& dims, bool ports) {
+  if (!IsPreparedFor(dims)) {
+    WEFT_ASSIGN_OR_RETURN(Geometry geometry, model_->GeometryAt(dims));
+    geometry_.reset();
+    arena_version_.reset();
+    WEFT_RETURN_IF_ERROR(images_.Fit(model_->program(), geometry));
+    geometry_ = std::move(geometry);
+  }
+  WEFT_RETURN_IF_ERROR(workspace_->arena().Grow(geometry_->arena_bytes));
+  return workspace_->ports().Grow(ports ? geometry_->port_bytes : 0);
+}
+
+void Launcher::Trim() {
+  geometry_.reset();
+  images_.Clear();
+}
+
+absl::Status Launcher::PlaceActivations() {
+  const Program& program = model_->program();
+  WEFT_ASSIGN_OR_RETURN(const Weights* weights, model_->weights());
+  addresses_ = weights->addresses();
+  for (size_t i = 0; i < program.tensors.size(); ++i) {
+    if (program.tensors[i].image >= 0) {
+      addresses_[i].buffer = images_.ImageOf(program, static_cast<int>(i));
+    } else if (program.tensors[i].role == Role::kActivation && geometry_->sizes[i] > 0) {
+      addresses_[i] = workspace_->arena().At(geometry_->offsets[i]);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const AnyTensor> inputs,
+                                                              Destination destination) {
+  const Program& program = model_->program();
+  std::map<int, AnyTensor> apart;
+  const auto place = [&](int tensor, const Dims& dims) -> absl::Status {
+    if (destination == Destination::kHost) {
+      const bool empty = geometry_->sizes[tensor] == 0;
+      addresses_[tensor] =
+          empty ? DeviceAddress() : workspace_->ports().At(geometry_->offsets[tensor]);
+      return absl::OkStatus();
+    }
+    WEFT_ASSIGN_OR_RETURN(DeviceTensor made,
+                          workspace_->pool().Allocate(program.tensors[tensor].dtype, dims));
+    addresses_[tensor] = {made.buffer()};
+    apart.emplace(tensor, std::move(made));
+    return absl::OkStatus();
+  };
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const int tensor = program.inputs[i].tensor;
+    if (const auto* resident = std::get_if<DeviceTensor>(&inputs[i])) {
+      addresses_[tensor] = {resident->buffer()};
+      apart.emplace(tensor, *resident);
+    } else if (is_used_[tensor] ||
+               std::ranges::count(program.outputs, tensor, &Program::Port::tensor) > 0) {
+      WEFT_RETURN_IF_ERROR(place(tensor, DimsOf(inputs[i])));
+      WEFT_RETURN_IF_ERROR(workspace_->Write(addresses_[tensor], std::get<HostTensor>(inputs[i])));
+    }
+  }
+  for (size_t i = 0; i < program.outputs.size(); ++i) {
+    const int tensor = program.outputs[i].tensor;
+    const Dims& dims = geometry_->output_dims[i];
+    if (apart.contains(tensor) || program.tensors[tensor].role == Role::kInput) continue;
+    if (program.tensors[tensor].role == Role::kOutput) {
+      WEFT_RETURN_IF_ERROR(place(tensor, dims));
+    } else if (destination == Destination::kDevice) {
+      WEFT_ASSIGN_OR_RETURN(DeviceTensor copy,
+                            workspace_->pool().Allocate(program.tensors[tensor].dtype, dims));
+      WEFT_RETURN_IF_ERROR(workspace_->queue().Copy(addresses_[tensor].buffer,
+                                                    addresses_[tensor].offset, copy.buffer(), 0,
+                                                    geometry_->sizes[tensor]));
+      apart.emplace(tensor, std::move(copy));
+    }
+  }
+  return apart;
+}
+
+// Before `step`, fills the activations that it is the first to touch, and those that have just
+// died.
+absl::Status Launcher::Poison(int64_t step) {
+  opencl::Queue& queue = workspace_->queue();
+  for (size_t i = 0; i < lives_.size(); ++i) {
+    const Program::Tensor& tensor = model_->program().tensors[i];
+    if (tensor.role == Role::kActivation &&
+        (lives_[i].first_use == step || lives_[i].last_use == step - 1)) {
+      WEFT_RETURN_IF_ERROR(
+          tensor.is_texture()
+              ? queue.FillImage(addresses_[i].buffer, NAN)
+              : queue.Fill(addresses_[i].buffer, addresses_[i].offset, geometry_->sizes[i], 0xff));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Launcher::Launch() {
+  const Program& program = model_->program();
+  int64_t& launches = workspace_->stats().kernel_launches;
+  for (size_t i = 0; i < program.steps.size(); ++i) {
+    const Program::Step& step = program.steps[i];
+    const Geometry::Launch& launch = geometry_->launches[i];
+    if (!lives_.empty()) WEFT_RETURN_IF_ERROR(Poison(static_cast<int64_t>(i)));
+    if (launch.work_items <= 0) continue;
+    if (!arena_version_ || (!ports_version_ && touches_port_[i])) {
+      WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], program, step, addresses_, launch,
+                                        workspace_->status_buffer(), first_faults_[i]));
+    }
+    const absl::Status launched = workspace_->queue().Launch(
+        kernels_[i], launch.work_items, program.kernels[step.kernel].work_group_size,
+        workspace_->EventFor(i));
+    if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
+    ++launches;
+    if (program.flush_interval > 0 && launches % program.flush_interval == 0)
+      WEFT_RETURN_IF_ERROR(workspace_->queue().Flush());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
+                                                         absl::Span<const AnyTensor> inputs,
+                                                         Destination destination) {
+  const Program& program = model_->program();
+  WEFT_RETURN_IF_ERROR(Prepare(dims, destination == Destination::kHost));
+  if (arena_version_ != workspace_->arena().version()) {
+    arena_version_.reset();
+    WEFT_RETURN_IF_ERROR(PlaceActivations());
+  }
+  WEFT_ASSIGN_OR_RETURN(const auto apart, PlacePorts(inputs, destination));
+  if (!apart.empty() || ports_version_ != workspace_->ports().version()) ports_version_.reset();
+  WEFT_RETURN_IF_ERROR(Launch());
+  arena_version_ = workspace_->arena().version();
+  if (apart.empty()) ports_version_ = workspace_->ports().version();
+
+  std::vector<AnyTensor> outputs;
+  for (size_t i = 0; i < program.outputs.size(); ++i) {
+    const int tensor = program.outputs[i].tensor;
+    if (destination == Destination::kDevice) {
+      outputs.push_back(apart.at(tensor));
+      continue;
+    }
+    WEFT_ASSIGN_OR_RETURN(outputs.emplace_back(),
+                          workspace_->Read(addresses_[tensor], program.tensors[tensor].dtype,
+                                           geometry_->output_dims[i]));
+  }
+  return outputs;
+}
+
+}  // namespace weft

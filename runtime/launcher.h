@@ -1,0 +1,65 @@
+// Queues one list of steps, at any dims.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "weft/runtime/images.h"
+#include "weft/runtime/model.h"
+#include "weft/runtime/workspace.h"
+
+namespace weft {
+
+enum class Destination : uint8_t { kHost, kDevice };
+
+class Launcher {
+ public:
+  // `model` and `workspace` outlive the result.
+  static absl::StatusOr<Launcher> Create(const Model& model, Workspace& workspace);
+
+  bool IsPreparedFor(const Bindings& dims) const { return geometry_ && geometry_->dims == dims; }
+  // Allocates the activations. With `ports`, also the inputs and outputs of a run from host to
+  // host.
+  absl::Status Prepare(const Bindings& dims, bool ports);
+  // Inputs and outputs are in the program's order. Outputs on the host are filled by the next wait.
+  absl::StatusOr<std::vector<AnyTensor>> Enqueue(const Bindings& dims,
+                                                 absl::Span<const AnyTensor> inputs,
+                                                 Destination destination);
+
+  int64_t image_bytes() const { return images_.size(); }
+  void Trim();
+
+ private:
+  Launcher(const Model& model, Workspace& workspace)
+      : model_(&model), workspace_(&workspace), images_(model.device()) {}
+
+  absl::Status PlaceActivations();
+  // Puts ports where their tensors are or will be. Those that have a tensor of their own on the
+  // device are in the result, by their number in the program.
+  absl::StatusOr<std::map<int, AnyTensor>> PlacePorts(absl::Span<const AnyTensor> inputs,
+                                                      Destination destination);
+  absl::Status Launch();
+  absl::Status Poison(int64_t step);
+
+  const Model* model_;
+  Workspace* workspace_;
+  // One for each step, so that arguments are set only when they change.
+  std::vector<opencl::Kernel> kernels_;
+  std::vector<int32_t> first_faults_;
+  std::vector<bool> touches_port_;      // For each step.
+  std::vector<bool> is_used_;           // For each tensor: whether a step takes it.
+  std::vector<planner::Buffer> lives_;  // Of the tensors, when poisoning.
+  ImagePool images_;
+
+  std::optional<Geometry> geometry_;
+  std::vector<DeviceAddress> addresses_;
+  // What the kernels' arguments were set for, if they are still good: the workspace's arena, and
+  // its range of ports if every port was in that.
+  std::optional<int64_t> arena_version_;
+  std::optional<int64_t> ports_version_;
+};
+
+}  // namespace weft

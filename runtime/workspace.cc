@@ -1,0 +1,80 @@
+#include "weft/runtime/workspace.h"
+
+#include "weft/program/program.h"
+#include "weft/support/status.h"
+
+namespace weft {
+namespace {
+
+// Repeated, this makes a status above the number of any fault.
+constexpr uint8_t kNoFaultByte = 0x7f;
+
+}  // namespace
+
+Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptions options,
+                     opencl::Queue queue, opencl::Buffer status)
+    : options_(options),
+      pool_(std::make_shared<TensorPool>(device)),
+      queue_(std::move(queue)),
+      status_(std::move(status)),
+      arena_(*device),
+      ports_(*device) {}
+
+absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(std::shared_ptr<opencl::Device> device,
+                                                             SessionOptions options) {
+  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(*device, options.profile));
+  WEFT_ASSIGN_OR_RETURN(opencl::Buffer status, device->Allocate(Program::kAlignment));
+  return std::unique_ptr<Workspace>(
+      new Workspace(device, options, std::move(queue), std::move(status)));
+}
+
+int32_t Workspace::AddFaults(const std::vector<std::string>& messages) {
+  for (const std::string& message : messages) faults_.push_back(&message);
+  return static_cast<int32_t>(faults_.size() - messages.size());
+}
+
+absl::Status Workspace::Begin() {
+  stats_ = {};
+  if (status_is_clear_) return absl::OkStatus();
+  WEFT_RETURN_IF_ERROR(queue_.Fill(status_.get(), 0, sizeof(int32_t), kNoFaultByte));
+  status_is_clear_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status Workspace::Write(DeviceAddress address, const HostTensor& bytes) {
+  in_flight_.push_back(bytes);
+  return queue_.Write(address.buffer, address.offset, bytes.bytes());
+}
+
+absl::StatusOr<HostTensor> Workspace::Read(DeviceAddress address, DType dtype, Dims dims) {
+  WEFT_ASSIGN_OR_RETURN(HostTensor value, HostTensor::Zeros(dtype, std::move(dims)));
+  in_flight_.push_back(value);
+  WEFT_RETURN_IF_ERROR(
+      queue_.Read(address.buffer, address.offset, std::ssize(value.bytes()), value.mutable_data()));
+  return value;
+}
+
+opencl::Event* Workspace::EventFor(size_t step) {
+  return options_.profile ? &events_.emplace_back(step, opencl::Event()).second : nullptr;
+}
+
+absl::Status Workspace::Wait() {
+  int32_t fault = INT32_MAX;
+  absl::Status status;
+  if (!faults_.empty()) status = queue_.Read(status_.get(), 0, sizeof(fault), &fault);
+  status.Update(queue_.Finish());
+  in_flight_.clear();
+  if (fault >= 0 && fault < std::ssize(faults_)) status.Update(Invalid(*faults_[fault]));
+  status_is_clear_ &= status.ok();
+  const auto events = std::exchange(events_, {});
+  WEFT_RETURN_IF_ERROR(status);
+  for (const auto& [step, event] : events) {
+    if (event.get() == nullptr) continue;
+    WEFT_ASSIGN_OR_RETURN(const double milliseconds, queue_.Milliseconds(event));
+    if (step >= stats_.step_milliseconds.size()) stats_.step_milliseconds.resize(step + 1);
+    stats_.step_milliseconds[step] += milliseconds;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weft

@@ -1,0 +1,74 @@
+// The queue and the memory that all the steps of a session share.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/opencl/queue.h"
+#include "weft/runtime/device_tensor.h"
+#include "weft/runtime/region.h"
+
+namespace weft {
+
+struct SessionOptions {
+  // Times each kernel on the device.
+  bool profile = false;
+  // Fills activation memory with NaN whenever it holds no live tensor, so that a wrong plan or a
+  // read of stale memory shows in the results.
+  bool poison = false;
+};
+
+struct RunStats {
+  int64_t kernel_launches = 0;
+  std::vector<double> step_milliseconds;  // For each step that Model::At gives, when profiling.
+};
+
+class Workspace {
+ public:
+  static absl::StatusOr<std::unique_ptr<Workspace>> Create(std::shared_ptr<opencl::Device> device,
+                                                           SessionOptions options);
+
+  const SessionOptions& options() const { return options_; }
+  opencl::Queue& queue() { return queue_; }
+  Region& arena() { return arena_; }
+  Region& ports() { return ports_; }
+  TensorPool& pool() { return *pool_; }
+  RunStats& stats() { return stats_; }
+  cl_mem status_buffer() const { return status_.get(); }
+
+  // Returns the number of the first. The messages outlive the workspace.
+  int32_t AddFaults(const std::vector<std::string>& messages);
+
+  absl::Status Begin();
+  // Keeps `bytes` until the device has them.
+  absl::Status Write(DeviceAddress address, const HostTensor& bytes);
+  // The result has its elements after Wait.
+  absl::StatusOr<HostTensor> Read(DeviceAddress address, DType dtype, Dims dims);
+  // An event whose time is added to that of `step`, or null if the session does not profile.
+  opencl::Event* EventFor(size_t step);
+  // Waits for all that is queued, and reports what kernels have found wrong. It must follow
+  // Begin even after an error, since commands hold host pointers.
+  absl::Status Wait();
+
+ private:
+  Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptions options,
+            opencl::Queue queue, opencl::Buffer status);
+
+  SessionOptions options_;
+  std::shared_ptr<TensorPool> pool_;
+  opencl::Queue queue_;
+  opencl::Buffer status_;
+  Region arena_;
+  Region ports_;
+  std::vector<const std::string*> faults_;
+  bool status_is_clear_ = false;
+  std::vector<HostTensor> in_flight_;
+  std::vector<std::pair<size_t, opencl::Event>> events_;
+  RunStats stats_;
+};
+
+}  // namespace weft

@@ -1,0 +1,39 @@
+// The frame that each of the tracer's functions is written in.
+#pragma once
+
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "weft/ir/builder.h"
+#include "weft/tracer/ops.h"
+#include "weft/tracer/recorder.h"
+
+namespace weft::tracer {
+
+using Values = std::vector<ir::Value>;
+
+// Turns `operands` into values of the current trace, and records what `build` makes of them. An
+// error names the op, the operands' shapes and the site.
+std::vector<Tensor> RecordMany(const char* op, Site site, const std::vector<Operand>& operands,
+                               size_t results,
+                               absl::FunctionRef<Values(Recorder&, const Values&)> build);
+
+inline Tensor Record(const char* op, Site site, const std::vector<Operand>& operands,
+                     absl::FunctionRef<ir::Value(Recorder&, const Values&)> build) {
+  return RecordMany(op, site, operands, 1, [&](Recorder& recorder, const Values& values) {
+    return Values{build(recorder, values)};
+  })[0];
+}
+
+inline Tensor Record(const char* op, const Operand& x,
+                     absl::FunctionRef<ir::Value(Recorder&, ir::Value)> build) {
+  return Record(op, x.site, {x}, [&](Recorder& recorder, const Values& values) {
+    return build(recorder, values[0]);
+  });
+}
+
+// Guards on how the shapes broadcast in this call, leaving out their last `skipped` dims. A trace
+// that knows which dims are equal compiles to better kernels than one that allows for either.
+void GuardBroadcast(Recorder& recorder, const ir::Shape& a, const ir::Shape& b, size_t skipped = 0);
+
+}  // namespace weft::tracer

@@ -1,0 +1,109 @@
+// Records one call of a traced function, as one graph or, between breaks, several.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weft/ir/builder.h"
+#include "weft/support/status.h"
+#include "weft/tracer/tensor.h"
+
+namespace weft::tracer {
+
+// "file.cc:12"
+std::string ToString(Site site);
+
+struct TensorState {
+  DType dtype = DType::kF32;
+  Dims dims;           // In the call that made it.
+  Backend::Data data;  // Null while it is only recorded.
+  absl::Status error;
+  bool made_after_break = false;
+
+  // Of a tensor that is an argument or a result of an op. Only that recording touches these.
+  uint64_t recording = 0;
+  ir::Shape shape;
+  std::optional<ir::NodeId> node;  // In the piece that is being recorded.
+};
+
+// A recorded graph, and what to run it on in this call.
+struct Piece {
+  ir::Graph graph;
+  std::vector<Backend::Data> inputs;
+};
+
+// While one lives, it is the current recorder of its thread.
+class Recorder {
+ public:
+  // Runs what comes before a break.
+  using RunPiece = std::function<absl::StatusOr<std::vector<Backend::Data>>(Piece, Site)>;
+
+  explicit Recorder(RunPiece run);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder();
+
+  // Null outside a traced function.
+  static Recorder* Current();
+
+  static std::shared_ptr<TensorState> StateOf(Backend::Data data);
+  static absl::StatusOr<Backend::Data> DataOf(const Tensor& tensor);
+  static const Dims& DimsOf(const Tensor& tensor) { return tensor.state_->dims; }
+  static int64_t ValueOf(const SymInt& number) { return number.value_; }
+  static Tensor Failed(const absl::Status& status);
+
+  // Arguments. Each dim of `shape` is a constant or a new symbol.
+  Tensor AddTensor(const std::string& name, const Backend::Data& data, const ir::Shape& shape);
+  SymInt AddInteger(const std::string& name, int64_t value);
+  SymInt AddReadInteger(int64_t value);
+
+  bool Owns(const TensorState& state) const { return state.recording == id_; }
+  // Under what is known so far.
+  Expr ExprOf(const SymInt& number) const;
+  SymInt Integer(const Expr& e);
+  int64_t ValueOf(const Expr& e);
+  // `condition` holds in this call, and the trace relies on that.
+  void Guard(const Condition& condition,
+             absl::string_view reason = "the function was traced for other sizes");
+
+  ir::Builder& builder() { return *builder_; }
+  ir::Value Use(const Tensor& tensor);
+  Tensor Wrap(ir::Value value);
+  // The builder's error, or else the first of its new checks that fails in this call.
+  absl::Status VerifyChecks();
+
+  // Runs what has been recorded, so that every live tensor has its elements.
+  absl::Status Break(Site site);
+  bool has_broken() const { return breaks_ > 0; }
+  absl::StatusOr<Piece> Finish(const std::vector<Tensor>& results);
+
+  const absl::Status& status() const { return status_; }
+  void Fail(const absl::Status& status) { status_.Update(status); }
+
+ private:
+  Tensor Own(TensorState state);
+  ir::Value AddInput(const Backend::Data& data, const ir::Shape& shape);
+  void DeclareInteger(const std::string& name, int64_t value);
+  Piece TakePiece();
+
+  const uint64_t id_;
+  RunPiece run_;
+  Recorder* outer_;
+  absl::Status status_;
+  Bindings values_;  // Of the symbols, in this call.
+  int breaks_ = 0;
+  std::vector<std::weak_ptr<TensorState>> owned_;
+
+  // These are of the current piece.
+  std::unique_ptr<ir::Builder> builder_ = std::make_unique<ir::Builder>();
+  std::vector<Backend::Data> inputs_;
+  std::map<Backend::Data, ir::NodeId> foreign_;
+  size_t verified_checks_ = 0;
+};
+
+}  // namespace weft::tracer
