@@ -9,7 +9,6 @@ namespace {
 
 // The one place where a device's name matters.
 const char* TargetFor(const opencl::DeviceInfo& device) {
-  if (device.type == opencl::DeviceInfo::Type::kCpu) return "cpu";
   const std::string names = absl::AsciiStrToLower(device.name + " " + device.version);
   if (absl::StrContains(names, "adreno")) return "adreno";
   // PowerVR likes textures as Mali does.
@@ -23,9 +22,13 @@ const char* TargetFor(const opencl::DeviceInfo& device) {
 
 absl::StatusOr<Profile> ChooseProfile(const std::string& target, const opencl::DeviceInfo* device) {
   if (target != "auto") return BuiltInProfile(target);
-  if (device != nullptr) return BuiltInProfile(TargetFor(*device));
-  const absl::StatusOr<opencl::DeviceInfo> local = opencl::FindDevice("");
-  return local.ok() ? ChooseProfile(target, &*local) : BuiltInProfile("gpu");
+  if (device == nullptr) {
+    const absl::StatusOr<opencl::DeviceInfo> local = opencl::FindDevice("");
+    return local.ok() ? ChooseProfile(target, &*local) : BuiltInProfile("gpu");
+  }
+  if (device->type == opencl::DeviceInfo::Type::kCpu)
+    return CpuProfile(static_cast<int>(device->float_lanes));
+  return BuiltInProfile(TargetFor(*device));
 }
 
 absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options) {

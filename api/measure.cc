@@ -9,11 +9,6 @@
 namespace weft {
 namespace {
 
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
-
 absl::StatusOr<Measurement::Step> DescribeStep(const Program& program, const Program::Step& step,
                                                const Bindings& dims) {
   Measurement::Step result = {program.kernels[step.kernel].name, step.label};
@@ -25,6 +20,11 @@ absl::StatusOr<Measurement::Step> DescribeStep(const Program& program, const Pro
 }
 
 }  // namespace
+
+double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
 
 absl::StatusOr<NamedTensors> SampleInputs(const Program& program, const Bindings& dims) {
   NamedTensors inputs;

@@ -42,6 +42,9 @@ struct Measurement {
   std::vector<Step> steps;  // If the session profiles.
 };
 
+// Of at least one value.
+double Median(std::vector<double> values);
+
 // Floats are random, integers 1 and booleans true.
 absl::StatusOr<NamedTensors> SampleInputs(const Program& program, const Bindings& dims);
 

@@ -90,6 +90,17 @@ TEST_F(CliTest, CompilesAndRunsWithRelativePaths) {
   EXPECT_THAT(ReadNpy(folder_ / "new/dir/sum__.npy")->ToDoubles(), ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
+TEST_F(CliTest, TunesOverARangeAndCompilesWithTheResult) {
+  const Outcome tune = Weft("tune add.onnx --shape n=1:100 -o add.tuning");
+  ASSERT_THAT(tune, Succeeds());
+  EXPECT_THAT(tune.out, HasSubstr("untuned time at [n=10]"));
+  EXPECT_THAT(tune.err, HasSubstr("trial 2 of"));
+  EXPECT_THAT(Weft("compile add.onnx --tuning add.tuning -o add.weft"), Succeeds());
+  EXPECT_THAT(Weft("compile add.onnx --tuning add.onnx -o add.weft"),
+              Exits(1, "add.onnx: not a tuning file"));
+  EXPECT_THAT(Weft("tune add.onnx -o add.tuning"), Exits(1, "dim \"n\" has no value"));
+}
+
 TEST_F(CliTest, CompilingTwiceGivesTheSameBytes) {
   ASSERT_THAT(Weft("compile cases/models/unet/model.onnx -o 1.weft"), Succeeds());
   ASSERT_THAT(Weft("compile cases/models/unet/model.onnx -o 2.weft"), Succeeds());

@@ -15,5 +15,6 @@ Command CheckCommand();
 Command BenchCommand();
 Command InspectCommand();
 Command PlanCommand();
+Command TuneCommand();
 
 }  // namespace weft::cli

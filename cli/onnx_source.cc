@@ -48,6 +48,7 @@ void OnnxSource::AddFlags(std::vector<Flag>& flags) {
            &bounds_},
           {"--const", "NAME=FILE", "Fixes an input's value", &constants_},
           {"--planner", "", "Memory strategy; the default is arena", &planner_, false, strategies},
+          {"--tuning", "FILE", "What `weft tune` has written", &tuning_},
       });
 }
 
@@ -66,13 +67,17 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   options.compile.fp16 = precision_ == "fp16";
   options.compile.keep_fp32 = keep_fp32_;
   if (!storage_.empty() && storage_ != "auto") options.compile.textures = storage_ == "texture";
+  if (!tuning_.empty()) {
+    WEFT_ASSIGN_OR_RETURN(const SharedBytes text, MapFile(tuning_));
+    WEFT_ASSIGN_OR_RETURN(options.compile.tuning, Annotate(ParseTuning(text.view), tuning_));
+  }
   return options;
 }
 
 absl::StatusOr<Program> OnnxSource::Open(const std::string& path,
                                          const opencl::DeviceInfo* device) const {
   if (IsCompiledModel(path)) {
-    if ((target_ + precision_ + storage_ + planner_).empty() && keep_fp32_.empty() &&
+    if ((target_ + precision_ + storage_ + planner_ + tuning_).empty() && keep_fp32_.empty() &&
         bounds_.empty() && constants_.empty())
       return ReadProgram(path);
     return UsageError(path + " is already compiled, so compile flags cannot apply to it");

@@ -26,6 +26,7 @@ class OnnxSource : public ModelSource {
   std::vector<std::string> keep_fp32_;
   std::string storage_;
   std::string planner_;
+  std::string tuning_;
   std::vector<std::string> bounds_;
   std::vector<std::string> constants_;
 };

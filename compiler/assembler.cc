@@ -19,8 +19,9 @@ absl::StatusOr<HostTensor> PackArgument(const HostTensor& value, const Argument&
 
 }  // namespace
 
-Assembler::Assembler(const Context& context, const StoragePlan& storage, PackedConstants& packed)
-    : context_(context), storage_(storage), packed_(packed) {
+Assembler::Assembler(const Context& context, const StoragePlan& storage, const Tuning& tuning,
+                     PackedConstants& packed)
+    : context_(context), storage_(storage), tuning_(tuning), packed_(packed) {
   const ir::Graph& graph = context.graph;
   program_.target = context.profile.name;
   program_.flush_interval = context.profile.flush_interval;
@@ -74,18 +75,32 @@ absl::StatusOr<int> Assembler::TensorFor(const Argument& argument) {
   return entry->second;
 }
 
-absl::Status Assembler::AddStep(const Group& group) {
-  WEFT_ASSIGN_OR_RETURN(GeneratedKernel kernel, GenerateKernel(context_, group));
+absl::Status Assembler::AddSteps(Group group) {
+  const Expr few = context_.graph.facts().Simplify(HasFewRows(context_, group));
+  if (few != 1) WEFT_RETURN_IF_ERROR(AddStep(group, 1 - few));
+  group.few_rows = true;
+  return few != 0 ? AddStep(group, few) : absl::OkStatus();
+}
+
+absl::Status Assembler::AddStep(const Group& group, const Expr& runs) {
+  const std::string key = TuningKey(context_.graph, group);
+  const Profile profile = tuning_.Apply(key, context_.profile);
+  WEFT_ASSIGN_OR_RETURN(
+      GeneratedKernel kernel,
+      GenerateKernel({context_.graph, profile, context_.layouts, context_.stored}, group));
   Program::Step& step = kernel.step;
+  step.work_items = step.work_items * runs;
+  step.tuning_key = key;
   const std::pair root(group.root(), group.result.packing);
   if (group.overwrites) tensors_[root] = tensors_.at({*group.overwrites, {}});
   if (!tensors_.contains(root)) AddTensor(group.root(), Role::kActivation, group.result);
   for (const Argument& argument : kernel.arguments) {
     WEFT_ASSIGN_OR_RETURN(step.tensors.emplace_back(), TensorFor(argument));
   }
-  const auto [entry, added] = kernels_.emplace(kernel.definition, program_.kernels.size());
+  const int size = profile.work_group_size;
+  const auto [entry, added] =
+      kernels_.emplace(std::pair(size, kernel.definition), program_.kernels.size());
   if (added) {
-    const int size = context_.profile.work_group_size;
     const std::string name = absl::StrCat(kernel.schedule, "_", entry->second);
     program_.kernels.push_back({name,
                                 absl::StrCat("__kernel __attribute__((reqd_work_group_size(", size,
@@ -101,7 +116,7 @@ absl::Status Assembler::AddStep(const Group& group) {
 }
 
 absl::StatusOr<Program> Assembler::Assemble() && {
-  for (const Group& group : storage_.groups) WEFT_RETURN_IF_ERROR(AddStep(group));
+  for (const Group& group : storage_.groups) WEFT_RETURN_IF_ERROR(AddSteps(group));
   for (const auto& [name, id] : context_.graph.outputs()) {
     const ir::Node& node = context_.graph[id];
     Argument argument = {id, {node.type.dtype}, std::nullopt, context_.layouts[id]};

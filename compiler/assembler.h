@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "weft/compiler/kernel.h"
 #include "weft/compiler/storage.h"
+#include "weft/compiler/tuning.h"
 #include "weft/program/program.h"
 
 namespace weft::compiler {
@@ -19,7 +20,8 @@ using PackedConstants = std::map<std::tuple<ir::NodeId, Storage, Dims, Layout>, 
 // Equal kernels are kept once, and so is a constant that several kernels want in one form.
 class Assembler {
  public:
-  Assembler(const Context& context, const StoragePlan& storage, PackedConstants& packed);
+  Assembler(const Context& context, const StoragePlan& storage, const Tuning& tuning,
+            PackedConstants& packed);
 
   // The program lacks only its plans.
   absl::StatusOr<Program> Assemble() &&;
@@ -29,15 +31,18 @@ class Assembler {
                            Storage storage) const;
   int AddTensor(ir::NodeId id, Program::Role role, Storage storage);
   absl::StatusOr<int> TensorFor(const Argument& argument);
-  absl::Status AddStep(const Group& group);
+  absl::Status AddSteps(Group group);
+  // The step has work only where `runs` is 1, and not 0.
+  absl::Status AddStep(const Group& group, const Expr& runs);
 
   const Context& context_;
   const StoragePlan& storage_;
+  const Tuning& tuning_;
   PackedConstants& packed_;
   Program program_;
   std::map<std::pair<ir::NodeId, texture::Packing>, int> tensors_;
   std::map<PackedConstants::key_type, int> weights_;
-  std::map<std::string, int> kernels_;
+  std::map<std::pair<int, std::string>, int> kernels_;
   std::map<std::string, std::string> functions_;
   std::set<Expr> extents_;
 };

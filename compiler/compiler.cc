@@ -6,9 +6,11 @@
 #include "weft/compiler/assembler.h"
 #include "weft/compiler/ordering.h"
 #include "weft/compiler/precision.h"
+#include "weft/compiler/sibling_products.h"
 #include "weft/compiler/winograd.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/planner/images.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft {
@@ -39,7 +41,15 @@ absl::Status PlanMemory(Program& program, const Facts& facts, planner::Strategy 
 absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options) {
   const Profile& profile = options.profile;
   if (profile.tiles.empty()) return Invalid("the options have no profile; see BuiltInProfile");
+  if (!options.tuning.target.empty() && options.tuning.target != profile.name) {
+    return Invalid("the tuning is for the target ", Quote(options.tuning.target), ", not ",
+                   profile.name);
+  }
   WEFT_ASSIGN_OR_RETURN(ir::Graph simple, ir::Simplify(graph));
+  // A merged product has one precision.
+  if (options.keep_fp32.empty()) {
+    WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(simple));
+  }
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(simple, profile, options.fp16));
   WEFT_ASSIGN_OR_RETURN(const std::vector<bool> halves,
                         options.fp16 ? compiler::ChooseHalves(simple, options.keep_fp32)
@@ -53,7 +63,7 @@ absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& op
   const auto assemble = [&](bool textures) -> absl::StatusOr<Program> {
     const compiler::StoragePlan storage = AssignStorage(context, groups, halves, textures);
     WEFT_ASSIGN_OR_RETURN(Program program,
-                          compiler::Assembler(context, storage, packed).Assemble());
+                          compiler::Assembler(context, storage, options.tuning, packed).Assemble());
     WEFT_RETURN_IF_ERROR(PlanMemory(program, simple.facts(), options.planner));
     return program;
   };

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/compiler/profile.h"
+#include "weft/compiler/tuning.h"
 #include "weft/ir/graph.h"
 #include "weft/planner/planner.h"
 #include "weft/program/program.h"
@@ -21,6 +22,7 @@ struct CompileOptions {
   // Stores float32 weights and activations as halves, but for the layers that match a pattern.
   bool fp16 = false;
   std::vector<std::string> keep_fp32;
+  Tuning tuning;
 };
 
 // The same graph and options always give the same program.

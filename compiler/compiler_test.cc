@@ -4,6 +4,7 @@
 #include "weft/compiler/layout.h"
 #include "weft/ir/composites.h"
 #include "weft/ir/text.h"
+#include "weft/tensor/random.h"
 #include "weft/testing/status_matchers.h"
 
 namespace weft {
@@ -53,6 +54,23 @@ TEST(FusionTest, ATensorThatTwoKernelsReadIsStoredButAMaskIsNot) {
       return %a, %b
     })")),
               ElementsAre("elementwise shared", "elementwise a", "elementwise b"));
+}
+
+TEST(FusionTest, AttentionIsOneProjectionAndOneKernelUnlessItsSharesAreRead) {
+  ir::Builder builder;
+  const ir::Value x = builder.Input("x", {DType::kF32, {9, 8}});
+  const auto project = [&](uint32_t seed) {
+    return SwapAxes(
+        Reshape(MatMul(x, builder.Constant(RandomTensor(DType::kF32, {8, 8}, seed).value())),
+                {9, 2, 4}),
+        0, 1);
+  };
+  const ir::Value shares = ir::Softmax(MatMul(project(1), SwapAxes(project(2), 1, 2)), {-1});
+  builder.graph().AddOutput("y", MatMul(shares, project(3)).id());
+  EXPECT_THAT(Steps(CompileGraph(builder.graph())),
+              ElementsAre(HasSubstr("matmul"), HasSubstr("attention")));
+  builder.graph().AddOutput("shares", shares.id());
+  EXPECT_THAT(Steps(CompileGraph(builder.graph())), Not(testing::Contains(HasSubstr("attention"))));
 }
 
 TEST(FusionTest, SoftmaxAndNormalisationAreOneKernelEach) {

@@ -1,9 +1,12 @@
 #include "weft/compiler/fusion.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
+
+#include "weft/ir/fold.h"
 
 namespace weft::compiler {
 namespace {
@@ -51,10 +54,20 @@ class Fuser {
   }
 
   Fusion Run() && {
-    for (NodeId id = 0; id < graph_.size(); ++id) {
-      if (IsAnchor(graph_[id].op) && group_of_[id] < 0) AddGroup(Grow(id));
+    std::map<NodeId, Attention> attentions;
+    for (Attention& attention : FindAttention(graph_)) {
+      Reserve(attention);
+      attentions.emplace(attention.result, std::move(attention));
     }
-    for (const Group& group : groups_) StoreReusedOperands(graph_[group.anchor()]);
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (!IsAnchor(graph_[id].op) || group_of_[id] >= 0) continue;
+      Group group = Grow(id);
+      if (attentions.contains(id)) group.attention = attentions[id];
+      AddGroup(std::move(group));
+    }
+    for (const Group& group : groups_) {
+      if (!group.attention) StoreReusedOperands(graph_[group.anchor()]);
+    }
     const std::vector<int> costs = RecomputeCosts();
     for (NodeId id = graph_.size() - 1; id >= 0; --id) Place(id, costs[id] <= kMaxRecomputed);
     std::ranges::sort(groups_, {}, &Group::root);
@@ -68,6 +81,22 @@ class Fuser {
     const ir::Shape& read = graph_[node.operands[0]].type.shape;
     if (node.op == Op::kBroadcast) return read == anchor.type.shape && node.type.shape == full;
     return KindOf(node.op) == OpKind::kReduce && read == full && node.attrs == anchor.attrs;
+  }
+
+  // Keeps other groups from the inner nodes. The kernel copies keys and values block by block, so
+  // views and scales of them cost nothing, and they are stored as they were made.
+  void Reserve(const Attention& attention) {
+    for (const NodeId id : attention.inner) group_of_[id] = graph_.size();
+    for (const NodeId product : {attention.scores, attention.result}) {
+      NodeId id = graph_[product].operands[1];
+      const auto is_scaled = [&](const Node& node) {
+        return (node.op == Op::kMul || node.op == Op::kDiv) &&
+               UniformValue(graph_, node.operands[1]);
+      };
+      while (!stored_[id] && (IsSimpleView(graph_[id].op) || is_scaled(graph_[id])))
+        id = graph_[id].operands[0];
+      if (graph_[id].op != Op::kConst) stored_[id] = true;
+    }
   }
 
   // Takes in users in order, and keeps the longest run whose last node alone is read from outside.
@@ -102,6 +131,11 @@ class Fuser {
       const bool between_loops = KindOf(graph_[id].op) == OpKind::kElementwise &&
                                  graph_[id].type.shape == graph_[group.anchor()].type.shape;
       uses_[id] = {group.root(), between_loops ? frame - 1 : frame};
+      branches_[group.root()] += Branches(graph_[id]);
+    }
+    for (const NodeId id : group.attention ? group.attention->inner : std::vector<NodeId>()) {
+      // Each query is read once, and a mask once for each score.
+      uses_[id] = {group.root(), id == group.attention->scores ? id : group.attention->logits};
       branches_[group.root()] += Branches(graph_[id]);
     }
     stored_[group.root()] = true;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "weft/compiler/attention.h"
 #include "weft/compiler/layout.h"
 #include "weft/ir/graph.h"
 
@@ -21,6 +22,9 @@ struct Group {
   ir::NodeId root() const { return members.back(); }
 
   std::vector<ir::NodeId> members;
+  // If the anchor is the second product of this, the kernel computes all of it.
+  std::optional<Attention> attention;
+  bool few_rows = false;  // Which of two variants of a product's kernel this is.
   // A stored tensor whose memory the root takes over.
   std::optional<ir::NodeId> overwrites;
 

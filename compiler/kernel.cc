@@ -17,6 +17,7 @@ struct Schedule {
 Schedule ChooseSchedule(const ir::Graph& graph, const Group& group) {
   const ir::Node& anchor = graph[group.anchor()];
   if (group.is_copy) return {anchor.op == ir::Op::kInput ? "pack" : "copy", ScheduleElementwise};
+  if (group.attention) return {"attention", ScheduleAttention};
   if (anchor.op == ir::Op::kWinogradInput) return {"winograd_in", ScheduleWinogradInput};
   if (anchor.op == ir::Op::kWinogradOutput) return {"winograd_out", ScheduleWinogradOutput};
   switch (KindOf(anchor.op)) {
@@ -69,6 +70,37 @@ std::string Definition(const std::vector<Argument>& arguments, const Code& code)
 }
 
 }  // namespace
+
+Expr HasFewRows(const Context& context, const Group& group) {
+  const ir::Graph& graph = context.graph;
+  const ir::Node& anchor = graph[group.anchor()];
+  if (group.is_copy || anchor.op != ir::Op::kMatMul) return 0;
+  const absl::Span<const Expr> shape = anchor.type.shape;
+  const ir::Node& right = graph[anchor.operands[1]];
+  // A profile with short tiles chooses within the kernel.
+  if (!group.attention &&
+      (!context.profile.short_rows.empty() || right.op != ir::Op::kConst || right.type.rank() != 2))
+    return 0;
+  const Expr rows =
+      group.attention ? shape[shape.size() - 2] : Product(shape.first(shape.size() - 1));
+  return Min(Max(context.profile.few_rows + 1 - rows, 0), 1);
+}
+
+std::string TuningKey(const ir::Graph& graph, const Group& group) {
+  const ir::Node& anchor = graph[group.anchor()];
+  std::string key = ChooseSchedule(graph, group).name;
+  const bool has_loops = IsAnchor(anchor.op) && !group.is_copy;
+  for (const ir::NodeId id : has_loops ? anchor.operands : std::vector{group.root()}) {
+    const auto dim = [](std::string* out, const Expr& e) {
+      *out += e.is_constant() ? absl::StrCat(e.constant()) : "?";
+    };
+    absl::StrAppend(&key, " ", ShortName(graph[id].type.dtype), "[",
+                    absl::StrJoin(graph[id].type.shape, ", ", dim), "]");
+  }
+  if (anchor.attrs.contains("strides"))
+    absl::StrAppend(&key, " by ", DimsText(anchor.ints("strides")));
+  return key;
+}
 
 absl::StatusOr<GeneratedKernel> GenerateKernel(const Context& context, const Group& group) {
   Emitter emitter(context, group);

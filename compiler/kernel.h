@@ -23,6 +23,12 @@ struct GeneratedKernel {
   bool uses_fp64 = false;
 };
 
+// 1 at the dims where the group's variant for few rows should run, and 0 at the others.
+Expr HasFewRows(const Context& context, const Group& group);
+
+// "matmul f32[?, 384] f32[384, 1536]"
+std::string TuningKey(const ir::Graph& graph, const Group& group);
+
 absl::StatusOr<GeneratedKernel> GenerateKernel(const Context& context, const Group& group);
 
 }  // namespace weft::compiler

@@ -8,24 +8,17 @@ namespace weft {
 namespace {
 
 std::vector<Profile> Profiles() {
-  // A work-item is a loop nest, and twelve accumulators leave AVX2 four registers for operands.
-  const Profile cpu = {.name = "cpu",
-                       .work_group_size = 1,
-                       .lanes = 8,
-                       .reduce_lanes = 16,
-                       .elements_per_item = 4096,
-                       .tiles = {{6, 2}, {4, 3}, {8, 1}},
-                       .block_bytes = 192 << 10,
-                       .window_tile = 4};
   const Profile any_gpu = {.work_group_size = 64,
                            .lanes = 4,
-                           .reduce_lanes = 4,
+                           .wide_lanes = 4,
                            .tiles = {{4, 2}, {4, 1}},
+                           .few_rows = 2,
                            .window_tile = 2,
                            .depth_lanes = 4,
                            .shared_reductions = true,
                            .winograd_tiles = {2, 4},
-                           .winograd_weight_bytes = 4 << 20};
+                           .winograd_weight_bytes = 4 << 20,
+                           .winograd_transform_cost = 12};
   Profile gpu = any_gpu;
   gpu.name = "gpu";
   gpu.shared_depth = 16;
@@ -42,10 +35,35 @@ std::vector<Profile> Profiles() {
   mali.name = "mali";
   mali.window_tile = 1;  // Fewer registers let it run more threads.
   mali.flush_interval = 8;
-  return {cpu, gpu, adreno, mali};
+  return {CpuProfile(8), gpu, adreno, mali};
 }
 
 }  // namespace
+
+// A work-item is a loop nest.
+Profile CpuProfile(int lanes) {
+  // Twelve accumulators leave four of sixteen registers for operands.
+  Profile cpu = {.name = "cpu",
+                 .work_group_size = 1,
+                 .lanes = lanes <= 4 ? 4 : 8,
+                 .wide_lanes = lanes <= 4 ? 8 : 16,
+                 .elements_per_item = 4096,
+                 .tiles = {{6, 2}, {4, 3}, {8, 1}},
+                 .short_rows = {4, 1},
+                 .few_rows = 3,
+                 .block_bytes = 192 << 10,
+                 .cached_weight_bytes = 64 << 10,
+                 .window_tile = 4,
+                 .winograd_tiles = {2, 4},
+                 .winograd_weight_bytes = 16 << 20,
+                 .winograd_transform_cost = 16};
+  // Processors with vectors of 16 floats have 32 registers.
+  if (lanes >= 16) {
+    cpu.lanes = 16;
+    cpu.tiles = {{6, 4}, {8, 3}, {8, 2}, {8, 1}};
+  }
+  return cpu;
+}
 
 absl::StatusOr<Profile> BuiltInProfile(absl::string_view name) {
   for (const Profile& profile : Profiles()) {

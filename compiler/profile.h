@@ -21,16 +21,24 @@ struct Profile {
 
   std::string name;
   int work_group_size = 1;  // A power of two.
-  // Elements in a vector: 1, 2, 4, 8 or 16. Reductions may take wider ones, to hide latency.
+  // Elements in a vector: 1, 2, 4, 8 or 16. Reductions and windows take wider ones, which hide
+  // latency and fill cache lines.
   int lanes = 1;
-  int reduce_lanes = 1;
+  int wide_lanes = 1;
   // About how many elements a work-item should read; it takes at least one vector.
   int64_t elements_per_item = 1;
   // The first of those that waste the fewest columns is used.
   std::vector<Tile> tiles;
+  // Heights, falling, for a matrix product's last tile. With none, a product with weights has a
+  // second kernel for up to `few_rows`. Attention always has.
+  std::vector<int> short_rows;
+  int few_rows = 1;
   // The bytes of a product's left operand that neighbouring work-items should share in cache. With
   // 0, a work-item computes one tile.
   int64_t block_bytes = 0;
+  // Weights up to this size stay in cache while a work-item passes its rows over all of them. Of
+  // larger ones it takes one panel, and prefetches the next.
+  int64_t cached_weight_bytes = 0;
   // Neighbouring outputs of a pooling or depthwise window that share their loads.
   int window_tile = 1;
   // The steps of a product's sum that one vector load of its left operand serves.
@@ -45,6 +53,7 @@ struct Profile {
   // transformed weights may take.
   std::vector<int64_t> winograd_tiles;
   int64_t winograd_weight_bytes = 0;
+  double winograd_transform_cost = 0;  // Of storing and loading an element, in multiply-adds.
 
   bool prefers_textures = false;
   texture::Limits texture_limits;
@@ -58,5 +67,8 @@ struct Profile {
 // memory.
 absl::StatusOr<Profile> BuiltInProfile(absl::string_view name);
 std::vector<std::string> BuiltInProfileNames();
+
+// The "cpu" profile for vector registers of `lanes` floats. The built-in one has 8.
+Profile CpuProfile(int lanes);
 
 }  // namespace weft

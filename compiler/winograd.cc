@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "weft/ir/passes/passes.h"
@@ -13,9 +14,6 @@ namespace weft::compiler {
 namespace {
 
 using ir::Op;
-
-// What storing and loading one transformed element costs, in multiply-adds.
-constexpr double kTransformCost = 12;
 
 // The tile that costs least, or 0 for the direct algorithm.
 int64_t ChooseTile(const ir::Graph& graph, const ir::Node& conv, const Profile& profile,
@@ -32,7 +30,8 @@ int64_t ChooseTile(const ir::Graph& graph, const ir::Node& conv, const Profile& 
   double least = 9 * filters * channels;
   for (const int64_t tile : profile.winograd_tiles) {
     const auto points = static_cast<double>((tile + 2) * (tile + 2));
-    double cost = points * (filters * channels + kTransformCost * (filters + channels));
+    double cost =
+        points * (filters * channels + profile.winograd_transform_cost * (filters + channels));
     for (const Expr& side : {conv.type.shape[2], conv.type.shape[3]}) {
       // A dynamic side is taken to be short, and to waste half a tile.
       const int64_t length = std::max<int64_t>(side.AsConstant().value_or(16), 1);
@@ -57,15 +56,26 @@ absl::StatusOr<HostTensor> TransformWeights(const HostTensor& weights, int64_t t
   const int64_t channels = weights.dims()[1];
   WEFT_ASSIGN_OR_RETURN(HostTensor result,
                         HostTensor::Zeros(weights.dtype(), {patch * patch, channels, filters}));
-  for (int64_t pair = 0; pair < channels * filters; ++pair) {
-    std::array<double, 9> window = {};
-    for (int tap = 0; tap < 9; ++tap)
-      window[tap] = weights.GetDouble((pair % filters * channels + pair / filters) * 9 + tap);
-    for (int64_t point = 0; point < patch * patch; ++point) {
-      double sum = 0;
-      for (int tap = 0; tap < 9; ++tap)
-        sum += matrix[point / patch][tap / 3] * matrix[point % patch][tap % 3] * window[tap];
-      result.SetDouble(point * channels * filters + pair, sum);
+  const auto* from = weights.bytes().data();
+  auto* to = reinterpret_cast<float*>(result.mutable_data());
+  // Filters are innermost throughout, so that these loops are vectorised.
+  std::vector<double> taps(9 * filters);
+  std::vector<double> half(3 * filters);
+  for (int64_t channel = 0; channel < channels; ++channel) {
+    for (int64_t f = 0; f < filters; ++f) {
+      std::array<float, 9> window;
+      std::memcpy(window.data(), from + (f * channels + channel) * sizeof(window), sizeof(window));
+      for (int tap = 0; tap < 9; ++tap) taps[tap * filters + f] = window[tap];
+    }
+    const auto combine = [](const std::vector<double>& row, const double* x, int64_t n, auto* y) {
+      const double a = row[0], b = row[1], c = row[2];
+      for (int64_t i = 0; i < n; ++i) y[i] = a * x[i] + b * x[n + i] + c * x[2 * n + i];
+    };
+    for (int64_t i = 0; i < patch; ++i) {
+      combine(matrix[i], taps.data(), 3 * filters, half.data());
+      for (int64_t j = 0; j < patch; ++j)
+        combine(matrix[j], half.data(), filters,
+                to + ((i * patch + j) * channels + channel) * filters);
     }
   }
   return result;

@@ -19,9 +19,11 @@ absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info,
   return std::shared_ptr<Device>(new Device(info, std::move(context), cache_folder));
 }
 
-absl::StatusOr<Buffer> Device::Allocate(int64_t size) {
+absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
+  const cl_mem_flags flags =
+      CL_MEM_READ_WRITE | (mappable && info_.shares_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
   cl_int code = CL_SUCCESS;
-  Buffer buffer(driver().clCreateBuffer(context(), CL_MEM_READ_WRITE, size, nullptr, &code),
+  Buffer buffer(driver().clCreateBuffer(context(), flags, size, nullptr, &code),
                 driver().clReleaseMemObject);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateBuffer"), "cannot allocate ", size,
                                 " bytes on ", info_.name));
@@ -101,8 +103,9 @@ absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_vie
   return Module{std::move(program), key};
 }
 
-void Device::Cache(const Module& module) const {
-  if (module.cache_key.empty() || !cache_.enabled()) return;
+void Device::Cache(Module& module) const {
+  const std::string cache_key = std::exchange(module.cache_key, "");
+  if (cache_key.empty() || !cache_.enabled()) return;
   const auto query = [&](cl_program_info key, size_t size, void* value) {
     return driver().clGetProgramInfo(module.handle.get(), key, size, value, nullptr) == CL_SUCCESS;
   };
@@ -111,7 +114,7 @@ void Device::Cache(const Module& module) const {
   std::string binary(size, '\0');
   char* data = binary.data();
   if (query(CL_PROGRAM_BINARIES, sizeof(data), static_cast<void*>(&data)))
-    cache_.Store(module.cache_key, binary);
+    cache_.Store(cache_key, binary);
 }
 
 absl::StatusOr<Kernel> Device::CreateKernel(const Module& module, const std::string& name,

@@ -50,7 +50,7 @@ struct ImageShape {
 // Kernels that have been built together.
 struct Module {
   Handle<cl_program> handle;
-  std::string cache_key;  // Empty if the binary came from the cache.
+  std::string cache_key;  // Empty if the binary is in the cache.
 };
 
 // Safe to use from several threads.
@@ -72,7 +72,8 @@ class Device {
   Counters counters() const { return {source_builds_, binary_builds_, allocations_}; }
 
   // `size` is at least 1. Some drivers report a lack of memory only at the first use.
-  absl::StatusOr<Buffer> Allocate(int64_t size);
+  // A `mappable` buffer is in memory that the host can reach, where it and the device share any.
+  absl::StatusOr<Buffer> Allocate(int64_t size, bool mappable = false);
 
   // With a copy of `texels`, if they are given.
   absl::StatusOr<Buffer> CreateImage(const ImageShape& shape, const void* texels = nullptr);
@@ -84,7 +85,7 @@ class Device {
   absl::StatusOr<Module> Build(const std::string& source, absl::string_view defines = "");
   // Puts a module that was built from source in the cache. This is apart from Build because a CPU
   // driver's binary holds only the work-group code that launches have made it generate.
-  void Cache(const Module& module) const;
+  void Cache(Module& module) const;
   // Fails if the kernel cannot run in work-groups of `work_group_size`.
   absl::StatusOr<Kernel> CreateKernel(const Module& module, const std::string& name,
                                       int work_group_size) const;

@@ -38,6 +38,8 @@ absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, c
   info.driver_version = text(CL_DRIVER_VERSION);
   info.platform = platform_text(CL_PLATFORM_NAME);
   info.platform_version = platform_text(CL_PLATFORM_VERSION);
+  info.float_lanes = number(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, cl_uint{});
+  info.shares_host_memory = number(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{}) != 0;
   info.compute_units = number(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint{});
   info.max_work_group_size = number(CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t{});
   info.global_memory = number(CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong{});

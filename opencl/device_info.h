@@ -27,6 +27,7 @@ struct DeviceInfo {
   std::string platform_version;
   int64_t compute_units = 0;
   int64_t max_work_group_size = 0;
+  int64_t float_lanes = 0;  // In a native vector.
   // In bytes.
   int64_t global_memory = 0;
   int64_t local_memory = 0;
@@ -37,6 +38,7 @@ struct DeviceInfo {
   int64_t max_image_width = 0;
   int64_t image_pitch_alignment = 0;  // Of an image over a buffer; 0 if there can be none.
   int64_t max_read_images = 0;
+  bool shares_host_memory = false;
   bool fp16 = false;
   bool fp64 = false;
   bool exact_divide = false;  // Float division and square roots can be correctly rounded.

@@ -23,6 +23,8 @@
   X(clEnqueueCopyBuffer);        \
   X(clEnqueueFillBuffer);        \
   X(clEnqueueFillImage);         \
+  X(clEnqueueMapBuffer);         \
+  X(clEnqueueUnmapMemObject);    \
   X(clEnqueueNDRangeKernel);     \
   X(clEnqueueReadBuffer);        \
   X(clEnqueueWriteBuffer);       \

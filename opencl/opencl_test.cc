@@ -71,7 +71,8 @@ TEST(DeviceTest, CachesBinariesAndRebuildsBadOnes) {
   const std::string folder = testing::TempDir() + "cache/nested";
   const auto source_builds = [&](const std::string& source) {
     const std::shared_ptr<Device> device = Device::Open(TestDevice()->info(), folder).value();
-    device->Cache(device->Build(source).value());
+    Module module = device->Build(source).value();
+    device->Cache(module);
     return device->counters().source_builds;
   };
   EXPECT_EQ(source_builds(kSource), 1);

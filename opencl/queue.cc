@@ -1,6 +1,7 @@
 #include "weft/opencl/queue.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "weft/support/status.h"
 
@@ -36,6 +37,29 @@ absl::Status Queue::Read(cl_mem buffer, int64_t offset, int64_t size, void* byte
   return ToStatus(driver_->clEnqueueReadBuffer(handle_.get(), buffer, CL_FALSE, offset, size, bytes,
                                                0, nullptr, nullptr),
                   "clEnqueueReadBuffer");
+}
+
+absl::Status Queue::WithMapping(cl_mem buffer, cl_map_flags flags, int64_t offset, int64_t size,
+                                absl::FunctionRef<void(void*)> use) {
+  if (size == 0) return absl::OkStatus();
+  cl_int code = CL_SUCCESS;
+  void* mapped = driver_->clEnqueueMapBuffer(handle_.get(), buffer, CL_TRUE, flags, offset, size, 0,
+                                             nullptr, nullptr, &code);
+  WEFT_RETURN_IF_ERROR(ToStatus(code, "clEnqueueMapBuffer"));
+  use(mapped);
+  return ToStatus(
+      driver_->clEnqueueUnmapMemObject(handle_.get(), buffer, mapped, 0, nullptr, nullptr),
+      "clEnqueueUnmapMemObject");
+}
+
+absl::Status Queue::WriteMapped(cl_mem buffer, int64_t offset, absl::string_view bytes) {
+  return WithMapping(buffer, CL_MAP_WRITE_INVALIDATE_REGION, offset, std::ssize(bytes),
+                     [&](void* mapped) { std::memcpy(mapped, bytes.data(), bytes.size()); });
+}
+
+absl::Status Queue::ReadMapped(cl_mem buffer, int64_t offset, int64_t size, void* bytes) {
+  return WithMapping(buffer, CL_MAP_READ, offset, size,
+                     [&](void* mapped) { std::memcpy(bytes, mapped, size); });
 }
 
 absl::Status Queue::Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset,

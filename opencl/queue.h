@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "weft/opencl/device.h"
@@ -22,6 +23,9 @@ class Queue {
 
   absl::Status Write(cl_mem buffer, int64_t offset, absl::string_view bytes);
   absl::Status Read(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
+  // These wait for earlier commands, and copy on the caller's thread, through a mapping.
+  absl::Status WriteMapped(cl_mem buffer, int64_t offset, absl::string_view bytes);
+  absl::Status ReadMapped(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
   absl::Status Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset, int64_t size);
   absl::Status Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte);
   absl::Status FillImage(cl_mem image, float value);
@@ -37,6 +41,9 @@ class Queue {
  private:
   Queue(const Driver& driver, Handle<cl_command_queue> handle)
       : driver_(&driver), handle_(std::move(handle)) {}
+
+  absl::Status WithMapping(cl_mem buffer, cl_map_flags flags, int64_t offset, int64_t size,
+                           absl::FunctionRef<void(void*)> use);
 
   const Driver* driver_;
   Handle<cl_command_queue> handle_;

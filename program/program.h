@@ -77,7 +77,8 @@ struct Program {
     // What it may find wrong with the data. It lowers the status to the number of the fault.
     std::vector<std::string> faults;
     Expr flops;
-    bool is_copy = false;  // It only stores a tensor again, in another order or place.
+    bool is_copy = false;    // It only stores a tensor again, in another order or place.
+    std::string tuning_key;  // What a tuning calls its kernel. A file does not keep this.
   };
 
   std::string target;  // The name of the profile.

@@ -73,7 +73,7 @@ absl::Status Model::Build() {
                         device_->Build(SourceOf(program_),
                                        device_->info().fp16 ? Program::kHalfArithmeticOption : ""));
   if (parent_ == nullptr) WEFT_RETURN_IF_ERROR(LaunchEachKernel());
-  device_->Cache(module_);
+  if (device_->info().type != opencl::DeviceInfo::Type::kCpu) device_->Cache(module_);
   return absl::OkStatus();
 }
 

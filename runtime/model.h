@@ -30,6 +30,11 @@ class Model {
   static absl::StatusOr<std::shared_ptr<const Model>> Load(std::shared_ptr<opencl::Device> device,
                                                            Program program);
 
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  // A CPU driver takes as long to hand over its binary as to build it, so that is cached only now.
+  ~Model() { device_->Cache(module_); }
+
   const Program& program() const { return program_; }
   opencl::Device& device() const { return *device_; }
   // The model whose steps run at `dims`: this one or, if an image would not fit, its fallback.

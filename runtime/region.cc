@@ -30,7 +30,7 @@ absl::Status Region::Grow(int64_t size) {
   if (!parts_.empty() && parts_.back().size < part_size_) parts_.pop_back();
   while (this->size() < size) {
     const int64_t part = std::min(part_size_, size - this->size());
-    WEFT_ASSIGN_OR_RETURN(opencl::Buffer buffer, device_->Allocate(part));
+    WEFT_ASSIGN_OR_RETURN(opencl::Buffer buffer, device_->Allocate(part, mappable_));
     parts_.push_back({std::move(buffer), part});
   }
   return absl::OkStatus();

@@ -20,7 +20,8 @@ int64_t PartSize(const opencl::DeviceInfo& device);
 class Region {
  public:
   // `device` outlives the region.
-  explicit Region(opencl::Device& device) : device_(&device), part_size_(PartSize(device.info())) {}
+  explicit Region(opencl::Device& device, bool mappable = false)
+      : device_(&device), mappable_(mappable), part_size_(PartSize(device.info())) {}
 
   // The bytes that are allocated.
   int64_t size() const;
@@ -44,6 +45,7 @@ class Region {
   };
 
   opencl::Device* device_;
+  bool mappable_;
   int64_t part_size_;
   int64_t version_ = 0;
   std::vector<Part> parts_;  // All but the last are whole.

@@ -8,6 +8,8 @@ namespace {
 
 // Repeated, this makes a status above the number of any fault.
 constexpr uint8_t kNoFaultByte = 0x7f;
+// A mapping spares a driver its staging copy, but costs a wait, which a small tensor is not worth.
+constexpr size_t kLeastMappedBytes = 256 << 10;
 
 }  // namespace
 
@@ -18,7 +20,8 @@ Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptio
       queue_(std::move(queue)),
       status_(std::move(status)),
       arena_(*device),
-      ports_(*device) {}
+      ports_(*device, /*mappable=*/true),
+      maps_ports_(device->info().shares_host_memory) {}
 
 absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(std::shared_ptr<opencl::Device> device,
                                                              SessionOptions options) {
@@ -41,7 +44,14 @@ absl::Status Workspace::Begin() {
   return absl::OkStatus();
 }
 
+bool Workspace::Maps(DeviceAddress address, const HostTensor& tensor) const {
+  return maps_ports_ && tensor.bytes().size() >= kLeastMappedBytes &&
+         address.buffer == ports_.At(0).buffer;
+}
+
 absl::Status Workspace::Write(DeviceAddress address, const HostTensor& bytes) {
+  if (Maps(address, bytes))
+    return queue_.WriteMapped(address.buffer, address.offset, bytes.bytes());
   in_flight_.push_back(bytes);
   return queue_.Write(address.buffer, address.offset, bytes.bytes());
 }
@@ -50,7 +60,8 @@ absl::StatusOr<HostTensor> Workspace::Read(DeviceAddress address, DType dtype, D
   WEFT_ASSIGN_OR_RETURN(HostTensor value, HostTensor::Zeros(dtype, std::move(dims)));
   in_flight_.push_back(value);
   WEFT_RETURN_IF_ERROR(
-      queue_.Read(address.buffer, address.offset, std::ssize(value.bytes()), value.mutable_data()));
+      (queue_.*(Maps(address, value) ? &opencl::Queue::ReadMapped : &opencl::Queue::Read))(
+          address.buffer, address.offset, std::ssize(value.bytes()), value.mutable_data()));
   return value;
 }
 

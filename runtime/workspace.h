@@ -58,12 +58,15 @@ class Workspace {
   Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptions options,
             opencl::Queue queue, opencl::Buffer status);
 
+  bool Maps(DeviceAddress address, const HostTensor& tensor) const;
+
   SessionOptions options_;
   std::shared_ptr<TensorPool> pool_;
   opencl::Queue queue_;
   opencl::Buffer status_;
   Region arena_;
   Region ports_;
+  bool maps_ports_;
   std::vector<const std::string*> faults_;
   bool status_is_clear_ = false;
   std::vector<HostTensor> in_flight_;

@@ -21,6 +21,27 @@ class ScheduleTest : public testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(Targets, ScheduleTest, testing::ValuesIn(BuiltInProfileNames()),
                          [](const auto& info) { return info.param; });
 
+TEST(ProfileTest, EveryVectorWidthAndSomeTuningsGiveTheSameResults) {
+  const ir::Graph graph = ir::ParseGraph(R"(
+    func(%x: f32[1, 9, h, 5]) {
+      %w: f32[70, 9, 2, 1] = const random
+      %y = conv(%x, %w) {strides = [1, 1], dilations = [1, 1], low = [1, 0], high = [0, 0], groups = 1}
+      %z = window_max(%y) {window = [2, 2], strides = [1, 1], dilations = [1, 1], low = [0, 1], high = [1, 0]}
+      return %z
+    })")
+                              .value();
+  for (const int lanes : {4, 16})
+    EXPECT_OK(MatchesInterpreter(graph, {CpuProfile(lanes)}, {{{"h", 7}}}));
+  for (const char* target : {"cpu", "gpu"}) {
+    CompileOptions options = {BuiltInProfile(target).value()};
+    const std::vector<Tuning::Settings> candidates = TuningCandidates(options.profile);
+    for (size_t i = 0; i < candidates.size(); i += 7) {
+      options.tuning = {target, {{Tuning::kEveryKernel, candidates[i]}}};
+      EXPECT_OK(MatchesInterpreter(graph, options, {{{"h", 7}}})) << ToString(options.tuning);
+    }
+  }
+}
+
 TEST_P(ScheduleTest, MatMul) {
   EXPECT_OK(Matches(R"(
     func(%a: f32[b, m, k], %c: f32[b, k, n], %x: f32[m, 19], %i: i32[m, k], %j: i32[k, 5]) {
@@ -36,6 +57,25 @@ TEST_P(ScheduleTest, MatMul) {
                      {{"b", 1}, {"m", 401}, {"k", 3}, {"n", 16}},
                      {{"b", 2}, {"m", 3}, {"k", 0}, {"n", 5}},
                      {{"b", 2}, {"m", 0}, {"k", 4}, {"n", 5}}}));
+}
+
+TEST_P(ScheduleTest, SiblingProductsAndEveryHeightOfTheLastTile) {
+  std::vector<Bindings> shapes;
+  for (int m = 1; m <= 7; ++m) shapes.push_back({{"m", m}});
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[m, 70]) {
+      %w1: f32[70, 100] = const random
+      %w2: f32[70, 9] = const random
+      %w3: f32[70, 140] = const random
+      %b: f32[1, 9] = const random
+      %bias = broadcast(%b) {shape = [m, 9]}
+      %q = matmul(%x, %w1)
+      %k = matmul(%x, %w2)
+      %biased = add(%bias, %k)
+      %v = matmul(%x, %w3)
+      return %q, %biased, %v
+    })",
+                    shapes));
 }
 
 TEST_P(ScheduleTest, OneTensorAsBothOperands) {

@@ -36,6 +36,11 @@ std::string Accessor::Address(const Expr& offset) const {
   return absl::StrCat(pointer_, "[", code_->Int(offset), "]");
 }
 
+std::string Accessor::IntegerAddress(const Expr& offset) const {
+  return absl::StrCat("(size_t)", pointer_, " + (size_t)(", code_->Int(offset), ") * ",
+                      element_bytes());
+}
+
 // The vector at `offset` as an lvalue, or nothing if it may not be aligned. Drivers split the
 // unaligned forms into smaller accesses.
 std::string Accessor::Vector(const Expr& offset, int lanes, const char* qualifier) const {

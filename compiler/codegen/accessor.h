@@ -29,6 +29,9 @@ class Accessor {
   // From the pointer, in elements, simplified.
   Expr Offset(const Index& index) const;
 
+  // The address of the element at `offset` as an integer, which need not be within the tensor.
+  std::string IntegerAddress(const Expr& offset) const;
+  int element_bytes() const { return SizeOf(storage_.dtype); }
   Val Load(const Index& index) const;
   void Store(const Index& index, const Val& value) const;
 

@@ -78,6 +78,11 @@ class Code {
   std::string InRange(const Expr& e, const Expr& extent);
   static std::string All(const std::vector<std::string>& conditions);
 
+  // Works out the divisions in `index` here. A driver cannot move one out of a loop or a branch.
+  void Hoist(const Index& index) {
+    for (const Expr& e : index) Int(e);
+  }
+
   // Launches one work-item for each index below `graph_extents`, and returns this item's. Once
   // only.
   Index WorkItem(const ir::Shape& graph_extents);

@@ -4,6 +4,7 @@
 // OpenCL's comparisons give them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -55,13 +56,21 @@ class Scratch {
   // A position counts vectors for a value with lanes, and elements for one without.
   void Write(const std::string& position, const Val& value);
   Val Read(const std::string& position, int lanes);
+  // These take the position of an element, which may vary by lane. Not for bools.
+  void WriteAt(const Expr& element, const Val& value);
+  Val ReadAt(const Expr& element);
+  void Fill(const Val& scalar);
 
  private:
   Scratch(Code& code, DType dtype, int lanes, int vectors, bool local);
   std::string Place(const std::string& position, int lanes) const;
+  // The number of the vector that the lanes of `element` make up, if they do.
+  std::optional<Expr> WholeVector(const Expr& element) const;
 
   Code& code_;
   DType dtype_;
+  int lanes_;
+  int vectors_;
   std::string name_;
 };
 

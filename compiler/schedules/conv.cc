@@ -34,6 +34,7 @@ class ConvSchedule {
         product_(emitter, {{groups_},
                            Positions(node_.type.shape),
                            filters_,
+                           Product(slide_.window) * channels_,
                            Product(slide_.strides) * channels_}) {}
 
   Expr Run() {

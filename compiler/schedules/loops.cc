@@ -53,6 +53,29 @@ void ForEachVector(Code& code, const Expr& extent, int lanes, const Chunk& chunk
   code.Close();
 }
 
+Val FoldTeam(Code& code, ir::Op combiner, const Val& value, int64_t team, const Expr& member) {
+  if (team == 1) return value;
+  const int lanes = value.lanes;
+  Scratch shared = Scratch::Local(code, value.dtype, lanes, static_cast<int>(team));
+  shared.Write(code.Int(member), value);
+  code.Barrier();
+  // Each round folds four values, which takes fewer barriers than halving.
+  for (int64_t count = team; count > 1; count = (count + 3) / 4) {
+    const int64_t stride = (count + 3) / 4;
+    code.If(code.AtMost(member, stride - 1));
+    Val total = shared.Read(code.Int(member), lanes);
+    for (int64_t next = stride; next < count; next += stride)
+      total =
+          Apply(code, combiner, total.dtype, {total, shared.Read(code.Int(member + next), lanes)});
+    shared.Write(code.Int(member), total);
+    code.Close();
+    code.Barrier();
+  }
+  Val total = shared.Read("0", lanes);
+  code.Barrier();  // A loop around this may write the array again.
+  return total;
+}
+
 void ForEachElement(Emitter& emitter, const Sweep& sweep,
                     absl::FunctionRef<void(const Index&)> body, int64_t team, Expr* member) {
   Code& code = emitter.code();
@@ -76,6 +99,7 @@ void ForEachElement(Emitter& emitter, const Sweep& sweep,
   const Expr count = code.Size(rows);
   const Index row = code.Unflatten(code.For("row", first, Min(first + rows_per_item, count), count),
                                    code.Sizes(row_dims));
+  if (sweep.cost != 1) code.Hoist(row);
   Index index(sweep.shape.size());
   for (size_t i = 0; i < row.size(); ++i) index[row_axes[i]] = row[i];
   ForEachVector(code, code.Size(length), lanes, {item[1], vectors, texels},

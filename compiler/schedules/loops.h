@@ -27,6 +27,13 @@ struct Chunk {
 void ForEachVector(Code& code, const Expr& extent, int lanes, const Chunk& chunk,
                    absl::FunctionRef<void(const Expr& position)> body);
 
+inline int VectorsFor(int64_t elements, int lanes) {
+  return static_cast<int>((elements + lanes - 1) / lanes);
+}
+
+// Gives each member of a team the fold of all members' values. The team is the work-group.
+Val FoldTeam(Code& code, ir::Op combiner, const Val& value, int64_t team, const Expr& member);
+
 // How the elements of a shape are spread over work-items.
 struct Sweep {
   ir::Shape shape;

@@ -15,7 +15,9 @@ Expr ScheduleMatMul(Emitter& emitter) {
   TiledProduct product(emitter, {{shape.begin(), shape.begin() + batch_rank},
                                  {shape.begin() + batch_rank, shape.end() - 1},
                                  shape.back(),
-                                 depth});
+                                 depth,
+                                 depth,
+                                 /*short_tiles=*/true});
 
   std::optional<Accessor> packed;
   if (right.op == ir::Op::kConst) {

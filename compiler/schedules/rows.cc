@@ -36,8 +36,7 @@ class RowSchedule {
     const int vector_axis = std::ranges::count(reduced_, inner_) > 0 ? -1 : inner_;
     ForEachElement(
         emitter_,
-        {emitter_.anchor().type.shape, layout_, vector_axis, emitter_.profile().reduce_lanes,
-         length},
+        {emitter_.anchor().type.shape, layout_, vector_axis, emitter_.profile().wide_lanes, length},
         [&](const Index& row) { EmitRow(row); }, team_, &member_);
     return Product(full_) * std::ssize(emitter_.group().members);
   }
@@ -50,7 +49,7 @@ class RowSchedule {
       if (IsInvertibleView(node.op)) break;
       stores_row = node.type.shape == emitter_.anchor().type.shape;
       if (KindOf(node.op) == ir::OpKind::kReduce) {
-        emitter_.Bind(id, FoldTeam(Combiner(node.op), Fold(node, row, 0)));
+        emitter_.Bind(id, FoldTeam(code_, Combiner(node.op), Fold(node, row, 0), team_, member_));
       } else if (stores_row) {
         emitter_.Bind(id, emitter_.Compute(id, row));
       }
@@ -65,35 +64,11 @@ class RowSchedule {
   }
 
   int LanesAlong(int64_t axis) const {
-    return axis == inner_ ? LanesFor(full_[axis], emitter_.profile().reduce_lanes) : 1;
+    return axis == inner_ ? LanesFor(full_[axis], emitter_.profile().wide_lanes) : 1;
   }
 
   Chunk ChunkAt(size_t level) const {
     return level + 1 == reduced_.size() ? Chunk{.team = team_, .member = member_} : Chunk();
-  }
-
-  // Gives every member the fold of all members' values.
-  Val FoldTeam(ir::Op combiner, const Val& value) {
-    if (team_ == 1) return value;
-    const int lanes = value.lanes;
-    Scratch shared = Scratch::Local(code_, value.dtype, lanes, static_cast<int>(team_));
-    shared.Write(code_.Int(member_), value);
-    code_.Barrier();
-    // Each round folds four values, which takes fewer barriers than halving.
-    for (int64_t count = team_; count > 1; count = (count + 3) / 4) {
-      const int64_t stride = (count + 3) / 4;
-      code_.If(code_.AtMost(member_, stride - 1));
-      Val total = shared.Read(code_.Int(member_), lanes);
-      for (int64_t next = stride; next < count; next += stride)
-        total = Apply(code_, combiner, total.dtype,
-                      {total, shared.Read(code_.Int(member_ + next), lanes)});
-      shared.Write(code_.Int(member_), total);
-      code_.Close();
-      code_.Barrier();
-    }
-    Val total = shared.Read("0", lanes);
-    code_.Barrier();  // A loop around this may write the array again.
-    return total;
   }
 
   // Folds the reduced axes from number `level` on.

@@ -19,6 +19,7 @@ Expr ScheduleWindow(Emitter& emitter);
 Expr ScheduleWinogradInput(Emitter& emitter);
 Expr ScheduleWinogradOutput(Emitter& emitter);
 Expr ScheduleMatMul(Emitter& emitter);
+Expr ScheduleAttention(Emitter& emitter);
 // Any other convolution, as a product whose rows are output positions.
 Expr ScheduleConv(Emitter& emitter);
 

@@ -7,6 +7,19 @@
 
 namespace weft::compiler {
 
+namespace {
+
+// OpenCL's own prefetch does nothing on PoCL.
+constexpr const char* kPrefetch =
+    R"(#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(address) __builtin_prefetch((const void*)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+)";
+
+}  // namespace
+
 TiledProduct::TiledProduct(Emitter& emitter, Problem problem)
     : emitter_(emitter),
       code_(emitter.code()),
@@ -28,6 +41,12 @@ TiledProduct::TiledProduct(Emitter& emitter, Problem problem)
   // Most of a work-group would idle on a thin product.
   shared_ = profile.shared_depth > 0 && rows >= 16 && columns >= 16;
   if (shared_) tile_ = {profile.shared_rows, 1};
+  panel_ = width() * (shared_ ? profile.shared_rows : 1);
+  // It reads the weights of the other variant.
+  if (emitter.group().few_rows) {
+    shared_ = false;
+    tile_ = {1, 1};
+  }
 
   const std::vector<ir::NodeId>& operands = emitter.anchor().operands;
   const bool has_weights = emitter.graph()[operands[1]].op == ir::Op::kConst;
@@ -41,15 +60,35 @@ std::optional<Accessor> TiledProduct::PackRight(const HostTensor& value, Dims or
   const ir::NodeId id = emitter_.anchor().operands[1];
   if (emitter_.IsTexture(id)) return std::nullopt;
   whole_panels_ = true;
-  const int64_t panel = width() * (shared_ ? emitter_.profile().shared_rows : 1);
-  return emitter_.Constant(id, value, {std::move(order), column_axis, panel});
+  packed_ = emitter_.Constant(id, value, {std::move(order), column_axis, panel_});
+  return packed_;
 }
 
-int64_t TiledProduct::TilesPerItem() const {
+// Of one batch.
+int64_t TiledProduct::WeightBytes() const {
+  return packed_ ? (problem_.depth * problem_.columns).constant() * packed_->element_bytes()
+                 : kInt64Max;
+}
+
+int64_t TiledProduct::TilesPerItem(bool all_panels) const {
   if (emitter_.profile().block_bytes == 0) return 1;
+  if (all_panels)
+    return std::clamp<int64_t>(
+        emitter_.profile().cached_weight_bytes * 2 / std::max<int64_t>(WeightBytes(), 1), 4, 32);
   const int64_t row_bytes =
       std::clamp<int64_t>(problem_.row_elements.AsConstant().value_or(256), 1, 1 << 20) * 4;
   return std::clamp<int64_t>(emitter_.profile().block_bytes / (row_bytes * tile_.rows), 4, 32);
+}
+
+void TiledProduct::StartPrefetch(const Expr& batch, const Expr& next_panel, const Expr& tiles) {
+  code_.Define("PREFETCH", kPrefetch);
+  const Expr panels = CeilDiv(problem_.columns, width());
+  code_.Line("size_t ahead = ",
+             packed_->IntegerAddress((batch * panels + next_panel) * problem_.depth * width()),
+             ";");
+  code_.Line("const size_t pace = ",
+             code_.Int(CeilDiv(width() * packed_->element_bytes(), Max(tiles, 1))), ";");
+  prefetch_ = "PREFETCH(ahead += pace);";
 }
 
 void TiledProduct::Step(const Expr& k, Left left, Right right) {
@@ -65,7 +104,8 @@ void TiledProduct::Step(const Expr& k, Left left, Right right) {
     }
     code_.Close();
   }
-  for (int r = 0; r < tile_.rows; ++r) {
+  if (!prefetch_.empty()) code_.Line(prefetch_);
+  for (int r = 0; r < summed_rows_; ++r) {
     const Val scalars = left(r, k);
     for (int v = 0; v < tile_.vectors; ++v)
       AddProducts(code_, totals_[r * tile_.vectors + v], scalars, vectors[v], half_products_);
@@ -89,6 +129,7 @@ void TiledProduct::AddRow(const Expr& row) {
   const Expr count = code_.Size(Product(problem_.rows));
   rows_.push_back(code_.Unflatten(code_.NameIndex("row", code_.Int(Min(row, count - 1)), count),
                                   code_.Sizes(problem_.rows)));
+  if (!problem_.short_tiles) code_.Hoist(rows_.back());
 }
 
 void TiledProduct::StartTotals() {
@@ -99,14 +140,24 @@ void TiledProduct::StartTotals() {
 
 void TiledProduct::Store(const Expr& first_row, const Expr& panel, Place place) {
   // Through an array, the consumers' code is written once and not for each register.
-  Scratch results(code_, totals_[0].dtype, lanes_, tile_.rows * tile_.vectors);
-  for (size_t i = 0; i < totals_.size(); ++i) results.Write(absl::StrCat(i), totals_[i]);
+  // Two at once give long chains, such as an exponential's, something to overlap with.
+  const bool paired = emitter_.profile().wide_lanes >= 2 * lanes_ && tile_.vectors % 2 == 0 &&
+                      !emitter_.writes_texels() && Mod(problem_.columns, int64_t{2} * lanes_) == 0;
+  const int lanes = paired ? 2 * lanes_ : lanes_;
+  const auto vectors = static_cast<int>(width() / lanes);
+  const DType dtype = totals_[0].dtype;
+  Scratch results(code_, dtype, lanes, tile_.rows * vectors);
+  for (size_t i = 0; i < totals_.size(); i += paired ? 2 : 1) {
+    const std::string text = paired ? absl::StrCat("(", RegisterType(dtype, lanes), ")(",
+                                                   totals_[i].text, ", ", totals_[i + 1].text, ")")
+                                    : totals_[i].text;
+    results.Write(absl::StrCat(paired ? i / 2 : i), {text, dtype, lanes});
+  }
   const Expr count = code_.Size(Product(problem_.rows));
   const Expr row = code_.For("row", first_row, Min(first_row + tile_.rows, count), count);
   const Index row_index = code_.Unflatten(row, code_.Sizes(problem_.rows));
-  const Chunk chunk = {
-      .index = panel, .vectors = tile_.vectors, .whole_tail = emitter_.writes_texels()};
-  ForEachVector(code_, code_.Size(problem_.columns), lanes_, chunk, [&](const Expr& column) {
+  const Chunk chunk = {.index = panel, .vectors = vectors, .whole_tail = emitter_.writes_texels()};
+  ForEachVector(code_, code_.Size(problem_.columns), lanes, chunk, [&](const Expr& column) {
     const Expr within = (row - first_row - panel) * width() +
                         (code_.Varies(column) ? code_.AtLane(column, 0) : column);
     emitter_.Finish(place(row_index, column),
@@ -119,38 +170,64 @@ void TiledProduct::Emit(absl::FunctionRef<void()> sum, Place place) {
   shared_ ? EmitShared(sum, place) : EmitPrivate(sum, place);
 }
 
+void TiledProduct::SumTile(const Expr& rows_left, absl::FunctionRef<void()> sum) {
+  std::vector<int> heights = {tile_.rows};
+  if (problem_.short_tiles && whole_panels_) {
+    const int64_t last = Mod(Product(problem_.rows), tile_.rows).AsConstant().value_or(-1);
+    for (const int height :
+         last < 0 ? emitter_.profile().short_rows : std::vector{static_cast<int>(last)}) {
+      if (height > 0 && height < heights.back()) heights.push_back(height);
+    }
+  }
+  for (size_t i = 0; i < heights.size(); ++i) {
+    code_.If(i + 1 < heights.size() ? absl::StrCat(code_.Int(rows_left), " > ", heights[i + 1])
+                                    : "");
+    summed_rows_ = heights[i];
+    sum();
+    if (i + 1 < heights.size()) code_.Else();
+  }
+  for (size_t i = 0; i < heights.size(); ++i) code_.Close();
+}
+
 void TiledProduct::EmitPrivate(absl::FunctionRef<void()> sum, Place place) {
+  const int64_t cached = emitter_.profile().cached_weight_bytes;
+  const bool all_panels = cached > 0 && WeightBytes() <= cached;
+  const int64_t most_tiles = TilesPerItem(all_panels);
   const Expr tiles = CeilDiv(Product(problem_.rows), tile_.rows);
-  const Expr blocks = CeilDiv(tiles, TilesPerItem());
+  const Expr blocks = CeilDiv(tiles, most_tiles);
+  const Expr panels = CeilDiv(problem_.columns, width());
   // Panels vary fastest, so that a block of rows stays in the cache while they pass.
-  const Index item =
-      code_.WorkItem({Product(problem_.batch), blocks, CeilDiv(problem_.columns, width())});
+  const Index item = code_.WorkItem({Product(problem_.batch), blocks, all_panels ? 1 : panels});
   batch_ = code_.Unflatten(item[0], code_.Sizes(problem_.batch));
-  first_column_ = item[2] * width();
-
   // Blocks differ by at most one tile, since a driver may hand each core a fixed share of them.
-  const Expr share = TilesPerItem() == 1 ? 1 : code_.Size(FloorDiv(tiles, Max(blocks, 1)));
-  const Expr spare = TilesPerItem() == 1 ? 0 : code_.Size(Mod(tiles, Max(blocks, 1)));
-  const auto first_tile = [&](const Expr& block) {
-    return code_.Simplify(block * share + Min(block, spare));
-  };
-  const Expr first_row =
-      code_.For("tile", first_tile(item[1]), first_tile(item[1] + 1), code_.Size(tiles)) *
-      tile_.rows;
-  for (int r = 0; r < tile_.rows; ++r) AddRow(first_row + r);
-  StartTotals();
+  const Expr share = most_tiles == 1 ? 1 : code_.Size(FloorDiv(tiles, Max(blocks, 1)));
+  const Expr spare = most_tiles == 1 ? 0 : code_.Size(Mod(tiles, Max(blocks, 1)));
+  const Expr begin = code_.Simplify(item[1] * share + Min(item[1], spare));
+  const Expr end = code_.Simplify((item[1] + 1) * share + Min(item[1] + 1, spare));
+  if (cached > 0 && packed_ && (!all_panels || Product(problem_.batch) != 1))
+    StartPrefetch(item[0], all_panels ? panels : item[2] + 1,
+                  all_panels ? code_.Size(tiles) : end - begin);
+  if (!prefetch_.empty() && all_panels)
+    code_.Line("ahead += pace * ", code_.Int(begin * panels * problem_.depth), ";");
 
+  const Expr first_row = code_.For("tile", begin, end, code_.Size(tiles)) * tile_.rows;
+  for (int r = 0; r < tile_.rows; ++r) AddRow(first_row + r);
+  const Expr panel = item[2] + code_.For("panel", all_panels ? panels : 1);
+  first_column_ = panel * width();
+  StartTotals();
+  const Expr rows_left = code_.Size(Product(problem_.rows)) - first_row;
   const std::string whole =
       whole_panels_ ? "" : code_.AtMost(first_column_ + width(), code_.Size(problem_.columns));
   code_.If(whole);
-  sum();
+  SumTile(rows_left, sum);
   if (!whole.empty()) {
     code_.Else();
     clamp_columns_ = true;
-    sum();
+    SumTile(rows_left, sum);
   }
   code_.Close();
-  Store(first_row, item[2], place);
+  Store(first_row, panel, place);
+  code_.Close();
   code_.Close();
 }
 

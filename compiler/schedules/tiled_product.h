@@ -21,7 +21,9 @@ class TiledProduct {
     ir::Shape batch;  // The right operand differs along these.
     ir::Shape rows;   // Tiles run across these as if they were one axis.
     Expr columns;
-    Expr row_elements;  // How much of the left operand one more row brings into the cache.
+    Expr depth;                // All the steps of the sum.
+    Expr row_elements;         // How much of the left operand one more row brings into the cache.
+    bool short_tiles = false;  // Whether the last tile may have code of its own.
   };
   // Either `k` or `column` may vary by lane.
   using Left = absl::FunctionRef<Val(int row, const Expr& k)>;
@@ -48,13 +50,17 @@ class TiledProduct {
 
  private:
   int64_t width() const { return int64_t{tile_.vectors} * lanes_; }
-  int64_t TilesPerItem() const;
+  int64_t WeightBytes() const;
+  int64_t TilesPerItem(bool all_panels) const;
   void AddRow(const Expr& row);
   void StartTotals();
   void Store(const Expr& first_row, const Expr& panel, Place place);
 
   // In tiled_product.cc.
   void EmitPrivate(absl::FunctionRef<void()> sum, Place place);
+  // Fetches the next work-item's weights, evenly over the steps of this one's `tiles`.
+  void StartPrefetch(const Expr& batch, const Expr& next_panel, const Expr& tiles);
+  void SumTile(const Expr& rows_left, absl::FunctionRef<void()> sum);
   void Step(const Expr& k, Left left, Right right);
   // In shared_product.cc.
   void EmitShared(absl::FunctionRef<void()> sum, Place place);
@@ -65,10 +71,14 @@ class TiledProduct {
   Problem problem_;
   int lanes_;
   Profile::Tile tile_;
+  int64_t panel_;  // The columns that weights are packed by.
   bool shared_ = false;
   bool whole_panels_ = false;  // The right operand can be read past its last column.
   bool half_products_ = false;
 
+  std::optional<Accessor> packed_;
+  std::string prefetch_;  // A line for each step.
+  int summed_rows_ = 0;   // Of the tile, in the code that is being written.
   Index batch_;
   std::vector<Index> rows_;
   Expr first_column_;  // Of the tile or, if shared, of the work-group's block.

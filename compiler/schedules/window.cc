@@ -1,6 +1,7 @@
 // Lanes lie along the channels, and a work-item keeps a few neighbours of the last axis in
-// registers. Away from the edges their taps are unrolled, so that shared inputs are loaded once.
+// registers. Their taps along that axis are unrolled, so that each input is tested and loaded once.
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "weft/compiler/schedules/loops.h"
@@ -28,10 +29,10 @@ class WindowSchedule {
     ir::Shape tiles = node_.type.shape;
     tiles.back() = CeilDiv(tiles.back(), tile_);
     const Expr taps = Product(slide_.window);
-    ForEachElement(
-        emitter_,
-        {tiles, Layout::ChannelsLast(node_.type.rank()), 1, emitter_.profile().lanes, taps * tile_},
-        [&](const Index& index) { EmitTile(index); });
+    ForEachElement(emitter_,
+                   {tiles, Layout::ChannelsLast(node_.type.rank()), 1,
+                    emitter_.profile().wide_lanes, taps * tile_},
+                   [&](const Index& index) { EmitTile(index); });
     return Product(node_.type.shape) * taps * (node_.op == ir::Op::kConv ? 2 : 1);
   }
 
@@ -46,40 +47,40 @@ class WindowSchedule {
     return emitter_.Constant(id, emitter_.graph()[id].value, channels_inner).Load(index);
   }
 
-  // Adds one tap to every output of the tile.
-  void AddTap(const Index& first, const Index& taps, const std::vector<Val>& totals, bool checked) {
-    const ir::Shape& shape = emitter_.graph()[node_.operands[0]].type.shape;
+  // Adds `count` taps of the last axis, from the one in `taps` on, to every output of the tile.
+  void AddTaps(const Index& first, Index taps, int64_t count, const std::vector<Val>& totals) {
+    const Expr start = taps.back();
     Index at = first;
-    std::optional<Val> weight;
-    if (node_.op == ir::Op::kConv) {
-      weight = Weight(first[1], taps);
-      at[1] = FloorDiv(first[1], FloorDiv(node_.type.shape[1], shape[1]));
+    std::vector<Val> weights;
+    for (int64_t tap = 0; tap < count && node_.op == ir::Op::kConv; ++tap) {
+      taps.back() = start + tap;
+      weights.push_back(Weight(first[1], taps));
+    }
+    if (!weights.empty()) {
+      const Expr channels = emitter_.graph()[node_.operands[0]].type.shape[1];
+      at[1] = FloorDiv(first[1], FloorDiv(node_.type.shape[1], channels));
     }
     for (int i = 0; i < last_; ++i) at[i + 2] = slide_.Source(i, first[i + 2], taps[i]);
-    for (int t = 0; t < tile_; ++t) {
-      at.back() = slide_.Source(last_, first.back() + t, taps.back());
-      if (checked) code_.If(code_.InRange(at.back(), slide_.input[last_]));
-      const Val x = emitter_.Emit(node_.operands[0], at);
-      if (weight) {
-        MultiplyAdd(code_, totals[t], x, *weight);
-      } else {
-        Assign(code_, totals[t], Apply(code_, Combiner(node_.op), x.dtype, {totals[t], x}));
-      }
-      if (checked) code_.Close();
-    }
-  }
 
-  void AddLastAxis(const Index& first, Index taps, const std::vector<Val>& totals, bool checked) {
-    const int64_t count = slide_.window[last_].constant();
-    if (checked || count > kMaxUnrolledTaps) {
-      taps.back() = code_.For("k", count);
-      AddTap(first, taps, totals, checked);
-      code_.Close();
-      return;
+    // The outputs and taps that meet each input, by its distance from the first.
+    std::map<int64_t, std::vector<std::pair<int, int64_t>>> uses;
+    for (int t = 0; t < tile_; ++t) {
+      for (int64_t tap = 0; tap < count; ++tap)
+        uses[(t * slide_.strides[last_] + tap * slide_.dilations[last_]).constant()].emplace_back(
+            t, tap);
     }
-    for (int64_t tap = 0; tap < count; ++tap) {
-      taps.back() = tap;
-      AddTap(first, taps, totals, false);
+    for (const auto& [distance, pairs] : uses) {
+      at.back() = slide_.Source(last_, first.back(), start) + distance;
+      code_.If(code_.InRange(at.back(), slide_.input[last_]));
+      const Val x = emitter_.Emit(node_.operands[0], at);
+      for (const auto& [t, tap] : pairs) {
+        if (weights.empty()) {
+          Assign(code_, totals[t], Apply(code_, Combiner(node_.op), x.dtype, {totals[t], x}));
+        } else {
+          MultiplyAdd(code_, totals[t], x, weights[tap]);
+        }
+      }
+      code_.Close();
     }
   }
 
@@ -90,10 +91,6 @@ class WindowSchedule {
     for (Val& total : totals)
       total = Variable(code_, Literal(IdentityOf(Combiner(node_.op), node_.type.dtype)), lanes);
 
-    const std::string inside = Code::All(
-        {code_.AtMost(0, slide_.Source(last_, first.back(), 0)),
-         code_.AtMost(slide_.Source(last_, first.back() + tile_ - 1, slide_.window[last_] - 1),
-                      slide_.input[last_] - 1)});
     Index taps(slide_.rank());
     for (int i = 0; i < last_; ++i) {
       taps[i] = code_.For("k", slide_.window[i]);
@@ -101,12 +98,10 @@ class WindowSchedule {
                    ? code_.InRange(slide_.Source(i, first[i + 2], taps[i]), slide_.input[i])
                    : "");
     }
-    code_.If(inside);
-    AddLastAxis(first, taps, totals, false);
-    if (!inside.empty()) {
-      code_.Else();
-      AddLastAxis(first, taps, totals, true);
-    }
+    const int64_t count = slide_.window[last_].constant();
+    const int64_t unrolled = count > kMaxUnrolledTaps ? 1 : count;
+    taps.back() = code_.For("k", count / unrolled);
+    AddTaps(first, taps, unrolled, totals);
     for (int i = 0; i < 2 * last_ + 1; ++i) code_.Close();
 
     Scratch results(code_, node_.type.dtype, lanes, tile_);

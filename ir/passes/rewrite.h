@@ -1,6 +1,8 @@
 // The frame that passes are written in: a graph is rebuilt node by node.
 #pragma once
 
+#include <vector>
+
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "weft/ir/graph.h"
@@ -12,5 +14,13 @@ using Rule = absl::FunctionRef<absl::StatusOr<NodeId>(Graph& target, Node node)>
 
 // Applies `rule` to each node, inputs aside, that an output depends on.
 absl::StatusOr<Graph> Rewrite(const Graph& graph, Rule rule);
+
+// The same, for a rule that also gets the node's number in `graph`, and what stands for each
+// earlier one.
+absl::StatusOr<Graph> RewriteKnowingSource(
+    const Graph& graph,
+    absl::FunctionRef<absl::StatusOr<NodeId>(Graph& target, Node node, NodeId id,
+                                             const std::vector<NodeId>& mapped)>
+        rule);
 
 }  // namespace weft::ir

@@ -69,7 +69,7 @@ def time_both(program: Path, model: Path, dims: Dims, inputs: Tensors) -> tuple[
     """Host-to-host milliseconds of Weft and of ONNX Runtime: medians of alternating rounds."""
     runs = 30
     ours, theirs = [], []
-    for _ in range(5):
+    for _ in range(7):
         report = json.loads(weft("bench", program, shape_flag(dims), f"--runs={runs}", "--json"))
         ours.append(report["shapes"][0]["median_ms"])
         session = reference(model, optimise=True)
