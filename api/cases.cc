@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -21,16 +23,20 @@ absl::StatusOr<std::vector<HostTensor>> ReadNumbered(const std::string& prefix) 
   }
 }
 
-absl::StatusOr<double> RunDataSet(Session& session, const DataSet& data, Tolerance tolerance) {
+// `fixed` has the inputs that the model is specialised on, by position.
+absl::StatusOr<double> RunDataSet(Session& session, const DataSet& data,
+                                  const std::map<size_t, HostTensor>& fixed, Tolerance tolerance) {
   const Program& program = session.model().program();
-  if (data.inputs.size() != program.inputs.size() ||
+  if (data.inputs.size() != program.inputs.size() + fixed.size() ||
       data.outputs.size() != program.outputs.size()) {
     return Invalid("has ", data.inputs.size(), " inputs and ", data.outputs.size(),
-                   " outputs, but the model has ", program.inputs.size(), " and ",
+                   " outputs, but the model has ", program.inputs.size() + fixed.size(), " and ",
                    program.outputs.size());
   }
   NamedTensors inputs;
-  for (size_t i = 0; i < data.inputs.size(); ++i) inputs[program.inputs[i].name] = data.inputs[i];
+  for (size_t i = 0, next = 0; i < data.inputs.size(); ++i) {
+    if (!fixed.contains(i)) inputs[program.inputs[next++].name] = data.inputs[i];
+  }
   WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, session.Run(inputs));
   double worst = 0;
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -65,18 +71,35 @@ absl::StatusOr<std::vector<DataSet>> ReadDataSets(const std::string& folder) {
 absl::StatusOr<CaseResult> RunCase(const std::string& folder,
                                    const std::shared_ptr<opencl::Device>& device,
                                    const OnnxOptions& options, SessionOptions session_options) {
-  WEFT_ASSIGN_OR_RETURN(Program program,
-                        CompileOnnxFile(std::filesystem::path(folder) / "model.onnx", options));
-  WEFT_ASSIGN_OR_RETURN(const std::vector<DataSet> sets, ReadDataSets(folder));
-  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model,
-                        Model::Load(device, std::move(program)));
-  WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(std::move(model), session_options));
+  const std::string path = std::filesystem::path(folder) / "model.onnx";
+  const absl::StatusOr<std::vector<DataSet>> sets = ReadDataSets(folder);
+  // A model that is refused, such as one of strings, is the better reason for unreadable data.
+  if (!sets.ok()) WEFT_RETURN_IF_ERROR(ImportOnnxFile(path).status());
+  WEFT_RETURN_IF_ERROR(sets.status());
+
+  std::optional<Session> session;
+  std::map<size_t, HostTensor> fixed;
   CaseResult result;
-  for (const DataSet& set : sets) {
-    WEFT_ASSIGN_OR_RETURN(
-        const double error,
-        Annotate(RunDataSet(session, set, options.compile.fp16 ? kHalfTolerance : Tolerance()),
-                 set.name));
+  for (const DataSet& set : *sets) {
+    const auto differs = [&](const auto& entry) {
+      return entry.first >= set.inputs.size() || set.inputs[entry.first] != entry.second;
+    };
+    if (!session || std::ranges::any_of(fixed, differs)) {
+      fixed.clear();
+      OnnxOptions specialised = options;
+      specialised.import.specialise = [&](const std::string&, size_t position) {
+        return position < set.inputs.size() ? std::optional(fixed[position] = set.inputs[position])
+                                            : std::nullopt;
+      };
+      WEFT_ASSIGN_OR_RETURN(Program program, CompileOnnxFile(path, specialised));
+      WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model,
+                            Model::Load(device, std::move(program)));
+      WEFT_ASSIGN_OR_RETURN(session, Session::Create(std::move(model), session_options));
+    }
+    WEFT_ASSIGN_OR_RETURN(const double error,
+                          Annotate(RunDataSet(*session, set, fixed,
+                                              options.compile.fp16 ? kHalfTolerance : Tolerance()),
+                                   set.name));
     result = {result.data_sets + 1, std::max(result.worst_error, error)};
   }
   return result;

@@ -31,9 +31,10 @@ std::vector<CaseTest::ParamType> Cases() {
                            "resnet", "same_operand", "unet"}) {
     cases.emplace_back(std::string("models/") + name);
   }
-  for (const char* name : {"argmax_int64", "concat_odd_channels", "empty_matmul", "external_data",
-                           "norm_of_constant_row", "output_also_consumed", "slice_to_int_max",
-                           "softmax_odd_channels", "sum_beyond_half", "wider_than_an_image"}) {
+  for (const char* name :
+       {"argmax_int64", "concat_odd_channels", "empty_matmul", "external_data",
+        "norm_of_constant_row", "output_also_consumed", "slice_to_int_max", "softmax_odd_channels",
+        "sum_beyond_half", "wider_than_an_image", "loop_grows_a_tensor", "runtime_reshape"}) {
     cases.emplace_back(std::string("edge/") + name);
   }
   return cases;

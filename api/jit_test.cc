@@ -7,6 +7,7 @@
 #include "weft/program/file.h"
 #include "weft/tensor/compare.h"
 #include "weft/testing/device.h"
+#include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
 
 namespace weft {
@@ -68,6 +69,16 @@ TEST(DeviceJitTest, CallsAnOnnxModel) {
     ASSERT_OK_AND_ASSIGN(const Tensor y, f(negate(set.inputs[0]).value()));
     EXPECT_OK(CompareTensors(y.Read().value(), set.outputs[0]));
   }
+}
+
+TEST(DeviceJitTest, AModelWhoseSizesDependOnDataIsABreak) {
+  const OnnxModel onnx =
+      OnnxModel().Input("x", DType::kF32, {"n"}).Node("NonZero", {"x"}, "y").Output("y");
+  const Module where(std::make_shared<ir::Graph>(ImportOnnx(onnx.bytes()).value()));
+  const auto f = Jit(TestDevice(), [&](const Tensor& x) { return Take(x, where({x - 1})[0]) * 2; });
+  EXPECT_THAT(ValuesOf(f(Floats({1, 5, 1})).value()), ElementsAre(10));
+  EXPECT_THAT(ValuesOf(f(Floats({3, 1, 4})).value()), ElementsAre(6, 8));
+  EXPECT_EQ(f.stats().traces, 3);
 }
 
 TEST(DeviceJitTest, ASavedTraceChecksItsGuards) {

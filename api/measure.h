@@ -48,7 +48,8 @@ double Median(std::vector<double> values);
 // Floats are random, integers 1 and booleans true.
 absl::StatusOr<NamedTensors> SampleInputs(const Program& program, const Bindings& dims);
 
-// Runs once, and then `runs` times more.
-absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int runs);
+// Runs once, and then `runs` times more, on `given` inputs with those dims or else on samples.
+absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int runs,
+                                    const NamedTensors* given = nullptr);
 
 }  // namespace weft

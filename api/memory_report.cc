@@ -1,5 +1,8 @@
 #include "weft/api/memory_report.h"
 
+#include <algorithm>
+#include <set>
+
 #include "weft/planner/planner.h"
 #include "weft/support/status.h"
 
@@ -7,8 +10,9 @@ namespace weft {
 
 using Role = Program::Role;
 
-absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims) {
-  WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
+namespace {
+
+absl::StatusOr<MemoryReport> ReportPart(const Program& program, const Bindings& dims) {
   WEFT_ASSIGN_OR_RETURN(const planner::Placer placer, planner::Placer::Create(program.plan));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement placement, placer.Place(dims));
   MemoryReport report = {.arena_bytes = placement.total()};
@@ -37,10 +41,48 @@ absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings
   return report;
 }
 
+}  // namespace
+
+Program EndToEnd(const Program& program) {
+  Program all = program;
+  all.regions.clear();
+  for (const Program& region : program.regions) {
+    for (Program::Step step : region.steps) {
+      step.kernel += static_cast<int>(all.kernels.size());
+      for (int& tensor : step.tensors) tensor += static_cast<int>(all.tensors.size());
+      all.steps.push_back(std::move(step));
+    }
+    all.kernels.insert(all.kernels.end(), region.kernels.begin(), region.kernels.end());
+    all.tensors.insert(all.tensors.end(), region.tensors.begin(), region.tensors.end());
+  }
+  return all;
+}
+
+absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims) {
+  WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
+  if (program.control.empty()) return ReportPart(program, dims);
+  MemoryReport report;
+  for (const Program::Tensor& tensor : EndToEnd(program).tensors)
+    report.sizes.push_back(Evaluate(tensor.size, dims).value_or(-1));
+  report.offsets.resize(program.tensors.size());
+  for (const Program& region : program.regions) {
+    MemoryReport part = ReportPart(region, dims).value_or(MemoryReport());
+    part.offsets.resize(region.tensors.size());
+    report.offsets.insert(report.offsets.end(), part.offsets.begin(), part.offsets.end());
+    for (const auto total : {&MemoryReport::arena_bytes, &MemoryReport::peak_live_bytes,
+                             &MemoryReport::unshared_bytes})
+      report.*total = std::max(report.*total, part.*total);
+  }
+  return report;
+}
+
 int64_t WeightBytes(const Program& program) {
   int64_t bytes = 0;
-  for (const Program::Tensor& tensor : program.tensors)
-    bytes += tensor.role == Role::kWeight ? tensor.size.constant() : 0;
+  std::set<const char*> seen;
+  for (const Program::Tensor& tensor : EndToEnd(program).tensors) {
+    if (tensor.role == Role::kWeight && seen.insert(tensor.data.view.data()).second)
+      bytes += tensor.size.constant();
+  }
   return bytes;
 }
 

@@ -10,8 +10,8 @@
 namespace weft {
 
 struct MemoryReport {
-  // For each tensor. Only activations have an offset, as if the arena and the images were laid end
-  // to end.
+  // For each tensor of EndToEnd(program); -1 for a size that depends on data. Only activations have
+  // an offset, as if the arena and the images were laid end to end.
   std::vector<int64_t> sizes;
   std::vector<int64_t> offsets;
   // Of the activations: as planned, the least possible, and with no reuse.
@@ -20,6 +20,10 @@ struct MemoryReport {
   int64_t unshared_bytes = 0;
 };
 
+// For listing: a program with control as one that has all its regions' tensors, kernels and steps.
+Program EndToEnd(const Program& program);
+
+// Of a program with control, the totals are the greatest among the regions that `dims` decide.
 absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims);
 int64_t WeightBytes(const Program& program);
 

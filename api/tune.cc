@@ -27,13 +27,11 @@ double GeometricMean(const std::vector<double>& values) {
   return values.empty() ? 1 : std::exp(sum / static_cast<double>(values.size()));
 }
 
-std::map<std::string, double> LastTimes(const Session& session, const Bindings& dims) {
+std::map<std::string, double> LastTimes(const Session& session) {
   std::map<std::string, double> times;
-  const std::vector<double>& milliseconds = session.last_run().step_milliseconds;
-  const std::vector<Program::Step>& steps = session.model().At(dims).program().steps;
-  for (size_t i = 0; i < milliseconds.size(); ++i) {
-    times[steps[i].tuning_key] += milliseconds[i];
-    times[""] += milliseconds[i];
+  for (const RunStats::Step& step : session.last_run().steps) {
+    times[step.step->tuning_key] += step.milliseconds;
+    times[""] += step.milliseconds;
   }
   return times;
 }
@@ -49,8 +47,8 @@ absl::StatusOr<Ratios> Compare(Session& trial, Session& untuned,
       WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> actual, trial.Run(inputs));
       for (size_t i = 0; i < actual.size() && round == 0; ++i)
         WEFT_RETURN_IF_ERROR(CompareTensors(actual[i], expected[i], tolerance).status());
-      std::map<std::string, double> before = LastTimes(untuned, dims);
-      for (const auto& [key, time] : LastTimes(trial, dims)) {
+      std::map<std::string, double> before = LastTimes(untuned);
+      for (const auto& [key, time] : LastTimes(trial)) {
         if (time > 0 && before[key] > 0) rounds[key].push_back(time / before[key]);
       }
     }

@@ -16,6 +16,7 @@ namespace {
 struct Arguments {
   std::string model;
   std::vector<std::string> shapes;
+  std::vector<std::string> inputs;
   int runs = 20;
   bool profile = false;
   bool json = false;
@@ -62,6 +63,8 @@ void Print(const Measurement& m) {
 
 absl::Status Bench(const Arguments& arguments) {
   if (arguments.runs < 1) return UsageError("--runs must be at least 1");
+  if (!arguments.inputs.empty() && !arguments.shapes.empty())
+    return UsageError("give --shape or --input, not both");
   std::vector<Bindings> shapes(std::max<size_t>(arguments.shapes.size(), 1));
   for (size_t i = 0; i < arguments.shapes.size(); ++i) {
     WEFT_ASSIGN_OR_RETURN(shapes[i], ParseShape(arguments.shapes[i]));
@@ -69,6 +72,11 @@ absl::Status Bench(const Arguments& arguments) {
   const Stopwatch load;
   WEFT_ASSIGN_OR_RETURN(Opened opened,
                         OpenForDevice(arguments.source, arguments.model, arguments.device));
+  std::optional<Inputs> given;
+  if (!arguments.inputs.empty()) {
+    WEFT_ASSIGN_OR_RETURN(given, ReadInputs(arguments.source, arguments.inputs, opened.program));
+    shapes = {given->dims};
+  }
   for (const Bindings& dims : shapes)
     WEFT_RETURN_IF_ERROR(Annotate(CheckDims(opened.program, dims), "--shape"));
   WEFT_ASSIGN_OR_RETURN(Session session,
@@ -88,7 +96,7 @@ absl::Status Bench(const Arguments& arguments) {
   for (const Bindings& dims : shapes) {
     const absl::StatusOr<Measurement> measurement = [&] {
       const Progress progress("Running " + ToString(dims));
-      return Measure(session, dims, arguments.runs);
+      return Measure(session, dims, arguments.runs, given ? &given->tensors : nullptr);
     }();
     WEFT_RETURN_IF_ERROR(measurement.status());
     json["shapes"].push_back(ToJson(*measurement));
@@ -108,6 +116,8 @@ Command BenchCommand() {
       "weft bench model.weft --shape batch=1,seq=16 --shape batch=1,seq=128",
       {{"MODEL", "FILE", "A .weft or ONNX model", &arguments->model, true},
        {"--shape", "NAME=N,...", "A size for every dim; may be repeated", &arguments->shapes},
+       {"--input", "NAME=FILE", "One for each input, in place of --shape and made-up values",
+        &arguments->inputs},
        {"--runs", "N", "Runs at each shape, after the first", &arguments->runs},
        {"--profile", "", "Adds the time of each kernel", &arguments->profile},
        {"--json", "", "Prints JSON", &arguments->json},

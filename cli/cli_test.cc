@@ -101,6 +101,27 @@ TEST_F(CliTest, TunesOverARangeAndCompilesWithTheResult) {
   EXPECT_THAT(Weft("tune add.onnx -o add.tuning"), Exits(1, "dim \"n\" has no value"));
 }
 
+TEST_F(CliTest, RunSpecialisesOnAxesAndCompileAsksForThem) {
+  const OnnxModel model = OnnxModel()
+                              .Input("x", DType::kF32, {"n", "2"})
+                              .Input("axes", DType::kI64, {"1"})
+                              .Node("ReduceSum", {"x", "axes"}, "y")
+                              .Output("y");
+  ASSERT_OK(WriteFileAtomically(folder_ / "sum.onnx", {model.bytes()}));
+  Save("axes.npy", DType::kI64, {1});
+  EXPECT_EQ(Weft("run sum.onnx --input x=one.npy --input axes=axes.npy --output-dir .").out,
+            "y float32 [1, 1]\n");
+  EXPECT_THAT(Weft("compile sum.onnx -o sum.weft"), Exits(1, "give --const axes=FILE"));
+  EXPECT_THAT(Weft("compile sum.onnx -o sum.weft --const axes=axes.npy"), Succeeds());
+  EXPECT_THAT(Weft("bench sum.weft --input x=one.npy").out, HasSubstr("n=1: first"));
+}
+
+TEST_F(CliTest, InspectsAModelWithALoop) {
+  const Outcome inspect = Weft("inspect cases/edge/loop_grows_a_tensor/model.onnx --json");
+  ASSERT_THAT(inspect, Succeeds());
+  EXPECT_GE(json::parse(inspect.out)["kernels"], 1);
+}
+
 TEST_F(CliTest, CompilingTwiceGivesTheSameBytes) {
   ASSERT_THAT(Weft("compile cases/models/unet/model.onnx -o 1.weft"), Succeeds());
   ASSERT_THAT(Weft("compile cases/models/unet/model.onnx -o 2.weft"), Succeeds());

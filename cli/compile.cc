@@ -21,7 +21,7 @@ absl::Status CompileModel(const Arguments& arguments) {
       std::filesystem::equivalent(arguments.model, arguments.output, ignored)) {
     return Invalid(arguments.output, ": is the model itself, and would be overwritten");
   }
-  WEFT_ASSIGN_OR_RETURN(const Program program, arguments.source.Open(arguments.model, nullptr));
+  WEFT_ASSIGN_OR_RETURN(const Program program, arguments.source.Open(arguments.model, nullptr, {}));
   return WriteProgram(program, arguments.output);
 }
 

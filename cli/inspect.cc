@@ -59,7 +59,8 @@ Json PortsJson(const Program& program, const std::vector<Program::Port>& ports) 
   return list;
 }
 
-Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
+Json ToJson(const Program& whole, const Program& program,
+            const std::optional<MemoryReport>& memory) {
   Json json = {{"target", program.target},
                {"dims", DimNames(program)},
                {"inputs", PortsJson(program, program.inputs)},
@@ -68,6 +69,7 @@ Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
                {"kernels", program.steps.size()},
                {"distinct_kernels", program.kernels.size()},
                {"copies", Copies(program)},
+               {"regions", PartsOf(whole).size()},
                {"weight_bytes", WeightBytes(program)}};
   for (const Check& check : program.checks) json["checks"].push_back(ToString(check.condition));
   if (memory) {
@@ -84,7 +86,7 @@ Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
                   {"scope", kScopes[static_cast<int>(tensor.scope)]},
                   {"dtype", std::string(Name(tensor.dtype))},
                   {"size", ToString(tensor.size)}};
-    if (memory) {
+    if (memory && memory->sizes[i] >= 0) {
       entry["bytes"] = memory->sizes[i];
       entry["offset"] = memory->offsets[i];
     }
@@ -116,7 +118,8 @@ void Print(const Program& program, const std::optional<MemoryReport>& memory) {
   const auto describe = [&](size_t i) {
     const Program::Tensor& tensor = program.tensors[i];
     return absl::StrFormat(
-        "%s: %s B, %s%s\n", tensor.name, ToString(memory ? memory->sizes[i] : tensor.size),
+        "%s: %s B, %s%s\n", tensor.name,
+        ToString(memory && memory->sizes[i] >= 0 ? memory->sizes[i] : tensor.size),
         kScopes[static_cast<int>(tensor.scope)],
         tensor.why_not_texture.empty() ? "" : " (" + tensor.why_not_texture + ")");
   };
@@ -137,7 +140,7 @@ absl::Status PrintIr(const Arguments& arguments) {
     return Invalid(arguments.model, ": a .weft file holds no IR; give the ONNX model");
   WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, arguments.source.Options(nullptr));
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnxFile(arguments.model, options.import));
-  WEFT_ASSIGN_OR_RETURN(const ir::Graph simple, ir::Simplify(graph));
+  WEFT_ASSIGN_OR_RETURN(const ir::Graph simple, graph.has_control() ? graph : ir::Simplify(graph));
   std::cout << ir::ToString(simple, /*max_elements=*/8);
   return absl::OkStatus();
 }
@@ -150,21 +153,26 @@ absl::Status Inspect(const Arguments& arguments) {
   }
   WEFT_ASSIGN_OR_RETURN(const Bindings dims, ParseShape(arguments.shape));
   if (arguments.ir) return PrintIr(arguments);
-  WEFT_ASSIGN_OR_RETURN(const Program program, arguments.source.Open(arguments.model, nullptr));
+  WEFT_ASSIGN_OR_RETURN(const Program whole, arguments.source.Open(arguments.model, nullptr, {}));
   std::optional<MemoryReport> memory;
-  if (!dims.empty() || DimNames(program).empty()) {
-    WEFT_ASSIGN_OR_RETURN(memory, Annotate(ReportMemory(program, dims), "--shape"));
+  if (!dims.empty() || DimNames(whole).empty()) {
+    WEFT_ASSIGN_OR_RETURN(memory, Annotate(ReportMemory(whole, dims), "--shape"));
   }
+  const Program program = EndToEnd(whole);
   if (!arguments.html.empty()) {
+    if (!whole.control.empty())
+      return Unsupported(
+          arguments.model,
+          ": has control flow or sizes that depend on data, so no one plan can be drawn");
     WEFT_ASSIGN_OR_RETURN(const std::string page,
                           PlanPage(program.fallback.empty() ? program : program.fallback[0],
                                    std::filesystem::path(arguments.model).filename(), dims));
     return WriteFileAtomically(arguments.html, {page});
   }
   if (arguments.kernels) {
-    std::cout << SourceOf(program);
+    for (const Program& part : PartsOf(whole)) std::cout << SourceOf(part);
   } else if (arguments.json) {
-    PrintJson(ToJson(program, memory));
+    PrintJson(ToJson(whole, program, memory));
   } else {
     Print(program, memory);
   }

@@ -1,7 +1,9 @@
 // How a command gets its program and its device.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,9 @@
 
 namespace weft::cli {
 
+// The value of an input that the model is to be specialised on, if there is one.
+using FindInput = std::function<std::optional<HostTensor>(const std::string& name, int position)>;
+
 // Reads .weft and .npy files, and links no compiler. OnnxSource adds ONNX's formats.
 class ModelSource {
  public:
@@ -18,8 +23,8 @@ class ModelSource {
 
   virtual void AddFlags(std::vector<Flag>& /*flags*/) {}
   // `device` is where the program will run, if that is known.
-  virtual absl::StatusOr<Program> Open(const std::string& path,
-                                       const opencl::DeviceInfo* device) const;
+  virtual absl::StatusOr<Program> Open(const std::string& path, const opencl::DeviceInfo* device,
+                                       const FindInput& find_input) const;
   virtual absl::StatusOr<HostTensor> ReadTensor(const std::string& path) const;
 };
 
@@ -33,7 +38,17 @@ struct Opened {
 
 // A bad model is reported even on a machine with no device.
 absl::StatusOr<Opened> OpenForDevice(const ModelSource& source, const std::string& path,
-                                     const std::string& selector);
+                                     const std::string& selector, const FindInput& find_input = {});
+
+struct Inputs {
+  NamedTensors tensors;
+  Bindings dims;
+};
+
+// Reads the files of `--input` flags, and checks them against the program.
+absl::StatusOr<Inputs> ReadInputs(const ModelSource& source, const std::vector<std::string>& flags,
+                                  const Program& program);
+
 absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options = {});
 
 }  // namespace weft::cli

@@ -74,15 +74,16 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   return options;
 }
 
-absl::StatusOr<Program> OnnxSource::Open(const std::string& path,
-                                         const opencl::DeviceInfo* device) const {
+absl::StatusOr<Program> OnnxSource::Open(const std::string& path, const opencl::DeviceInfo* device,
+                                         const FindInput& find_input) const {
   if (IsCompiledModel(path)) {
     if ((target_ + precision_ + storage_ + planner_ + tuning_).empty() && keep_fp32_.empty() &&
         bounds_.empty() && constants_.empty())
       return ReadProgram(path);
     return UsageError(path + " is already compiled, so compile flags cannot apply to it");
   }
-  WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, Options(device));
+  WEFT_ASSIGN_OR_RETURN(OnnxOptions options, Options(device));
+  options.import.specialise = find_input;
   const Progress progress("Compiling");
   return CompileOnnxFile(path, options);
 }

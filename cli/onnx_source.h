@@ -13,8 +13,8 @@ class OnnxSource : public ModelSource {
  public:
   void AddFlags(std::vector<Flag>& flags) override;
   // Takes a .weft file too, with no compile flags.
-  absl::StatusOr<Program> Open(const std::string& path,
-                               const opencl::DeviceInfo* device) const override;
+  absl::StatusOr<Program> Open(const std::string& path, const opencl::DeviceInfo* device,
+                               const FindInput& find_input) const override;
   absl::StatusOr<HostTensor> ReadTensor(const std::string& path) const override;
 
   absl::StatusOr<OnnxOptions> Options(const opencl::DeviceInfo* device) const;

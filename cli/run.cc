@@ -1,12 +1,11 @@
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <set>
 
 #include "absl/strings/ascii.h"
-#include "weft/cli/arguments.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/progress.h"
-#include "weft/runtime/inputs.h"
 #include "weft/support/status.h"
 #include "weft/tensor/npy.h"
 
@@ -45,33 +44,36 @@ std::vector<std::string> FileNames(const std::vector<Program::Port>& outputs) {
   return names;
 }
 
-absl::StatusOr<NamedTensors> ReadInputs(const Arguments& arguments, const Program& program) {
-  std::vector<std::string> names;
-  names.reserve(program.inputs.size());
-  for (const Program::Port& input : program.inputs) names.push_back(input.name);
-  WEFT_ASSIGN_OR_RETURN(const auto files, ParseNamedFiles("--input", arguments.inputs, names));
-  NamedTensors inputs;
-  for (const auto& [name, path] : files) {
-    WEFT_ASSIGN_OR_RETURN(inputs[name], arguments.source->ReadTensor(path));
-  }
-  // Now, rather than after the kernels have been built.
-  WEFT_ASSIGN_OR_RETURN(const std::vector<AnyTensor> ordered, OrderInputs(program, inputs));
-  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(program, ordered));
-  WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
-  return inputs;
-}
-
 absl::StatusOr<std::vector<HostTensor>> RunOnce(Session& session, const NamedTensors& inputs) {
   const Progress progress("Running");
   return session.Run(inputs);
 }
 
-absl::Status RunModel(const Arguments& arguments) {
-  WEFT_ASSIGN_OR_RETURN(Opened opened,
-                        OpenForDevice(*arguments.source, arguments.model, arguments.device));
-  WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs, ReadInputs(arguments, opened.program));
+// Takes those inputs out of `arguments` that the model is specialised on.
+absl::StatusOr<Opened> OpenForInputs(Arguments& arguments) {
+  absl::Status unreadable;
+  const auto take_input = [&](const std::string& name, int) -> std::optional<HostTensor> {
+    const auto given = std::ranges::find_if(
+        arguments.inputs, [&](const std::string& text) { return text.starts_with(name + "="); });
+    if (given == arguments.inputs.end()) return std::nullopt;
+    const absl::StatusOr<HostTensor> value =
+        arguments.source->ReadTensor(given->substr(name.size() + 1));
+    arguments.inputs.erase(given);
+    unreadable.Update(value.status());
+    return value.ok() ? std::optional(*value) : std::nullopt;
+  };
+  absl::StatusOr<Opened> opened =
+      OpenForDevice(*arguments.source, arguments.model, arguments.device, take_input);
+  WEFT_RETURN_IF_ERROR(unreadable);
+  return opened;
+}
+
+absl::Status RunModel(Arguments arguments) {
+  WEFT_ASSIGN_OR_RETURN(Opened opened, OpenForInputs(arguments));
+  WEFT_ASSIGN_OR_RETURN(const Inputs inputs,
+                        ReadInputs(*arguments.source, arguments.inputs, opened.program));
   WEFT_ASSIGN_OR_RETURN(Session session, StartSession(std::move(opened)));
-  WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, RunOnce(session, inputs));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, RunOnce(session, inputs.tensors));
 
   const std::filesystem::path folder = arguments.output_dir;
   std::error_code error;

@@ -76,6 +76,10 @@ absl::StatusOr<int> Assembler::TensorFor(const Argument& argument) {
 }
 
 absl::Status Assembler::AddSteps(Group group) {
+  if (!group.is_copy && context_.graph[group.anchor()].op == ir::Op::kScatter) {
+    WEFT_RETURN_IF_ERROR(AddStep(group, 1));
+    group.updates = true;
+  }
   const Expr few = context_.graph.facts().Simplify(HasFewRows(context_, group));
   if (few != 1) WEFT_RETURN_IF_ERROR(AddStep(group, 1 - few));
   group.few_rows = true;
@@ -87,7 +91,8 @@ absl::Status Assembler::AddStep(const Group& group, const Expr& runs) {
   const Profile profile = tuning_.Apply(key, context_.profile);
   WEFT_ASSIGN_OR_RETURN(
       GeneratedKernel kernel,
-      GenerateKernel({context_.graph, profile, context_.layouts, context_.stored}, group));
+      GenerateKernel(
+          {context_.graph, profile, context_.layouts, context_.stored, context_.quantised}, group));
   Program::Step& step = kernel.step;
   step.work_items = step.work_items * runs;
   step.tuning_key = key;

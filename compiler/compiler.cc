@@ -6,6 +6,8 @@
 #include "weft/compiler/assembler.h"
 #include "weft/compiler/ordering.h"
 #include "weft/compiler/precision.h"
+#include "weft/compiler/quantised.h"
+#include "weft/compiler/regions.h"
 #include "weft/compiler/sibling_products.h"
 #include "weft/compiler/winograd.h"
 #include "weft/ir/passes/passes.h"
@@ -36,27 +38,22 @@ absl::Status PlanMemory(Program& program, const Facts& facts, planner::Strategy 
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options) {
+absl::StatusOr<Program> CompileRegion(const ir::Graph& graph, const CompileOptions& options) {
   const Profile& profile = options.profile;
-  if (profile.tiles.empty()) return Invalid("the options have no profile; see BuiltInProfile");
-  if (!options.tuning.target.empty() && options.tuning.target != profile.name) {
-    return Invalid("the tuning is for the target ", Quote(options.tuning.target), ", not ",
-                   profile.name);
-  }
   WEFT_ASSIGN_OR_RETURN(ir::Graph simple, ir::Simplify(graph));
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(simple));
   // A merged product has one precision.
   if (options.keep_fp32.empty()) {
     WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(simple));
   }
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(simple, profile, options.fp16));
-  WEFT_ASSIGN_OR_RETURN(const std::vector<bool> halves,
-                        options.fp16 ? compiler::ChooseHalves(simple, options.keep_fp32)
-                                     : std::vector<bool>(simple.size(), false));
-  const std::vector<compiler::Layout> layouts = compiler::AssignLayouts(simple);
-  const compiler::Fusion fusion = compiler::Fuse(simple);
-  const compiler::Context context = {simple, profile, layouts, fusion.stored};
+  const std::vector<bool> halves = options.fp16 ? compiler::ChooseHalves(simple, options.keep_fp32)
+                                                : std::vector<bool>(simple.size(), false);
+  const std::vector<compiler::Layout> layouts =
+      compiler::AssignLayouts(simple, int64_t{profile.lanes} * profile.tiles[0].vectors);
+  const std::vector<bool> quantised = compiler::FindQuantisedWeights(simple);
+  const compiler::Fusion fusion = compiler::Fuse(simple, quantised);
+  const compiler::Context context = {simple, profile, layouts, fusion.stored, quantised};
   const std::vector<compiler::Group> groups = OrderGroups(context, fusion.groups);
 
   compiler::PackedConstants packed;
@@ -73,6 +70,29 @@ absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& op
     WEFT_ASSIGN_OR_RETURN(program.fallback.emplace_back(), assemble(false));
   }
   return program;
+}
+
+}  // namespace
+
+absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options) {
+  const Profile& profile = options.profile;
+  if (profile.tiles.empty()) return Invalid("the options have no profile; see BuiltInProfile");
+  if (!options.tuning.target.empty() && options.tuning.target != profile.name) {
+    return Invalid("the tuning is for the target ", Quote(options.tuning.target), ", not ",
+                   profile.name);
+  }
+  if (options.fp16) WEFT_RETURN_IF_ERROR(compiler::CheckPatterns(graph, options.keep_fp32));
+  if (!graph.has_control()) return CompileRegion(graph, options);
+
+  WEFT_ASSIGN_OR_RETURN(compiler::Regions split, compiler::SplitIntoRegions(graph));
+  Program& program = split.program;
+  program.target = profile.name;
+  WEFT_RETURN_IF_ERROR(PlanMemory(program, {}, options.planner));
+  for (const ir::Graph& region : split.graphs) {
+    WEFT_ASSIGN_OR_RETURN(program.regions.emplace_back(), CompileRegion(region, options));
+  }
+  compiler::ShareWeights(program.regions);
+  return std::move(program);
 }
 
 }  // namespace weft

@@ -25,7 +25,8 @@ constexpr int kMaxRecomputed = 24;
 
 bool IsSlow(Op op) {
   return op == Op::kExp || op == Op::kLog || op == Op::kSin || op == Op::kCos || op == Op::kTanh ||
-         op == Op::kErf || op == Op::kPow || op == Op::kSqrt;
+         op == Op::kAsin || op == Op::kAtan || op == Op::kSinh || op == Op::kAsinh ||
+         op == Op::kAtanh || op == Op::kErf || op == Op::kPow || op == Op::kSqrt;
 }
 
 // How a node that is not stored would be read.
@@ -38,8 +39,9 @@ struct Use {
 
 class Fuser {
  public:
-  explicit Fuser(const ir::Graph& graph)
+  Fuser(const ir::Graph& graph, const std::vector<bool>& quantised)
       : graph_(graph),
+        quantised_(quantised),
         stored_(graph.size()),
         users_(graph.size()),
         group_of_(graph.size(), -1),
@@ -69,7 +71,8 @@ class Fuser {
       if (!group.attention) StoreReusedOperands(graph_[group.anchor()]);
     }
     const std::vector<int> costs = RecomputeCosts();
-    for (NodeId id = graph_.size() - 1; id >= 0; --id) Place(id, costs[id] <= kMaxRecomputed);
+    for (NodeId id = graph_.size() - 1; id >= 0; --id)
+      Place(id, costs[id] <= kMaxRecomputed || quantised_[id]);
     std::ranges::sort(groups_, {}, &Group::root);
     return {std::move(stored_), std::move(groups_)};
   }
@@ -102,6 +105,7 @@ class Fuser {
   // Takes in users in order, and keeps the longest run whose last node alone is read from outside.
   Group Grow(NodeId anchor) const {
     Group group = {{anchor}};
+    if (graph_[anchor].op == Op::kScatter || graph_[anchor].op == Op::kSort) return group;
     size_t closed = 1;
     bool viewed = false;
     std::set<NodeId> waiting;
@@ -142,10 +146,12 @@ class Fuser {
     groups_.push_back(std::move(group));
   }
 
-  // Products and windows read each element many times, so they read it from memory.
+  // Products, windows and sorts read each element many times, so they read it from memory.
   void StoreReusedOperands(const Node& anchor) {
-    if (KindOf(anchor.op) != OpKind::kContraction && KindOf(anchor.op) != OpKind::kWindow) return;
+    const OpKind kind = KindOf(anchor.op);
+    if (kind != OpKind::kContraction && kind != OpKind::kWindow && kind != OpKind::kSort) return;
     for (NodeId id : anchor.operands) {
+      if (quantised_[id]) continue;
       while (!stored_[id] && IsSimpleView(graph_[id].op)) id = graph_[id].operands[0];
       if (graph_[id].op != Op::kConst) stored_[id] = true;
     }
@@ -210,6 +216,7 @@ class Fuser {
   }
 
   const ir::Graph& graph_;
+  const std::vector<bool>& quantised_;
   std::vector<bool> stored_;
   std::vector<std::vector<NodeId>> users_;
   std::vector<Group> groups_;
@@ -223,7 +230,7 @@ class Fuser {
 bool IsAnchor(Op op) {
   const OpKind kind = KindOf(op);
   return kind == OpKind::kReduce || kind == OpKind::kScan || kind == OpKind::kWindow ||
-         kind == OpKind::kContraction;
+         kind == OpKind::kContraction || kind == OpKind::kScatter || kind == OpKind::kSort;
 }
 
 bool IsInvertibleView(Op op) { return op == Op::kReshape || op == Op::kTranspose; }
@@ -231,6 +238,8 @@ bool IsSimpleView(Op op) {
   return IsInvertibleView(op) || op == Op::kBroadcast || op == Op::kSlice;
 }
 
-Fusion Fuse(const ir::Graph& graph) { return Fuser(graph).Run(); }
+Fusion Fuse(const ir::Graph& graph, const std::vector<bool>& quantised) {
+  return Fuser(graph, quantised).Run();
+}
 
 }  // namespace weft::compiler

@@ -25,6 +25,7 @@ struct Group {
   // If the anchor is the second product of this, the kernel computes all of it.
   std::optional<Attention> attention;
   bool few_rows = false;  // Which of two variants of a product's kernel this is.
+  bool updates = false;   // Which of a scatter's two steps this is.
   // A stored tensor whose memory the root takes over.
   std::optional<ir::NodeId> overwrites;
 
@@ -40,9 +41,9 @@ struct Fusion {
 };
 
 // `graph` has no dead code.
-Fusion Fuse(const ir::Graph& graph);
+Fusion Fuse(const ir::Graph& graph, const std::vector<bool>& quantised);
 
-// A reduction, scan, window or product.
+// A reduction, scan, window, product, scatter or sort.
 bool IsAnchor(ir::Op op);
 // A view that maps each element of its result to one of its only operand.
 bool IsSimpleView(ir::Op op);

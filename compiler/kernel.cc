@@ -17,12 +17,18 @@ struct Schedule {
 Schedule ChooseSchedule(const ir::Graph& graph, const Group& group) {
   const ir::Node& anchor = graph[group.anchor()];
   if (group.is_copy) return {anchor.op == ir::Op::kInput ? "pack" : "copy", ScheduleElementwise};
-  if (group.attention) return {"attention", ScheduleAttention};
+  if (group.attention)
+    return {"attention", group.few_rows ? ScheduleFewQueries : ScheduleManyQueries};
   if (anchor.op == ir::Op::kWinogradInput) return {"winograd_in", ScheduleWinogradInput};
   if (anchor.op == ir::Op::kWinogradOutput) return {"winograd_out", ScheduleWinogradOutput};
   switch (KindOf(anchor.op)) {
     case ir::OpKind::kReduce:
       return {"reduce", ScheduleRows};
+    case ir::OpKind::kScatter:
+      return group.updates ? Schedule{"scatter", ScheduleScatter}
+                           : Schedule{"elementwise", ScheduleScatterData};
+    case ir::OpKind::kSort:
+      return {"sort", ScheduleSort};
     case ir::OpKind::kScan:
       return {"scan", ScheduleScan};
     case ir::OpKind::kWindow:

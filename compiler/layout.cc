@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "weft/compiler/quantised.h"
 #include "weft/support/status.h"
 #include "weft/tensor/strided.h"
 
@@ -16,7 +17,8 @@ using ir::Op;
 // Whether the axes of an operand mean the same as those of the result.
 bool KeepsAxes(const ir::Graph& graph, const ir::Node& node, size_t position) {
   if (graph[node.operands[position]].type.rank() != node.type.rank()) return false;
-  if (node.op == Op::kConv || node.op == Op::kGather) return position == 0;
+  if (node.op == Op::kConv || node.op == Op::kGather || node.op == Op::kScatter)
+    return position == 0;
   return node.op != Op::kReshape && node.op != Op::kTranspose && node.op != Op::kMatMul &&
          node.op != Op::kWinogradInput && node.op != Op::kWinogradOutput;
 }
@@ -75,8 +77,9 @@ std::vector<Layout> PreferredLayouts(const ir::Graph& graph) {
   return layouts;
 }
 
-std::vector<Layout> AssignLayouts(const ir::Graph& graph) {
+std::vector<Layout> AssignLayouts(const ir::Graph& graph, int64_t panel) {
   std::vector<Layout> layouts = PreferredLayouts(graph);
+  LayOutQuantisedWeights(graph, panel, layouts);
   const auto dense = [&](NodeId id) { layouts[id] = Layout::RowMajor(graph[id].type.rank()); };
   for (const ir::Input& input : graph.inputs()) dense(input.node);
   for (const ir::Output& output : graph.outputs()) dense(output.node);

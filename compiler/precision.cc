@@ -37,6 +37,20 @@ double FinitePeak(const HostTensor& tensor) {
   return peak;
 }
 
+bool Matches(const Node& node, const std::string& pattern) {
+  const std::string& name = node.layer.empty() ? node.name : node.layer;
+  return !name.empty() &&
+         (absl::StrContains(name, pattern) || fnmatch(pattern.c_str(), name.c_str(), 0) == 0);
+}
+
+bool MatchesAny(const ir::Graph& graph, const std::string& pattern) {
+  return std::ranges::any_of(graph.nodes(), [&](const Node& node) {
+    return Matches(node, pattern) || std::ranges::any_of(node.bodies, [&](const auto& body) {
+             return MatchesAny(*body, pattern);
+           });
+  });
+}
+
 // What a value is made of, as far back as elementwise ops and views reach.
 struct Makeup {
   bool huge = false;         // A constant that a half cannot hold, as masks have.
@@ -86,8 +100,15 @@ void Keep(const ir::Graph& graph, std::vector<bool> kept, std::vector<bool>& hal
 
 }  // namespace
 
-absl::StatusOr<std::vector<bool>> ChooseHalves(const ir::Graph& graph,
-                                               const std::vector<std::string>& keep) {
+absl::Status CheckPatterns(const ir::Graph& graph, const std::vector<std::string>& keep) {
+  for (const std::string& pattern : keep) {
+    if (!MatchesAny(graph, pattern))
+      return Invalid("no node matches ", Quote(pattern), ", which is to be kept in float32");
+  }
+  return absl::OkStatus();
+}
+
+std::vector<bool> ChooseHalves(const ir::Graph& graph, const std::vector<std::string>& keep) {
   std::vector<bool> halves = FitsHalf(graph);
   std::vector<bool> feeds_sum(graph.size(), false);
   std::vector<bool> is_weights(graph.size(), false);
@@ -110,16 +131,8 @@ absl::StatusOr<std::vector<bool>> ChooseHalves(const ir::Graph& graph,
   for (const ir::Output& output : graph.outputs()) halves[output.node] = false;
 
   for (const std::string& pattern : keep) {
-    const auto matches = [&](const std::string& name) {
-      return !name.empty() &&
-             (absl::StrContains(name, pattern) || fnmatch(pattern.c_str(), name.c_str(), 0) == 0);
-    };
     std::vector<bool> kept;
-    for (const Node& node : graph.nodes())
-      kept.push_back(matches(node.layer.empty() ? node.name : node.layer));
-    if (std::ranges::count(kept, true) == 0)
-      return Invalid("no node that is left to run matches ", Quote(pattern),
-                     ", which is to be kept in float32");
+    for (const Node& node : graph.nodes()) kept.push_back(Matches(node, pattern));
     Keep(graph, std::move(kept), halves);
   }
   return halves;

@@ -14,7 +14,9 @@ namespace weft::compiler {
 // outside the range of a half, and the operands and results of layers whose names match one of the
 // `keep` patterns. A pattern is a shell glob or a part of a name; one that matches nothing is an
 // error.
-absl::StatusOr<std::vector<bool>> ChooseHalves(const ir::Graph& graph,
-                                               const std::vector<std::string>& keep);
+std::vector<bool> ChooseHalves(const ir::Graph& graph, const std::vector<std::string>& keep);
+
+// A pattern that matches no node is a mistake.
+absl::Status CheckPatterns(const ir::Graph& graph, const std::vector<std::string>& keep);
 
 }  // namespace weft::compiler

@@ -44,7 +44,7 @@ TEST(PrecisionTest, SumsMasksAndHugeWeightsStayFloat) {
 
 TEST(PrecisionTest, AKeptNodeKeepsItsOperandsAndItsResult) {
   EXPECT_THAT(Halves({"sec*"}).value(), UnorderedElementsAre("w1"));
-  EXPECT_THAT(Halves({"nothing"}), FailsWith("no node that is left to run matches \"nothing\""));
+  EXPECT_THAT(Halves({"nothing"}), FailsWith("no node matches \"nothing\""));
 }
 
 }  // namespace

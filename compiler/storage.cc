@@ -55,6 +55,7 @@ int FollowAxis(const ir::Graph& graph, const Node& view, int axis) {
 
 bool WritesWholeTexels(const Context& context, const Group& group, int packed_axis) {
   const ir::Graph& graph = context.graph;
+  if (graph[group.anchor()].op == Op::kScatter) return false;
   if (packed_axis == kNoAxis || !IsAnchor(graph[group.anchor()].op) ||
       graph[group.root()].type.shape[packed_axis] == 1)
     return true;

@@ -4,7 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "absl/strings/str_join.h"
+#include "weft/importer/scope.h"
 #include "weft/importer/tensors.h"
+#include "weft/ir/control.h"
 #include "weft/ir/fold.h"
 #include "weft/support/scanner.h"
 #include "weft/symbolic/text.h"
@@ -18,14 +21,23 @@ enum AttributeType : uint8_t {
   kInt = 2,
   kString = 3,
   kTensor = 4,
+  kGraph = 5,
   kFloats = 6,
-  kInts = 7
+  kInts = 7,
+  kStrings = 8
 };
 
 // Of a list of sizes, such as those of a Split.
 constexpr int64_t kMaxListLength = 1 << 16;
 
 }  // namespace
+
+Call::Call(Scope& scope, Node& node, std::vector<std::optional<Value>> inputs)
+    : scope_(scope), builder_(scope.builder()), node_(node), inputs_(std::move(inputs)) {}
+
+int64_t Call::opset() const { return scope_.opset(); }
+
+bool Call::HasOutput(int i) const { return i < output_count() && !node_.output(i).empty(); }
 
 int Call::output_count() const { return node_.output_size(); }
 
@@ -40,50 +52,55 @@ std::vector<Value> Call::Inputs() const {
   return values;
 }
 
-void Call::RefuseRunTimeValue(int i) const {
-  Refuse("input ", i, " (", Quote(node_.input(i)),
-         ") must be known at compile time, but depends on ",
-         "data; fix the model input that it comes from with --const");
+std::optional<HostTensor> Call::Constant(int i) const {
+  const ir::NodeId id = (*this)[i].id();
+  return ok() ? ir::ConstantValue(builder_.graph(), id, kMaxListLength) : std::nullopt;
 }
 
 Shape Call::Sizes(int i) const {
-  ir::NodeId id = (*this)[i].id();
+  Value x = (*this)[i];
   if (!ok()) return {};
   const ir::Graph& graph = builder_.graph();
-  if (graph[id].op == Op::kCast && IsFloat(graph[id].type.dtype)) id = graph[id].operands[0];
-  if (std::optional<Shape> sizes = ir::SymbolicValue(graph, id)) {
-    for (Expr& size : *sizes) size = facts().Simplify(size);
-    return *sizes;
-  }
-  const std::optional<HostTensor> constant = ir::ConstantValue(graph, id, kMaxListLength);
-  if (!constant) {
-    RefuseRunTimeValue(i);
-    return {};
-  }
-  Shape sizes;
-  for (int64_t j = 0; j < constant->size(); ++j) {
-    if (constant->GetDouble(j) != std::trunc(constant->GetDouble(j)))
-      Fail("input ", i, " is not whole");
-    sizes.emplace_back(constant->GetInt(j));
-  }
-  return sizes;
+  if (const ir::Node& node = graph[x.id()];
+      node.op == Op::kCast && IsFloat(x.dtype()) && !IsFloat(graph[node.operands[0]].type.dtype))
+    x = {builder_, node.operands[0]};
+  // How many there are decides a rank.
+  if (!ir::StaticDims(x.shape())) return ir::ToShape(Ints(i));
+  return ReadValues(IsFloat(x.dtype()) ? Cast(x, DType::kI64) : x);
+}
+
+Expr Call::Size(int i) const {
+  const Shape sizes = Sizes(i);
+  if (sizes.size() != 1) Fail("input ", i, " is not a scalar");
+  return ok() ? sizes[0] : 1;
 }
 
 Dims Call::Ints(int i) const {
-  const Shape sizes = Sizes(i);
-  const std::optional<Dims> ints = ir::StaticDims(sizes);
-  if (!ints) Refuse("input ", i, " must be constant, but is ", weft::ToString(sizes));
-  return ints.value_or(Dims());
+  if (const std::optional<HostTensor> constant = Constant(i)) {
+    Dims ints(constant->size());
+    for (int64_t j = 0; j < constant->size(); ++j) ints[j] = constant->GetInt(j);
+    return ints;
+  }
+  if (!ok() || Product((*this)[i].shape()) == 0) return {};
+  if (std::optional<Shape> known = ir::SymbolicValue(builder_.graph(), (*this)[i].id())) {
+    for (Expr& value : *known) value = facts().Simplify(value);
+    if (const std::optional<Dims> ints = ir::StaticDims(*known)) return *ints;
+  }
+  const std::set<std::string> behind = builder_.InputsBehind((*this)[i]);
+  scope_.context().wanted_inputs.insert(behind.begin(), behind.end());
+  const auto flag = [](std::string* out, const std::string& name) {
+    absl::StrAppend(out, " --const ", name, "=FILE");
+  };
+  Refuse("input ", i, " (", Quote(node_.input(i)),
+         ") decides the structure of the graph, and must be known at compile time",
+         behind.empty() ? "" : "; give", absl::StrJoin(behind, "", flag));
+  return {};
 }
 
-std::vector<double> Call::Doubles(int i) const {
-  const ir::NodeId id = (*this)[i].id();
-  if (!ok()) return {};
-  const std::optional<HostTensor> constant =
-      ir::ConstantValue(builder_.graph(), id, kMaxListLength);
-  if (constant) return constant->ToDoubles();
-  RefuseRunTimeValue(i);
-  return {};
+int64_t Call::OneInt(int i) const {
+  const Dims ints = Ints(i);
+  if (ints.size() != 1) Fail("input ", i, " is not a scalar");
+  return ok() ? ints[0] : 0;
 }
 
 std::optional<Shape> Call::SizesFrom(const std::string& attribute, int i) {
@@ -96,18 +113,40 @@ std::optional<Dims> Call::IntsFrom(const std::string& attribute, int i) {
   return HasInput(i) ? std::optional(Ints(i)) : std::nullopt;
 }
 
-bool Call::Has(const std::string& name) const {
-  return std::ranges::count(node_.attribute(), name, &Attribute::name) > 0;
+Attribute* Call::Given(const std::string& name) const {
+  const auto found = std::ranges::find(*node_.mutable_attribute(), name, &Attribute::name);
+  return found != node_.mutable_attribute()->end() ? scope_.Resolve(*found) : nullptr;
 }
+
+bool Call::Has(const std::string& name) const { return Given(name) != nullptr; }
 
 Attribute* Call::Find(const std::string& name, int type) {
   read_.insert(name);
-  for (Attribute& attribute : *node_.mutable_attribute()) {
-    if (attribute.name() != name) continue;
-    if (!attribute.has_type() || attribute.type() == type) return &attribute;
-    Fail("attribute ", name, " has the wrong type");
-  }
+  Attribute* attribute = Given(name);
+  if (attribute == nullptr || !attribute->has_type() || attribute->type() == type) return attribute;
+  Fail("attribute ", name, " has the wrong type");
   return nullptr;
+}
+
+std::vector<std::string> Call::StringList(const std::string& name,
+                                          const std::vector<std::string>& otherwise) {
+  const Attribute* found = Find(name, kStrings);
+  return found != nullptr ? std::vector(found->strings().begin(), found->strings().end())
+                          : otherwise;
+}
+
+std::vector<Value> Call::Body(const std::string& name, ir::Builder& body,
+                              const std::vector<Value>& inputs) {
+  Attribute* found = Find(name, kGraph);
+  if (found == nullptr) return {body.Fail(Invalid("attribute ", name, " is missing"))};
+  return scope_.LowerBody(*found->mutable_g(), body, inputs);
+}
+
+int Call::BodyInputRank(const std::string& name, int i) {
+  const Attribute* found = Find(name, kGraph);
+  return found != nullptr && i < found->g().input_size()
+             ? found->g().input(i).type().tensor_type().shape().dim_size()
+             : 0;
 }
 
 int64_t Call::Int(const std::string& name, int64_t otherwise) {
@@ -139,12 +178,13 @@ std::vector<double> Call::FloatList(const std::string& name) {
 HostTensor Call::Tensor(const std::string& name, const HostTensor& otherwise) {
   Attribute* found = Find(name, kTensor);
   if (found == nullptr) return otherwise;
-  const absl::StatusOr<HostTensor> tensor = tensors_.Read(*found->mutable_t());
+  const absl::StatusOr<HostTensor> tensor = scope_.context().tensors.Read(*found->mutable_t());
   if (!tensor.ok()) builder_.Fail(tensor.status());
   return tensor.value_or(otherwise);
 }
 
-DType Call::ElementType(const std::string& name) {
+DType Call::ElementType(const std::string& name, std::optional<DType> otherwise) {
+  if (otherwise && Int(name, 0) == 0) return *otherwise;
   const absl::StatusOr<DType> dtype = ToDType(Int(name, 0));
   if (!dtype.ok()) builder_.Fail(dtype.status());
   return dtype.value_or(DType::kF32);
@@ -152,7 +192,7 @@ DType Call::ElementType(const std::string& name) {
 
 void Call::RefuseUnreadAttributes() const {
   for (const Attribute& attribute : node_.attribute()) {
-    if (!read_.contains(attribute.name()))
+    if (!read_.contains(attribute.name()) && Has(attribute.name()))
       Refuse("attribute ", Quote(attribute.name()), " is not supported");
   }
 }

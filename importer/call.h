@@ -15,7 +15,7 @@ namespace weft::onnx {
 
 class Attribute;
 class Node;
-class TensorReader;
+class Scope;
 
 using ir::Op;
 using ir::Shape;
@@ -26,17 +26,11 @@ using ir::Value;
 class Call {
  public:
   // An input that the node omits is empty.
-  Call(ir::Builder& builder, Node& node, std::vector<std::optional<Value>> inputs, int64_t opset,
-       TensorReader& tensors)
-      : builder_(builder),
-        node_(node),
-        inputs_(std::move(inputs)),
-        opset_(opset),
-        tensors_(tensors) {}
+  Call(Scope& scope, Node& node, std::vector<std::optional<Value>> inputs);
 
   ir::Builder& builder() const { return builder_; }
   const Facts& facts() const { return builder_.facts(); }
-  int64_t opset() const { return opset_; }
+  int64_t opset() const;
   bool ok() const { return builder_.ok(); }
   template <typename... Parts>
   Value Fail(const Parts&... parts) const {
@@ -47,16 +41,21 @@ class Call {
     return builder_.Fail(Unsupported(parts...));
   }
 
+  int input_count() const { return static_cast<int>(inputs_.size()); }
   int output_count() const;
+  bool HasOutput(int i) const;
   bool HasInput(int i) const { return i < std::ssize(inputs_) && inputs_[i].has_value(); }
   Value operator[](int i) const;
   // At least one.
   std::vector<Value> Inputs() const;
 
-  // Elements of inputs that must be known at compile time: as expressions, or as numbers.
+  // The elements of an input as expressions, which a run may have to wait for the device to learn.
   Shape Sizes(int i) const;
+  Expr Size(int i) const;
+  // Those of an input that decides structure, and so must be known at compile time.
   Dims Ints(int i) const;
-  std::vector<double> Doubles(int i) const;
+  int64_t OneInt(int i) const;
+  std::optional<HostTensor> Constant(int i) const;
   // For what older opsets give as an attribute, and newer ones as input `i`.
   std::optional<Shape> SizesFrom(const std::string& attribute, int i);
   std::optional<Dims> IntsFrom(const std::string& attribute, int i);
@@ -68,7 +67,14 @@ class Call {
   Dims IntList(const std::string& name, const Dims& otherwise = {});
   std::vector<double> FloatList(const std::string& name);
   HostTensor Tensor(const std::string& name, const HostTensor& otherwise = {});
-  DType ElementType(const std::string& name);
+  std::vector<std::string> StringList(const std::string& name,
+                                      const std::vector<std::string>& otherwise);
+  DType ElementType(const std::string& name, std::optional<DType> otherwise = std::nullopt);
+  // Lowers the graph in an attribute with `body`, which is this builder or one within it.
+  std::vector<Value> Body(const std::string& name, ir::Builder& body,
+                          const std::vector<Value>& inputs = {});
+  // The rank that such a graph declares for an input, or 0.
+  int BodyInputRank(const std::string& name, int i);
   // For an attribute that cannot change the result.
   void Ignore(const std::string& name) { read_.insert(name); }
   // An attribute that no lowering read might have changed the result, so it is an error.
@@ -76,13 +82,13 @@ class Call {
 
  private:
   Attribute* Find(const std::string& name, int type);
-  void RefuseRunTimeValue(int i) const;
+  Attribute* Given(const std::string& name) const;
 
+  Scope& scope_;
   ir::Builder& builder_;
   Node& node_;
   std::vector<std::optional<Value>> inputs_;
-  int64_t opset_;
-  TensorReader& tensors_;
+
   std::set<std::string> read_;
 };
 
@@ -96,7 +102,7 @@ struct Results {
   std::vector<Value> values;
 };
 
-// By op type.
+// By op type, after its domain and a dot unless that is ONNX's own.
 using Lowerings = std::map<std::string, std::function<Results(Call&)>>;
 
 // One table for each file in ops/.
@@ -108,6 +114,22 @@ Lowerings ReductionLowerings();
 Lowerings NormalizationLowerings();
 Lowerings WindowLowerings();
 Lowerings ResizeLowerings();
+Lowerings ScatterLowerings();
+Lowerings SelectionLowerings();
+Lowerings SamplingLowerings();
+Lowerings EinsumLowerings();
+Lowerings ControlLowerings();
+Lowerings RecurrentLowerings();
+Lowerings AttentionLowerings();
+Lowerings ContribAttentionLowerings();
+Lowerings ContribLayerLowerings();
+Lowerings QuantisationLowerings();
+Lowerings LossLowerings();
+Lowerings RandomLowerings();
+Lowerings SignalLowerings();
+
+// Convolves by the node's attributes.
+Value Convolve(Call& call, Value x, Value weights);
 
 // first, first + 1, ..., last - 1
 Dims AxisRange(int64_t first, int64_t last);

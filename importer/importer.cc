@@ -6,111 +6,40 @@
 #include <set>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "weft/importer/call.h"
+#include "weft/importer/scope.h"
 #include "weft/importer/tensors.h"
 #include "weft/support/scanner.h"
+#include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 
 namespace weft {
 namespace onnx {
 namespace {
 
-constexpr int64_t kOldestOpset = 7;
-
-const Lowerings& AllLowerings() {
-  static const Lowerings* const kAll = [] {
-    auto* all = new Lowerings;
-    for (auto family :
-         {MathLowerings, ActivationLowerings, ShapeLowerings, IndexingLowerings, ReductionLowerings,
-          NormalizationLowerings, WindowLowerings, ResizeLowerings}) {
-      all->merge(family());
-    }
-    return all;
-  }();
-  return *kAll;
-}
-
-bool IsStandard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
-std::string OpName(const Node& node) {
-  return IsStandard(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
-}
-
-void CountUnsupported(const Graph& graph, std::map<std::string, int>& counts) {
-  for (const Node& node : graph.node()) {
-    if (!AllLowerings().contains(OpName(node))) ++counts[absl::Utf8SafeCEscape(OpName(node))];
-    for (const Attribute& attribute : node.attribute()) {
-      if (attribute.has_g()) CountUnsupported(attribute.g(), counts);
-    }
-  }
-}
-
-absl::Status RefuseUnsupportedOps(const Graph& graph) {
-  std::map<std::string, int> counts;
-  CountUnsupported(graph, counts);
-  if (counts.empty()) return absl::OkStatus();
-  return Unsupported(
-      "unsupported ops: ", absl::StrJoin(counts, ", ", [](std::string* out, const auto& op) {
-        absl::StrAppend(out, op.first, " (", op.second, op.second == 1 ? " node)" : " nodes)");
-      }));
-}
-
-absl::StatusOr<int64_t> StandardOpset(const Model& model) {
-  if (model.opset_import().empty())
-    return Invalid("the model names no opset; the file may be truncated");
-  for (const Model::Opset& opset : model.opset_import()) {
-    if (!IsStandard(opset.domain())) continue;
-    if (opset.version() >= kOldestOpset) return opset.version();
-    return Unsupported("opset ", opset.version(), " is older than ", kOldestOpset,
-                       "; convert the model with onnx.version_converter");
-  }
-  return Invalid("the model names no version of the standard opset");
-}
-
+// Gives the model's graph its signature.
 class GraphImporter {
  public:
-  GraphImporter(Graph& graph, int64_t opset, const ImportOptions& options,
-                const std::string& folder)
-      : graph_(graph), opset_(opset), options_(options), tensors_(folder) {}
+  GraphImporter(ModelContext& context, int64_t opset, const ImportOptions& options)
+      : graph_(*context.model.mutable_graph()),
+        options_(options),
+        scope_(context, builder_, opset) {}
 
   absl::StatusOr<ir::Graph> Import() && {
-    if (graph_.sparse_initializer_size() > 0)
-      return Unsupported("sparse initializers are not supported");
-    for (Tensor& tensor : *graph_.mutable_initializer()) {
-      WEFT_ASSIGN_OR_RETURN(HostTensor value,
-                            Annotate(tensors_.Read(tensor), "initializer ", Quote(tensor.name())));
-      Define(tensor.name(), builder_.Constant(std::move(value)));
-    }
+    scope_.DefineInitializers(graph_);
+    WEFT_RETURN_IF_ERROR(builder_.status());
     WEFT_RETURN_IF_ERROR(AddInputs());
     WEFT_RETURN_IF_ERROR(ApplyBounds());
-    for (Node& node : *graph_.mutable_node()) WEFT_RETURN_IF_ERROR(Lower(node));
-    for (const ValueInfo& output : graph_.output()) {
-      WEFT_ASSIGN_OR_RETURN(const Value value, Annotate(Lookup(output.name()), "an output"));
-      builder_.graph().AddOutput(output.name(), value.id());
-    }
+    const std::vector<ir::Value> outputs = scope_.Lower(graph_);
     WEFT_RETURN_IF_ERROR(builder_.status());
+    for (int i = 0; i < graph_.output_size(); ++i)
+      builder_.graph().AddOutput(graph_.output(i).name(), outputs[i].id());
     WEFT_RETURN_IF_ERROR(ir::Verify(builder_.graph()));
     return std::move(builder_.graph());
   }
 
  private:
-  void Define(const std::string& name, Value value) {
-    values_.insert_or_assign(name, value);
-    if (builder_.ok() && builder_.graph()[value.id()].name.empty())
-      builder_.graph().SetName(value.id(), name);
-  }
-
-  absl::StatusOr<Value> Lookup(const std::string& name) const {
-    const auto found = values_.find(name);
-    if (found != values_.end()) return found->second;
-    return Invalid(Quote(name),
-                   " is not an input, an initializer or the output of an earlier node");
-  }
-
   absl::StatusOr<ir::Type> DeclaredType(const ValueInfo& input) {
     if (!input.type().has_tensor_type()) return Unsupported("is not a tensor");
     const ValueInfo::TensorType& tensor = input.type().tensor_type();
@@ -148,11 +77,11 @@ class GraphImporter {
     for (const ValueInfo& input : graph_.input()) {
       const std::string& name = input.name();
       const auto fixed = options_.constants.find(name);
-      if (fixed == options_.constants.end() && values_.contains(name)) continue;  // An initializer.
+      if (fixed == options_.constants.end() && scope_.Has(name)) continue;  // An initializer.
       WEFT_ASSIGN_OR_RETURN(const ir::Type type,
                             Annotate(DeclaredType(input), "input ", Quote(name)));
       if (fixed == options_.constants.end()) {
-        Define(name, builder_.Input(name, type));
+        scope_.Define(name, builder_.Input(name, type));
         continue;
       }
       if (fixed->second.dtype() != type.dtype) {
@@ -160,7 +89,7 @@ class GraphImporter {
                        ", but its fixed value is ", Name(fixed->second.dtype()));
       }
       WEFT_RETURN_IF_ERROR(fixed_dims_.Bind(name, type.shape, fixed->second.dims()));
-      Define(name, builder_.Constant(fixed->second));
+      scope_.Define(name, builder_.Constant(fixed->second));
     }
     return builder_.status();
   }
@@ -196,40 +125,37 @@ class GraphImporter {
     return builder_.status();
   }
 
-  absl::Status Lower(Node& node) {
-    const std::string& label =
-        node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
-    const std::string origin = absl::StrCat("node ", Quote(label), " (", node.op_type(), ")");
-    builder_.set_origin(origin, label);
-    std::vector<std::optional<Value>> inputs;
-    for (const std::string& name : node.input()) {
-      inputs.emplace_back();
-      if (name.empty()) continue;
-      WEFT_ASSIGN_OR_RETURN(inputs.back(), Annotate(Lookup(name), origin));
-    }
-    Call call(builder_, node, std::move(inputs), opset_, tensors_);
-    const std::vector<Value> results = AllLowerings().at(OpName(node))(call).values;
-    call.RefuseUnreadAttributes();
-    WEFT_RETURN_IF_ERROR(builder_.status());
-    for (int i = 0; i < node.output_size(); ++i) {
-      if (node.output(i).empty()) continue;
-      if (i >= std::ssize(results)) return Unsupported(origin, ": output ", i, " is not supported");
-      if (values_.contains(node.output(i)))
-        return Invalid(origin, ": ", Quote(node.output(i)), " is defined twice");
-      Define(node.output(i), results[i]);
-    }
-    return absl::OkStatus();
-  }
-
   Graph& graph_;
-  int64_t opset_;
   const ImportOptions& options_;
-  TensorReader tensors_;
   ir::Builder builder_;
-  absl::flat_hash_map<std::string, Value> values_;
+  Scope scope_;
   std::set<std::string> dim_names_;
   ShapeBinder fixed_dims_;
 };
+
+// Imports again for as long as it learns of inputs that decide structure.
+absl::StatusOr<ir::Graph> ImportModel(Model& model, ImportOptions options,
+                                      const std::string& folder) {
+  ModelContext context(model, folder);
+  WEFT_RETURN_IF_ERROR(context.RefuseUnsupportedOps());
+  WEFT_ASSIGN_OR_RETURN(const int64_t opset, StandardOpset(model.opset_import()));
+  std::vector<std::string> names;
+  for (const ValueInfo& input : model.graph().input()) {
+    if (std::ranges::count(model.graph().initializer(), input.name(), &Tensor::name) == 0)
+      names.push_back(input.name());
+  }
+  while (true) {
+    absl::StatusOr<ir::Graph> graph = GraphImporter(context, opset, options).Import();
+    if (graph.ok() || !options.specialise) return graph;
+    const size_t known = options.constants.size();
+    for (const std::string& name : std::exchange(context.wanted_inputs, {})) {
+      const auto position = static_cast<int>(std::ranges::find(names, name) - names.begin());
+      if (std::optional<HostTensor> value = options.specialise(name, position))
+        options.constants[name] = *std::move(value);
+    }
+    if (options.constants.size() == known) return graph;
+  }
+}
 
 }  // namespace
 }  // namespace onnx
@@ -248,9 +174,7 @@ absl::StatusOr<ir::Graph> ImportOnnx(absl::string_view bytes, const ImportOption
     return Invalid(starts_well ? "not a whole ONNX model: the file is truncated or damaged"
                                : "not an ONNX model");
   }
-  WEFT_RETURN_IF_ERROR(onnx::RefuseUnsupportedOps(model.graph()));
-  WEFT_ASSIGN_OR_RETURN(const int64_t opset, onnx::StandardOpset(model));
-  return onnx::GraphImporter(*model.mutable_graph(), opset, options, folder).Import();
+  return onnx::ImportModel(model, options, folder);
 }
 
 absl::StatusOr<ir::Graph> ImportOnnxFile(const std::string& path, const ImportOptions& options) {

@@ -1,7 +1,9 @@
 // Reads ONNX models and tensors.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -14,6 +16,9 @@ struct ImportOptions {
   std::map<std::string, Range> bounds;
   // Values of inputs, which then stop being inputs.
   NamedTensors constants;
+  // Is asked for an input, by its name and its position, if its value decides the structure of the
+  // graph, as a list of axes does. With an answer, that input becomes a constant too.
+  std::function<std::optional<HostTensor>(const std::string& name, int position)> specialise;
 };
 
 // Takes opsets from 7 on. A dim without a name or a size becomes the symbol "<input>_<axis>".

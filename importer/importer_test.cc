@@ -82,9 +82,47 @@ TEST(ImporterTest, AShapeThatIsAnInputCanBeFixed) {
                               .Input("s", DType::kI64, {"3"})
                               .Node("Reshape", {"x", "s"}, "y")
                               .Output("y");
-  EXPECT_THAT(ImportOnnx(model.bytes()), FailsWith("--const"));
+  EXPECT_TRUE(ImportOnnx(model.bytes())->has_control());
   EXPECT_EQ(OutputType(model, {.constants = {{"s", HostTensor::OfInts(DType::kI64, {0, -1, 2})}}}),
             "f32[n, 3, 2]");
+}
+
+TEST(ImporterTest, OnlyAnInputThatDecidesStructureIsSpecialised) {
+  const OnnxModel model = OnnxModel()
+                              .Input("x", kF32, {"n", "6"})
+                              .Input("times", DType::kI64, {"2"})
+                              .Input("axes", DType::kI64, {"1"})
+                              .Node("Tile", {"x", "times"}, "tiled")
+                              .Node("Unsqueeze", {"tiled", "axes"}, "y")
+                              .Output("y");
+  std::vector<int> asked;
+  const auto answer = [&](const std::string&, int position) {
+    asked.push_back(position);
+    return HostTensor::OfInts(DType::kI64, {0});
+  };
+  EXPECT_EQ(OutputType(model, {.specialise = answer}), "f32[1, n*value_0, 6*value_1]");
+  EXPECT_THAT(asked, testing::ElementsAre(2));
+}
+
+TEST(ImporterTest, InlinesFunctionsWithTheirAttributes) {
+  OnnxModel model = OnnxModel()
+                        .Input("x", kF32, {"n", "2"})
+                        .Node("Twice", {"x"}, "tall")
+                        .Node("Twice", {"tall"}, "y", {{"along", 1}})
+                        .Output("y");
+  onnx::Function& function = *model.proto().add_functions();
+  function.set_name("Twice");
+  function.add_input("a");
+  function.add_output("b");
+  onnx::Node& concat = *function.add_node() =
+      OnnxModel().Node("Concat", {"a", "a"}, "b", {{"axis", 0}}).proto().graph().node(0);
+  *function.add_attribute_proto() = concat.attribute(0);
+  function.mutable_attribute_proto(0)->set_name("along");
+  concat.mutable_attribute(0)->set_ref_attr_name("along");
+  EXPECT_EQ(OutputType(model), "f32[2*n, 4]");
+  concat.set_op_type("Twice");
+  concat.mutable_input()->RemoveLast();
+  EXPECT_THAT(ImportOnnx(model.bytes()), FailsWith("functions call each other more than 64 deep"));
 }
 
 TEST(ImporterTest, AComputedZeroInAReshapeIsNotMisread) {

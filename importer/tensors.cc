@@ -60,13 +60,16 @@ absl::StatusOr<DType> ToDType(int64_t onnx_type) {
 }
 
 absl::StatusOr<HostTensor> TensorReader::Read(Tensor& tensor) {
+  if (const auto found = read_.find(&tensor); found != read_.end()) return found->second;
   WEFT_ASSIGN_OR_RETURN(const DType dtype, ToDType(tensor.data_type()));
   Dims dims(tensor.dims().begin(), tensor.dims().end());
   WEFT_ASSIGN_OR_RETURN(const int64_t size, ByteSize(dtype, dims));
   WEFT_ASSIGN_OR_RETURN(SharedBytes bytes, tensor.data_location() == 1
                                                ? ExternalBytes(tensor, size)
                                                : InlineBytes(tensor, dtype));
-  return HostTensor::FromBytes(dtype, std::move(dims), std::move(bytes));
+  WEFT_ASSIGN_OR_RETURN(HostTensor value,
+                        HostTensor::FromBytes(dtype, std::move(dims), std::move(bytes)));
+  return read_[&tensor] = std::move(value);
 }
 
 absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, int64_t size) {

@@ -18,7 +18,8 @@ class TensorReader {
   // External data comes from within `folder`, or is refused if that is empty.
   explicit TensorReader(std::string folder) : folder_(std::move(folder)) {}
 
-  // Moves the raw bytes out of `tensor`, so that weights are held once.
+  // Moves the raw bytes out of `tensor`, so that weights are held once. It may be read again, while
+  // it lives.
   absl::StatusOr<HostTensor> Read(Tensor& tensor);
 
  private:
@@ -26,6 +27,7 @@ class TensorReader {
 
   std::string folder_;
   std::map<std::string, SharedBytes> files_;
+  std::map<const Tensor*, HostTensor> read_;
 };
 
 }  // namespace weft::onnx

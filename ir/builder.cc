@@ -57,6 +57,51 @@ Expr Value::dim(int64_t axis) const {
   return rank() == 0 ? 1 : builder_->facts().Simplify(builder_->graph()[id_].type.shape[axis]);
 }
 
+Builder::Builder(Builder& outer)
+    : graph_(outer.graph_.Nested()),
+      origin_(outer.origin_),
+      layer_(outer.layer_),
+      status_(outer.status_),
+      outer_(&outer) {
+  if (graph_.depth() > kMaxNesting)
+    Fail(Unsupported("bodies are nested more than ", kMaxNesting, " deep"));
+}
+
+Value Builder::Use(Value value) {
+  if (&value.builder() == this) return value;
+  const NodeId id = outer_->Use(value).id();
+  if (id < 0 || !ok()) return Fail(outer_->status());
+  const Graph& outer = outer_->graph_;
+  if (!outer.IsStatic(id) && !used_.contains(id)) {
+    used_[id] = Input(absl::StrCat("captured", captures_.size()), outer[id].type).id();
+    captures_.push_back(id);
+    if (const Shape* elements = outer_->Recall({*outer_, id})) read_[used_[id]] = *elements;
+  }
+  for (const NodeId part : Ancestors(outer, id, [&](NodeId n) { return used_.contains(n); })) {
+    Node node = outer[part];
+    for (NodeId& operand : node.operands) operand = used_[operand];
+    used_[part] = Add(std::move(node)).id();
+  }
+  return {*this, used_[id]};
+}
+
+std::set<std::string> Builder::InputsBehind(Value value) const {
+  std::set<std::string> names;
+  for (const NodeId id : Ancestors(graph_, value.id(), [](NodeId) { return false; })) {
+    if (graph_[id].op != Op::kInput) continue;
+    if (outer_ == nullptr) names.insert(graph_[id].name);
+    for (const NodeId captured : captures_) {
+      if (used_.at(captured) == id) names.merge(outer_->InputsBehind({*outer_, captured}));
+    }
+  }
+  return names;
+}
+
+const Shape* Builder::Recall(Value value) const {
+  const auto found = read_.find(value.id());
+  return found != read_.end() ? &found->second : nullptr;
+}
+
 Value Builder::Input(const std::string& name, const Type& type) {
   const absl::StatusOr<NodeId> id = graph_.AddInput(name, type);
   return id.ok() ? Value(*this, *id) : Fail(id.status());
@@ -64,14 +109,24 @@ Value Builder::Input(const std::string& name, const Type& type) {
 
 Value Builder::Add(Node node) {
   if (!ok()) return {*this, -1};
+  NodeId* made = nullptr;
+  if (KindOf(node.op) != OpKind::kControl && node.value.size() <= kMaxShapeElements) {
+    made = &made_
+                .try_emplace({node.op, node.operands, node.attrs, node.type.dtype, node.type.shape,
+                              std::string(node.value.bytes())},
+                             -1)
+                .first->second;
+    if (*made >= 0) return {*this, *made};
+  }
   node.origin = origin_;
   node.layer = layer_;
   absl::StatusOr<NodeId> id = graph_.Add(std::move(node));
   if (!id.ok()) return Fail(id.status());
   std::optional<Node> folded = FoldShape(graph_, *id);
   if (!folded) folded = FoldConstant(graph_, *id, kMaxShapeElements);
-  if (folded) id = graph_.Add(*std::move(folded));
-  return id.ok() ? Value(*this, *id) : Fail(id.status());
+  const Value value = folded ? Add(*std::move(folded)) : Value(*this, *id);
+  if (made != nullptr) *made = value.id();
+  return value;
 }
 
 Value Builder::Scalar(DType dtype, double value) {
@@ -90,6 +145,10 @@ Value Builder::DimList(const Shape& values) {
 
 Value Builder::Iota(const Expr& length) {
   return Add({.op = Op::kIota, .type = {DType::kI64, {length}}});
+}
+
+Value Builder::Full(const Shape& shape, DType dtype, double value) {
+  return BroadcastTo(Scalar(dtype, value), shape);
 }
 
 std::string Builder::Located(absl::string_view problem) const {
@@ -143,6 +202,46 @@ Value Cast(Value x, DType dtype) {
 
 Value Reshape(Value x, const Shape& shape) {
   return x.shape() == shape ? x : AddOp(Op::kReshape, {x}, {{"shape", shape}});
+}
+
+Value ReshapeAxes(Value x, int64_t axis, int64_t count, const Shape& dims) {
+  if (axis < 0 || count < 0 || axis + count > x.rank())
+    return x.builder().Fail(Invalid("shape ", weft::ToString(x.shape()), " has too few axes"));
+  Shape shape = x.shape();
+  shape.insert(shape.erase(shape.begin() + axis, shape.begin() + axis + count), dims.begin(),
+               dims.end());
+  return Reshape(x, shape);
+}
+
+Value Unsqueeze(Value x, int64_t axis) {
+  return ReshapeAxes(x, axis < 0 ? axis + x.rank() + 1 : axis, 0, {1});
+}
+
+Value Flatten(Value x) { return Reshape(x, {Product(x.shape())}); }
+
+Value Pick(Value x, int64_t axis, const Expr& position) {
+  return ReshapeAxes(SliceAxis(x, axis, position, 1), x.Axis(axis), 1, {});
+}
+
+Value PadAxis(Value x, int64_t axis, const Expr& low, const Expr& high) {
+  axis = x.Axis(axis);
+  if (!x.builder().ok() || (low == 0 && high == 0)) return x;
+  Shape lows(x.rank(), 0);
+  Shape highs(x.rank(), 0);
+  lows[axis] = low;
+  highs[axis] = high;
+  return Pad(x, x.builder().Scalar(x.dtype(), 0), lows, highs);
+}
+
+Value MoveAxis(Value x, int64_t from, int64_t to) {
+  from = x.Axis(from);
+  to = x.Axis(to);
+  if (from == to || !x.builder().ok()) return x;
+  Dims perm(x.rank());
+  std::iota(perm.begin(), perm.end(), 0);
+  perm.erase(perm.begin() + from);
+  perm.insert(perm.begin() + to, from);
+  return Transpose(x, perm);
 }
 
 Value AlongAxis(Value vector, int64_t axis, int rank) {
@@ -215,6 +314,33 @@ Value Gather(Value data, const Dims& axes, const std::vector<Value>& indices, co
   std::vector<Value> operands = {data};
   for (const Value index : indices) operands.push_back(BroadcastTo(index, shape));
   return AddOp(Op::kGather, operands, {{"axes", ToShape(axes)}});
+}
+
+Value Scatter(Value data, const Dims& axes, const std::vector<Value>& indices, Value updates,
+              int64_t combine) {
+  std::vector<Value> operands = {data, updates};
+  for (const Value index : indices) operands.push_back(BroadcastTo(index, updates.shape()));
+  return AddOp(Op::kScatter, operands, {{"axes", ToShape(axes)}, {"combine", {combine}}});
+}
+
+Value Sort(Value x, int64_t axis, const Expr& count, bool descending) {
+  return SwapAxes(AddOp(Op::kSort, {SwapAxes(x, axis, -1)},
+                        {{"count", {count}}, {"descending", {descending ? 1 : 0}}}),
+                  axis, -1);
+}
+
+Value TakeAlong(Value data, Value indices, int64_t axis) {
+  axis = data.Axis(axis);
+  if (!data.builder().ok() || data.rank() != indices.rank())
+    return data.builder().Fail(Invalid("the ranks differ"));
+  Dims axes(data.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  axes[axis] = -1;
+  return Gather(data, axes, {indices}, indices.shape());
+}
+
+Value Accumulate(Op op, Value x, int64_t axis) {
+  return AddOp(op, {x}, {{"axis", {x.Axis(axis)}}});
 }
 
 Value Take(Value data, Value indices, int64_t axis) {

@@ -4,8 +4,10 @@
 // value, so a caller checks `status()` once, at the end.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -38,6 +40,24 @@ class Value {
 
 class Builder {
  public:
+  Builder() = default;
+  // For the body of a control op in `outer`.
+  explicit Builder(Builder& outer);
+  Builder& operator=(const Builder&) = delete;
+
+  // A value of this builder or of one around it, as a value of this one. What is static is copied,
+  // and anything else becomes an input.
+  Value Use(Value value);
+  // The outer builder's nodes for those inputs.
+  const std::vector<NodeId>& captures() const { return captures_; }
+  // The names of the outermost graph's inputs that `value` is computed from.
+  std::set<std::string> InputsBehind(Value value) const;
+  // Expressions for the elements of a value, once they have been read.
+  const Shape& Remember(Value value, Shape elements) {
+    return read_[value.id()] = std::move(elements);
+  }
+  const Shape* Recall(Value value) const;
+
   // Errors, checks and nodes from here on say that they come from `origin`.
   void set_origin(std::string origin, std::string layer = "") {
     origin_ = std::move(origin);
@@ -47,7 +67,8 @@ class Builder {
   const std::string& origin() const { return origin_; }
 
   Value Input(const std::string& name, const Type& type);
-  // Folds shape arithmetic and small constants as it goes, so that callers can read their values.
+  // Folds shape arithmetic and small constants as it goes, so that callers can read their values. A
+  // node that repeats an earlier one is that one, and so a size is read from the device only once.
   Value Add(Node node);
   Value Constant(HostTensor value) { return Add(ConstantNode(std::move(value))); }
   Value Scalar(DType dtype, double value);
@@ -55,6 +76,7 @@ class Builder {
   Value Dim(const Expr& value);
   Value DimList(const Shape& values);
   Value Iota(const Expr& length);
+  Value Full(const Shape& shape, DType dtype, double value);
 
   void Require(const Condition& condition, absl::string_view problem);
   // Returns a placeholder, for `return builder.Fail(...)`.
@@ -78,6 +100,11 @@ class Builder {
   std::string origin_;
   std::string layer_;
   absl::Status status_;
+  Builder* outer_ = nullptr;
+  std::map<NodeId, NodeId> used_;
+  std::vector<NodeId> captures_;
+  std::map<NodeId, Shape> read_;
+  std::map<std::tuple<Op, std::vector<NodeId>, Attrs, DType, Shape, std::string>, NodeId> made_;
 };
 
 // The geometry of a window that slides over the spatial axes.
@@ -103,6 +130,10 @@ WEFT_BINARY(operator+, kAdd)
 WEFT_BINARY(operator-, kSub)
 WEFT_BINARY(operator*, kMul)
 WEFT_BINARY(operator/, kDiv)
+WEFT_BINARY(operator%, kRem)
+WEFT_BINARY(operator&, kAnd)
+WEFT_BINARY(operator|, kOr)
+WEFT_BINARY(operator^, kXor)
 WEFT_BINARY(Maximum, kMax)
 WEFT_BINARY(Minimum, kMin)
 WEFT_BINARY(Equal, kEq)
@@ -111,16 +142,27 @@ WEFT_BINARY(LessEqual, kLe)
 #undef WEFT_BINARY
 
 inline Value Unary(Op op, Value x) { return Elementwise(op, {x}); }
+inline Value Not(Value x) { return Unary(Op::kNot, x); }
 inline Value operator-(Value x) { return Unary(Op::kNeg, x); }
 inline Value Select(Value condition, Value a, Value b) {
   return Elementwise(Op::kSelect, {condition, a, b});
 }
 
 Value Reshape(Value x, const Shape& shape);
+// Adds an axis of size 1, which is `axis` of the result.
+Value Unsqueeze(Value x, int64_t axis);
+// Replaces `count` axes, from `axis` on, with `dims`.
+Value ReshapeAxes(Value x, int64_t axis, int64_t count, const Shape& dims);
+Value Flatten(Value x);
+// Element `position` along `axis`, without that axis.
+Value Pick(Value x, int64_t axis, const Expr& position);
+// With zeros.
+Value PadAxis(Value x, int64_t axis, const Expr& low, const Expr& high);
 // Views a vector as a tensor of `rank` that extends along `axis`.
 Value AlongAxis(Value vector, int64_t axis, int rank);
 Value Transpose(Value x, const Dims& perm);
 Value SwapAxes(Value x, int64_t a, int64_t b);
+Value MoveAxis(Value x, int64_t from, int64_t to);
 // Adds leading axes as needed.
 Value BroadcastTo(Value x, const Shape& shape);
 Value SliceAxis(Value x, int64_t axis, const Expr& start, const Expr& size, int64_t step = 1);
@@ -130,6 +172,14 @@ Value Concat(const std::vector<Value>& parts, int64_t axis);
 
 // The primitive, with `indices` broadcast to `shape`.
 Value Gather(Value data, const Dims& axes, const std::vector<Value>& indices, const Shape& shape);
+// The same for kScatter; `updates` gives the shape.
+Value Scatter(Value data, const Dims& axes, const std::vector<Value>& indices, Value updates,
+              int64_t combine = 0);
+// Along `axis`, the positions of the first `count` elements in order.
+Value Sort(Value x, int64_t axis, const Expr& count, bool descending);
+// Element i of the result along `axis` is element indices[i] of `data`, other axes being the same.
+Value TakeAlong(Value data, Value indices, int64_t axis);
+Value Accumulate(Op op, Value x, int64_t axis);
 // NumPy's take: the axes of `indices` replace `axis`.
 Value Take(Value data, Value indices, int64_t axis);
 

@@ -11,24 +11,6 @@ namespace {
 
 Value Shifted(Value x, const Dims& axes) { return x - Reduce(Op::kReduceMax, x, axes); }
 
-Value PadAxis(Value x, int64_t axis, const Expr& low, const Expr& high) {
-  if (!x.builder().ok() || (low == 0 && high == 0)) return x;
-  Shape lows(x.rank(), 0);
-  Shape highs(x.rank(), 0);
-  lows[axis] = low;
-  highs[axis] = high;
-  return Pad(x, x.builder().Scalar(x.dtype(), 0), lows, highs);
-}
-
-// Replaces `count` axes of `x`, from `axis` on, with `dims`.
-Value ReshapeAxes(Value x, int64_t axis, int count, const Shape& dims) {
-  if (!x.builder().ok()) return x;
-  Shape shape = x.shape();
-  shape.insert(shape.erase(shape.begin() + axis, shape.begin() + axis + count), dims.begin(),
-               dims.end());
-  return Reshape(x, shape);
-}
-
 // Puts `dilation - 1` zeros between the elements along `axis`.
 Value Dilate(Value x, int64_t axis, int64_t dilation) {
   if (dilation == 1) return x;
@@ -86,6 +68,11 @@ Value Standardize(Value x, const Dims& axes, double epsilon) {
 Value RmsNormalize(Value x, const Dims& axes, double epsilon) {
   const Value wide = x.dtype() == DType::kF16 ? Cast(x, DType::kF32) : x;
   return Cast(wide * (1.0 / Unary(Op::kSqrt, Mean(wide * wide, axes) + epsilon)), x.dtype());
+}
+
+Value CubicWeight(Value distance, double a, bool near) {
+  const Value d = distance;
+  return near ? (d * (a + 2) - (a + 3)) * d * d + 1.0 : ((d * a - 5 * a) * d + 8 * a) * d - 4 * a;
 }
 
 // Output position q*stride + r sees only the taps r, r + stride, ... So each phase r is a plain

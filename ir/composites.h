@@ -19,6 +19,9 @@ Value Standardize(Value x, const Dims& axes, double epsilon);
 // x / sqrt(mean(x * x) + epsilon)
 Value RmsNormalize(Value x, const Dims& axes, double epsilon);
 
+// Keys's cubic kernel at a distance of up to 1 if `near`, and else of 1 to 2.
+Value CubicWeight(Value distance, double a, bool near);
+
 // `weights` is [channels, out / groups, window...]. `slide.low` and `slide.high` are cut from the
 // full result; a negative amount extends it with zeros.
 Value ConvTranspose(Value x, Value weights, const Slide& slide, int64_t groups);

@@ -11,6 +11,9 @@ namespace weft::ir {
 // The most elements that a tensor of expressions may have.
 inline constexpr int64_t kMaxShapeElements = 64;
 
+// Whether a constant of this type is taken for quantised weights: many 8-bit integers.
+bool IsQuantised(const Type& type);
+
 // The value of a constant, or of a broadcast of one, with at most `max_elements`.
 std::optional<HostTensor> ConstantValue(const Graph& graph, NodeId id, int64_t max_elements);
 // The one value of a constant whose elements are all the same, seen through views, as a scalar.

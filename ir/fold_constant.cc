@@ -25,6 +25,11 @@ std::optional<HostTensor> TryEvaluate(const Node& node, std::vector<HostTensor> 
 
 }  // namespace
 
+bool IsQuantised(const Type& type) {
+  return IsInteger(type.dtype) && SizeOf(type.dtype) == 1 &&
+         Product(type.shape).AsConstant().value_or(0) >= 1024;
+}
+
 std::optional<HostTensor> ConstantValue(const Graph& graph, NodeId id, int64_t max_elements) {
   const HostTensor* source = Source(graph, id);
   if (source == nullptr || !IsAtMost(graph[id], max_elements)) return std::nullopt;
@@ -44,7 +49,11 @@ std::optional<HostTensor> UniformValue(const Graph& graph, NodeId id) {
 
 std::optional<Node> FoldConstant(const Graph& graph, NodeId id, int64_t max_elements) {
   const Node& node = graph[id];
-  if (node.op == Op::kInput || node.op == Op::kConst) return std::nullopt;
+  if (!graph.IsStatic(id) || node.op == Op::kConst) return std::nullopt;
+  // Quantised weights stay packed, and kernels widen them as they load.
+  if (node.op == Op::kCast && IsQuantised(graph[node.operands[0]].type) &&
+      SizeOf(node.type.dtype) > 1)
+    return std::nullopt;
   int64_t held = 0;
   for (const NodeId operand : node.operands) {
     const HostTensor* source = Source(graph, operand);

@@ -147,7 +147,8 @@ std::optional<Values> SymbolicValue(const Graph& graph, NodeId id) {
 std::optional<Node> FoldShape(const Graph& graph, NodeId id) {
   const Node& node = graph[id];
   const auto is_dims = [&](NodeId operand) { return graph[operand].op == Op::kDims; };
-  if (!IsSmallAndWide(node.type) || std::ranges::none_of(node.operands, is_dims))
+  if (KindOf(node.op) == OpKind::kControl || !IsSmallAndWide(node.type) ||
+      std::ranges::none_of(node.operands, is_dims))
     return std::nullopt;
   const OpKind kind = KindOf(node.op);
   std::optional<Values> values;

@@ -94,11 +94,14 @@ absl::StatusOr<NodeId> Graph::AddSymbolInput(const std::string& name) {
 absl::StatusOr<NodeId> Graph::Add(Node node) {
   const OpDef& def = Def(node.op);
   const auto count = static_cast<int>(node.operands.size());
-  if (def.arity == kVariadic ? count == 0 : count != def.arity) {
+  if (def.arity != kAnyCount && (def.arity == kVariadic ? count == 0 : count != def.arity)) {
     return Invalid(def.name, " cannot take ", count, " operands");
   }
   for (const NodeId operand : node.operands) {
     if (operand < 0 || operand >= size()) return Invalid("an operand is not defined");
+    const Op source = nodes_[operand].op;
+    if (KindOf(source) == OpKind::kControl && source != Op::kResult && node.op != Op::kResult)
+      return Invalid(Name(source), " has no value");
   }
   for (auto& [key, list] : node.attrs) WEFT_RETURN_IF_ERROR(Simplify(facts_, list));
   Inference inference(*this, node);
@@ -110,6 +113,18 @@ absl::StatusOr<NodeId> Graph::Add(Node node) {
   if (!Product(node.type.shape).valid()) {
     return Invalid("the size of ", ToString(node.type), " overflows or is too complex");
   }
+  if (def.kind != OpKind::kControl && !(node.binds.empty() && node.bodies.empty()))
+    return Invalid(def.name, " takes no symbols and no bodies");
+  for (const std::string& symbol : node.binds) {
+    if (!symbols_.insert(symbol).second) return Invalid("two symbols are named ", Quote(symbol));
+  }
+  for (const std::string& symbol : node.binds) {
+    if (node.op != Op::kRead && node.op != Op::kLet) facts_.Assume(Ge(Expr::Symbol(symbol), 0));
+  }
+  if (def.kind == OpKind::kControl) last_control_ = size();
+  is_static_.push_back(
+      def.kind != OpKind::kControl && node.op != Op::kInput &&
+      std::ranges::all_of(node.operands, [&](NodeId id) { return is_static_[id]; }));
   nodes_.push_back(std::move(node));
   return size() - 1;
 }
@@ -125,21 +140,66 @@ absl::Status Graph::Require(const Condition& condition, absl::FunctionRef<std::s
                             facts_.Simplify(condition.rhs)};
   if (std::ranges::count(checks_, simple, &Check::condition) == 0) {
     checks_.push_back({simple, message()});
+    check_follows_.push_back(last_control_);
     facts_.Assume(simple);
   }
   return absl::OkStatus();
 }
 
+absl::Span<const Check> Graph::ChecksAfter(NodeId control) const {
+  const auto range = std::ranges::equal_range(check_follows_, control);
+  return absl::MakeConstSpan(checks_).subspan(range.begin() - check_follows_.begin(), range.size());
+}
+
+Graph Graph::Knowing(Facts facts, std::set<std::string> symbols) {
+  Graph graph;
+  graph.facts_ = std::move(facts);
+  graph.symbols_ = std::move(symbols);
+  return graph;
+}
+
+Graph Graph::Nested() const {
+  Graph body = Knowing(facts_, symbols_);
+  body.depth_ = depth_ + 1;
+  body.fresh_symbols_ = fresh_symbols_;
+  return body;
+}
+
+std::string Graph::FreshSymbol(absl::string_view kind) {
+  while (true) {
+    std::string name = absl::StrCat(kind, "_", (*fresh_symbols_)++);
+    if (!symbols_.contains(name)) return name;
+  }
+}
+
+Expr Graph::DeclareCounter(const std::string& name) {
+  symbols_.insert(name);
+  facts_.Assume(Ge(Expr::Symbol(name), 0));
+  return Expr::Symbol(name);
+}
+
 absl::StatusOr<Graph> Graph::CloneSignature() const {
-  Graph clone;
-  clone.facts_ = facts_;
+  if (has_control()) return Unsupported("a graph with control ops is rewritten region by region");
+  Graph clone = Knowing(facts_, symbols_);
   clone.checks_ = checks_;
+  clone.check_follows_ = check_follows_;
   for (const Input& input : inputs_) {
-    WEFT_RETURN_IF_ERROR((input.is_symbol ? clone.AddSymbolInput(input.name)
-                                          : clone.AddInput(input.name, input.declared))
-                             .status());
+    WEFT_RETURN_IF_ERROR(clone.AddInput(input.name, input.declared).status());
+    clone.inputs_.back().is_symbol = input.is_symbol;
   }
   return clone;
+}
+
+std::vector<NodeId> Ancestors(const Graph& graph, NodeId id,
+                              absl::FunctionRef<bool(NodeId)> known) {
+  std::set<NodeId> found;
+  for (std::vector<NodeId> pending = {id}; !pending.empty();) {
+    const NodeId next = pending.back();
+    pending.pop_back();
+    if (known(next) || !found.insert(next).second) continue;
+    pending.insert(pending.end(), graph[next].operands.begin(), graph[next].operands.end());
+  }
+  return {found.begin(), found.end()};
 }
 
 absl::Status Verify(const Graph& graph) {
@@ -152,6 +212,8 @@ absl::Status Verify(const Graph& graph) {
   WEFT_RETURN_IF_ERROR(VerifySymbols(graph));
   Graph again = graph;
   for (const Node& node : graph.nodes()) {
+    for (const auto& body : node.bodies) WEFT_RETURN_IF_ERROR(VerifySymbols(*body));
+    if (KindOf(node.op) == OpKind::kControl) continue;
     WEFT_ASSIGN_OR_RETURN(const NodeId id, Annotate(again.Add(node), node.origin));
     for (int i = 0; i < node.type.rank(); ++i) {
       if (graph.facts().Prove(Eq(node.type.shape[i], again[id].type.shape[i])) == Truth::kFalse) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -16,6 +17,8 @@
 namespace weft::ir {
 
 inline constexpr int kMaxRank = 12;
+// Of bodies within bodies.
+inline constexpr int kMaxNesting = 16;
 
 // A position in Graph::nodes(). A node has one result, so this names a tensor too.
 using NodeId = int;
@@ -36,6 +39,8 @@ Shape ToShape(absl::Span<const int64_t> dims);
 // Empty if any expression is not constant.
 std::optional<Dims> StaticDims(absl::Span<const Expr> shape);
 
+class Graph;
+
 struct Node {
   // These are for attributes that the op's typing rule has accepted; `ints` for constant ones.
   const std::vector<Expr>& attr(const std::string& key) const { return attrs.at(key); }
@@ -49,6 +54,9 @@ struct Node {
   std::string name;    // Of the tensor, for people. It need not be unique.
   std::string origin;  // Where the node came from, for errors.
   std::string layer;   // The name of the model's node that it is part of.
+  // Of a control op.
+  std::vector<std::string> binds;
+  std::vector<std::shared_ptr<const Graph>> bodies;
 };
 
 Node ConstantNode(HostTensor value);
@@ -71,6 +79,18 @@ struct Output {
 // that is not.
 class Graph {
  public:
+  static constexpr NodeId kStart = -1;
+
+  // An empty body for a control op, which knows this graph's symbols and facts.
+  Graph Nested() const;
+  // The same, with no tie to this graph: for a straight run of its nodes, from here to the next
+  // control op.
+  static Graph Knowing(Facts facts, std::set<std::string> symbols);
+  // A name that neither this graph nor any graph around it or within it has.
+  std::string FreshSymbol(absl::string_view kind);
+  // For the body of a while.
+  Expr DeclareCounter(const std::string& name);
+
   // Each dim is a symbol, or an expression over those of earlier inputs, and is at least 0.
   absl::StatusOr<NodeId> AddInput(const std::string& name, const Type& type);
   // An int64 scalar that gives the symbol `name` its value, which may be negative.
@@ -84,7 +104,8 @@ class Graph {
   // with `message` if it is provably false.
   absl::Status Require(const Condition& condition, absl::FunctionRef<std::string()> message);
 
-  // The same inputs, facts and checks, with no other node and no output.
+  // The same inputs, facts and checks, with no other node and no output. A graph with control ops
+  // has none, since its later facts do not hold from the start.
   absl::StatusOr<Graph> CloneSignature() const;
   void SetName(NodeId id, const std::string& name) { nodes_[id].name = name; }
 
@@ -94,6 +115,12 @@ class Graph {
   const std::vector<Input>& inputs() const { return inputs_; }
   const std::vector<Output>& outputs() const { return outputs_; }
   const std::vector<Check>& checks() const { return checks_; }
+  // Those between a control op, or kStart, and the next one. They mention no later symbol.
+  absl::Span<const Check> ChecksAfter(NodeId control) const;
+  bool has_control() const { return last_control_ != kStart; }
+  // Whether the node is made of constants and symbols alone.
+  bool IsStatic(NodeId id) const { return is_static_[id]; }
+  int depth() const { return depth_; }
   const Facts& facts() const { return facts_; }
   // Those that have a value.
   const std::set<std::string>& symbols() const { return symbols_; }
@@ -105,7 +132,17 @@ class Graph {
   std::vector<Check> checks_;
   Facts facts_;
   std::set<std::string> symbols_;
+  std::vector<bool> is_static_;
+  std::vector<NodeId> check_follows_;  // The control op before each check.
+  NodeId last_control_ = kStart;
+
+  int depth_ = 0;
+  std::shared_ptr<int64_t> fresh_symbols_ = std::make_shared<int64_t>(0);
 };
+
+// The nodes that `id` depends on, itself included, in order. It does not pass or list those for
+// which `known` holds.
+std::vector<NodeId> Ancestors(const Graph& graph, NodeId id, absl::FunctionRef<bool(NodeId)> known);
 
 // Checks what Graph's methods cannot: that there are outputs, with distinct names and valid nodes,
 // that every symbol is an input's dim, and that each node's type follows from the final facts.

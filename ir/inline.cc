@@ -38,6 +38,7 @@ std::vector<Value> Inline(Builder& builder, const Graph& callee, const std::vect
   std::vector<Value> mapped(callee.size(), Value(builder, -1));
   if (inputs.size() != callee.inputs().size())
     builder.Fail(Invalid("takes ", callee.inputs().size(), " inputs, not ", inputs.size()));
+  if (callee.has_control()) builder.Fail(Unsupported("a graph with control ops cannot be inlined"));
   Symbols symbols;
   for (size_t i = 0; i < inputs.size() && builder.ok(); ++i) {
     Bind(builder, callee.inputs()[i], inputs[i], symbols);

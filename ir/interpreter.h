@@ -2,6 +2,7 @@
 // against; it is slow, and never stands in for a device.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -9,8 +10,12 @@
 
 namespace weft::ir {
 
+// Is shown the value of each node, other than those within bodies.
+using Observer = std::function<void(NodeId, const HostTensor&)>;
+
 // Returns the outputs in the graph's order.
-absl::StatusOr<std::vector<HostTensor>> Interpret(const Graph& graph, const NamedTensors& inputs);
+absl::StatusOr<std::vector<HostTensor>> Interpret(const Graph& graph, const NamedTensors& inputs,
+                                                  const Observer& observe = {});
 
 // `node` has been typed by a graph whose checks hold at `dims`.
 absl::StatusOr<HostTensor> EvaluateNode(const Node& node, std::vector<HostTensor> operands,

@@ -26,6 +26,11 @@ enum class Op : uint8_t {
   kSin,
   kCos,
   kTanh,
+  kAsin,
+  kAtan,
+  kSinh,
+  kAsinh,
+  kAtanh,
   kErf,
   kFloor,
   kCeil,
@@ -45,8 +50,9 @@ enum class Op : uint8_t {
   kEq,
   kLt,
   kLe,
-  kSelect,  // (condition, if true, if false)
-  kCast,    // To the node's dtype, as HostTensor converts.
+  kSelect,   // (condition, if true, if false)
+  kCast,     // To the node's dtype, as HostTensor converts.
+  kBitcast,  // To the node's dtype, which has the same size. Neither is bool or float16.
 
   // Views.
   kReshape,    // {shape}
@@ -60,6 +66,14 @@ enum class Op : uint8_t {
   // is -1, by the next index operand. Those have the result's shape; a negative index counts from
   // the end, and one out of range fails the run.
   kGather,
+  // (data, updates, indices...) {axes, combine}: the data, with each update put where a gather
+  // would find it. `combine` is 0 to replace, for which no two updates may have one place, or 1 to
+  // 4
+  // to add, multiply, or keep the greater or the lesser.
+  kScatter,
+  // {count, descending}: the int64 positions of the first `count` elements of the last axis, in a
+  // stable order in which NaN is the greatest.
+  kSort,
 
   // {axes}: rising; they remain, with size 1. Reducing nothing gives the identity.
   kReduceSum,
@@ -67,6 +81,7 @@ enum class Op : uint8_t {
   kReduceMax,
   kReduceMin,
   kCumSum,  // {axis}: inclusive.
+  kCumProd,
 
   // [n, c, spatial...] {window, strides, dilations, low, high}: padding takes no part.
   kWindowSum,
@@ -80,18 +95,38 @@ enum class Op : uint8_t {
   kMatMul,
   // [n, c, spatial...] by [out, c / groups, window...] {strides, dilations, low, high, groups}
   kConv,
+
+  // Control. These run in order, whether or not anything reads them, and bind new symbols.
+  kRead,  // One symbol for each element of an integer tensor.
+  kLet,   // {values}
+  kDraw,  // One symbol, to the count of earlier draws.
+  // {condition}: runs its first body unless that is 0, and else its second. The operands are the
+  // inputs of one and then of the other.
+  kIf,
+  // {limit, carried}: its symbol counts the trips. The operands are the body's inputs, of which the
+  // first are carried. The body returns an expression that is 0 to stop, the next carried values,
+  // and then values to stack.
+  kWhile,
+  // {index}: one of the results of an if or a while. It states its type, and binds the dims that
+  // are
+  // new.
+  kResult,
 };
-inline constexpr int kOpCount = static_cast<int>(Op::kConv) + 1;
+
+inline constexpr int kOpCount = static_cast<int>(Op::kResult) + 1;
 
 enum class OpKind : uint8_t {
   kSource,
   kElementwise,
   kView,
   kGather,
+  kScatter,
+  kSort,
   kReduce,
   kScan,
   kWindow,
-  kContraction
+  kContraction,
+  kControl
 };
 
 absl::string_view Name(Op op);
@@ -100,6 +135,8 @@ std::optional<Op> ParseOp(absl::string_view name);
 
 // The elementwise op that a reduction, scan or window folds its elements with.
 Op Combiner(Op op);
+// That of a scatter whose `combine` is not 0.
+Op ScatterCombiner(int64_t combine);
 // The scalar that `combiner` leaves every value unchanged with.
 HostTensor IdentityOf(Op combiner, DType dtype);
 

@@ -14,9 +14,10 @@ namespace {
 
 class Parser {
  public:
-  explicit Parser(absl::string_view text) : scanner_(text) {}
+  Parser(Scanner& scanner, Graph graph) : scanner_(scanner), graph_(std::move(graph)) {}
 
   absl::StatusOr<Graph> Parse() && {
+    if (graph_.depth() > kMaxNesting) return scanner_.Error("bodies are nested too deeply");
     WEFT_RETURN_IF_ERROR(scanner_.Expect("func"));
     WEFT_RETURN_IF_ERROR(List("(", ")", [&] { return ScanInput(); }));
     WEFT_RETURN_IF_ERROR(scanner_.Expect("{"));
@@ -24,7 +25,6 @@ class Parser {
       WEFT_RETURN_IF_ERROR(scanner_.Consume("require") ? ScanRequire() : ScanNode());
     }
     WEFT_RETURN_IF_ERROR(List("return", "}", [&] { return ScanOutput(); }));
-    if (!scanner_.AtEnd()) return scanner_.Error("unexpected text");
     WEFT_RETURN_IF_ERROR(Verify(graph_));
     return std::move(graph_);
   }
@@ -143,6 +143,23 @@ class Parser {
     });
   }
 
+  absl::Status ScanControl(Node& node) {
+    if (scanner_.Consume("binds")) {
+      WEFT_RETURN_IF_ERROR(List("[", "]", [&] {
+        const std::optional<std::string> name = scanner_.Name();
+        node.binds.push_back(name.value_or(""));
+        return name ? absl::OkStatus() : scanner_.Error("expected a name");
+      }));
+    }
+    while (scanner_.Peek("func")) {
+      Graph nested = graph_.Nested();
+      for (const std::string& counter : node.binds) nested.DeclareCounter(counter);
+      WEFT_ASSIGN_OR_RETURN(Graph body, Parser(scanner_, std::move(nested)).Parse());
+      node.bodies.push_back(std::make_shared<Graph>(std::move(body)));
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status ScanNode() {
     WEFT_ASSIGN_OR_RETURN(const ValueName name, ScanValueName());
     const int line = scanner_.line();
@@ -154,7 +171,8 @@ class Parser {
     WEFT_RETURN_IF_ERROR(scanner_.Expect("="));
     const std::optional<Op> op = ParseOp(scanner_.Identifier().value_or(""));
     if (!op || op == Op::kInput) return scanner_.Error("unknown op");
-    if (!typed && (KindOf(*op) == OpKind::kSource || op == Op::kCast)) {
+    if (!typed && (KindOf(*op) == OpKind::kSource || op == Op::kCast || op == Op::kBitcast ||
+                   op == Op::kResult)) {
       return Invalid("line ", line, ": ", Name(*op), " needs a type");
     }
     node.op = *op;
@@ -162,6 +180,7 @@ class Parser {
       WEFT_ASSIGN_OR_RETURN(node.value, ScanValues(node.type));
     }
     WEFT_RETURN_IF_ERROR(ScanArguments(node));
+    WEFT_RETURN_IF_ERROR(ScanControl(node));
     WEFT_ASSIGN_OR_RETURN(const NodeId id, Annotate(graph_.Add(node), "line ", line));
     if (typed && !Agree(node.type, graph_[id].type)) {
       return Invalid("line ", line, ": the type is ", ToString(graph_[id].type), ", not ",
@@ -184,13 +203,18 @@ class Parser {
     return absl::OkStatus();
   }
 
-  Scanner scanner_;
+  Scanner& scanner_;
   Graph graph_;
   std::map<ValueName, NodeId> values_;
 };
 
 }  // namespace
 
-absl::StatusOr<Graph> ParseGraph(absl::string_view text) { return Parser(text).Parse(); }
+absl::StatusOr<Graph> ParseGraph(absl::string_view text) {
+  Scanner scanner(text);
+  WEFT_ASSIGN_OR_RETURN(Graph graph, Parser(scanner, Graph()).Parse());
+  if (!scanner.AtEnd()) return scanner.Error("unexpected text");
+  return graph;
+}
 
 }  // namespace weft::ir

@@ -1,4 +1,3 @@
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "weft/ir/text.h"
@@ -22,44 +21,56 @@ std::string ValuesText(const HostTensor& tensor, int64_t max_elements) {
   return absl::StrCat("[", absl::StrJoin(values, ", "), "]");
 }
 
-}  // namespace
+template <typename Items, typename Format>
+std::string List(const Items& items, Format format) {
+  return absl::StrJoin(items, ", ",
+                       [&](std::string* out, const auto& item) { *out += format(item); });
+}
 
-std::string ToString(const Graph& graph, int64_t max_elements) {
+std::string Print(const Graph& graph, int64_t max_elements, const std::string& margin) {
+  const std::string indent = margin + "  ";
   std::vector<std::string> names(graph.size());
-  const auto list = [](const auto& items, auto format) {
-    return absl::StrJoin(items, ", ",
-                         [&](std::string* out, const auto& item) { *out += format(item); });
+  const auto input = [&](const Input& in) {
+    names[in.node] = "%" + QuoteIfNeeded(in.name);
+    return names[in.node] + ": " + (in.is_symbol ? "symbol" : ToString(in.declared));
   };
-  std::string text = "func(" +
-                     list(graph.inputs(),
-                          [&](const Input& input) {
-                            names[input.node] = "%" + QuoteIfNeeded(input.name);
-                            return names[input.node] + ": " +
-                                   (input.is_symbol ? "symbol" : ToString(input.declared));
-                          }) +
-                     ") {\n";
-  for (const auto& [condition, message] : graph.checks()) {
-    absl::StrAppend(&text, "  require ", weft::ToString(condition), " ", Quote(message), "\n");
-  }
+  std::string text = "func(" + List(graph.inputs(), input) + ") {\n";
+  const auto print_checks = [&](NodeId after) {
+    for (const auto& [condition, message] : graph.ChecksAfter(after))
+      absl::StrAppend(&text, indent, "require ", weft::ToString(condition), " ", Quote(message),
+                      "\n");
+  };
+  print_checks(Graph::kStart);
   for (NodeId id = 0, number = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     if (node.op == Op::kInput) continue;
     names[id] = absl::StrCat("%", number++);
-    absl::StrAppend(&text, "  ", names[id], ": ", ToString(node.type), " = ", Name(node.op));
+    absl::StrAppend(&text, indent, names[id], ": ", ToString(node.type), " = ", Name(node.op));
     if (node.op == Op::kConst) absl::StrAppend(&text, " ", ValuesText(node.value, max_elements));
     if (!node.operands.empty()) {
-      absl::StrAppend(&text, "(", list(node.operands, [&](NodeId x) { return names[x]; }), ")");
+      absl::StrAppend(&text, "(", List(node.operands, [&](NodeId x) { return names[x]; }), ")");
     }
     if (!node.attrs.empty()) {
       const auto attr = [](const auto& a) { return a.first + " = " + weft::ToString(a.second); };
-      absl::StrAppend(&text, " {", list(node.attrs, attr), "}");
+      absl::StrAppend(&text, " {", List(node.attrs, attr), "}");
     }
+    if (!node.binds.empty())
+      absl::StrAppend(&text, " binds [", List(node.binds, QuoteIfNeeded), "]");
+    for (const auto& body : node.bodies)
+      absl::StrAppend(&text, " ", Print(*body, max_elements, indent));
     text += "\n";
+    if (KindOf(node.op) == OpKind::kControl) print_checks(id);
   }
   const auto output = [&](const Output& o) {
     return QuoteIfNeeded(o.name) + " = " + names[o.node];
   };
-  return absl::StrCat(text, "  return ", list(graph.outputs(), output), "\n}\n");
+  return absl::StrCat(text, indent, "return ", List(graph.outputs(), output), "\n", margin, "}");
+}
+
+}  // namespace
+
+std::string ToString(const Graph& graph, int64_t max_elements) {
+  return Print(graph, max_elements, "") + "\n";
 }
 
 }  // namespace weft::ir

@@ -10,7 +10,8 @@
 //
 // Sources and casts need their type; elsewhere it is optional, and checked. A constant with one
 // value is filled with it, and `const random` has seeded values, for tests and examples. An output
-// without a name is "output<position>". An input `%n: symbol` gives the symbol n its value.
+// without a name is "output<position>". An input `%n: symbol` gives the symbol n its value. A
+// control op is followed by `binds [names]`, and then by a `func` for each body.
 #pragma once
 
 #include <cstdint>

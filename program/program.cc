@@ -8,7 +8,67 @@
 
 namespace weft {
 
+namespace {
+
+bool IsWellFormed(const Program& program, const Instruction& instruction) {
+  using Kind = Instruction::Kind;
+  for (const auto* slots : {&instruction.inputs, &instruction.outputs, &instruction.drops}) {
+    if (std::ranges::any_of(*slots, [&](int slot) { return slot < 0 || slot >= program.slots; }))
+      return false;
+  }
+  const auto takes = [&](size_t inputs, size_t outputs) {
+    return instruction.inputs.size() == inputs && instruction.outputs.size() == outputs;
+  };
+  const auto target = static_cast<size_t>(instruction.target);
+  switch (instruction.kind) {
+    case Kind::kRun:
+      return target < program.regions.size() &&
+             takes(program.regions[target].inputs.size(), program.regions[target].outputs.size());
+    case Kind::kRead:
+    case Kind::kBindDims:
+      return takes(1, 0);
+    case Kind::kMove:
+      return instruction.inputs.size() == instruction.outputs.size();
+    case Kind::kJump:
+      return target < program.control.size() && instruction.values.size() == 1;
+    case Kind::kStack:
+    case Kind::kJoin:
+      return takes(1, 1);
+    case Kind::kReturn:
+      return takes(program.outputs.size(), 0);
+    default:
+      return true;
+  }
+}
+
+absl::Status ValidateControl(const Program& program) {
+  if (program.control.empty() && program.regions.empty()) return absl::OkStatus();
+  size_t filled = program.inputs.size();
+  for (const Instruction& instruction : program.control) {
+    if (!IsWellFormed(program, instruction)) return Invalid("an instruction is malformed");
+    filled += instruction.outputs.size();
+  }
+  if (program.control.empty() || program.control.back().kind != Instruction::Kind::kReturn ||
+      !program.steps.empty() || !program.fallback.empty() ||
+      program.slots < std::ssize(program.inputs) || static_cast<size_t>(program.slots) > filled) {
+    return Invalid("the control does not suit the program");
+  }
+  for (const Program& region : program.regions) {
+    if (!region.control.empty()) return Invalid("a region has control");
+    WEFT_RETURN_IF_ERROR(Validate(region));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Span<const Program> PartsOf(const Program& program) {
+  return program.control.empty() ? absl::MakeConstSpan(&program, 1)
+                                 : absl::MakeConstSpan(program.regions);
+}
+
 absl::Status Validate(const Program& program) {
+  WEFT_RETURN_IF_ERROR(ValidateControl(program));
   using Role = Program::Role;
   const auto is_tensor = [&](int i) { return i >= 0 && i < std::ssize(program.tensors); };
   for (const Program::Tensor& tensor : program.tensors) {

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "weft/planner/plan.h"
+#include "weft/program/control.h"
 #include "weft/support/file.h"
 #include "weft/symbolic/signature.h"
 #include "weft/tensor/dtype.h"
@@ -97,10 +98,19 @@ struct Program {
   std::vector<Image> images;
   // If there are textures: the same model on buffers alone, for where an image would not fit.
   std::vector<Program> fallback;
+
+  // A program with control has no steps of its own. Its inputs start in the first slots. A region
+  // has no control, and uses any symbol that has a value when it runs.
+  std::vector<Instruction> control;
+  int slots = 0;
+  std::vector<Program> regions;
 };
 
 // Checks that every index refers to something, and that sizes agree.
 absl::Status Validate(const Program& program);
+
+// The programs that have its steps: its regions, or else itself.
+absl::Span<const Program> PartsOf(const Program& program);
 
 // The OpenCL C of all kernels.
 std::string SourceOf(const Program& program);

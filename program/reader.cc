@@ -29,10 +29,7 @@ class HeaderReader {
                        .prelude = header_.prelude()};
     for (const format::Port& port : header_.inputs()) program.inputs.push_back(Read(port));
     for (const format::Port& port : header_.outputs()) program.outputs.push_back(Read(port));
-    for (const format::Check& check : header_.checks()) {
-      WEFT_ASSIGN_OR_RETURN(Condition condition, ParseCondition(check.condition()));
-      program.checks.push_back({std::move(condition), check.message()});
-    }
+    WEFT_ASSIGN_OR_RETURN(program.checks, Read(header_.checks()));
     for (const format::Tensor& tensor : header_.tensors()) {
       WEFT_ASSIGN_OR_RETURN(program.tensors.emplace_back(), Read(tensor));
     }
@@ -58,6 +55,13 @@ class HeaderReader {
       WEFT_ASSIGN_OR_RETURN(program.fallback.emplace_back(),
                             HeaderReader(header_.fallback(), weights_).Read());
     }
+    for (const format::Instruction& instruction : header_.control()) {
+      WEFT_ASSIGN_OR_RETURN(program.control.emplace_back(), Read(instruction));
+    }
+    program.slots = header_.slots();
+    for (const format::Header& region : header_.regions()) {
+      WEFT_ASSIGN_OR_RETURN(program.regions.emplace_back(), HeaderReader(region, weights_).Read());
+    }
     if (dangling_) return Invalid("an expression is missing");
     WEFT_RETURN_IF_ERROR(Validate(program));
     return program;
@@ -73,6 +77,33 @@ class HeaderReader {
     std::vector<Expr> list;
     for (const uint32_t index : indices) list.push_back(Lookup(index));
     return list;
+  }
+
+  static absl::StatusOr<std::vector<Check>> Read(
+      const google::protobuf::RepeatedPtrField<format::Check>& in) {
+    std::vector<Check> checks;
+    for (const format::Check& check : in) {
+      WEFT_ASSIGN_OR_RETURN(Condition condition, ParseCondition(check.condition()));
+      checks.push_back({std::move(condition), check.message()});
+    }
+    return checks;
+  }
+
+  absl::StatusOr<Instruction> Read(const format::Instruction& in) {
+    const std::optional<DType> dtype = ParseDType(in.dtype());
+    if (!dtype || in.kind() > static_cast<uint32_t>(Instruction::Kind::kReturn))
+      return Invalid("an instruction has an unknown kind or dtype");
+    WEFT_ASSIGN_OR_RETURN(std::vector<Check> checks, Read(in.checks()));
+    return Instruction{static_cast<Instruction::Kind>(in.kind()),
+                       {in.inputs().begin(), in.inputs().end()},
+                       {in.outputs().begin(), in.outputs().end()},
+                       {in.symbols().begin(), in.symbols().end()},
+                       Exprs(in.values()),
+                       std::move(checks),
+                       in.target(),
+                       *dtype,
+                       {in.drops().begin(), in.drops().end()},
+                       in.origin()};
   }
 
   Program::Port Read(const format::Port& port) {

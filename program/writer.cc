@@ -35,11 +35,7 @@ class HeaderWriter {
     header_.set_prelude(program.prelude);
     for (const Program::Port& port : program.inputs) Write(port, *header_.add_inputs());
     for (const Program::Port& port : program.outputs) Write(port, *header_.add_outputs());
-    for (const Check& check : program.checks) {
-      format::Check& out = *header_.add_checks();
-      out.set_condition(ToString(check.condition));
-      out.set_message(check.message);
-    }
+    for (const Check& check : program.checks) Write(check, *header_.add_checks());
     for (const Expr& extent : program.index_extents) header_.add_index_extents(Intern(extent));
     for (const Program::Tensor& tensor : program.tensors) {
       format::Tensor& out = *header_.add_tensors();
@@ -72,6 +68,11 @@ class HeaderWriter {
     }
     for (const Program& fallback : program.fallback)
       *header_.mutable_fallback() = HeaderWriter().Write(fallback, weights);
+    for (const Instruction& instruction : program.control)
+      Write(instruction, *header_.add_control());
+    header_.set_slots(program.slots);
+    for (const Program& region : program.regions)
+      *header_.add_regions() = HeaderWriter().Write(region, weights);
     return std::move(header_);
   }
 
@@ -80,6 +81,24 @@ class HeaderWriter {
     const auto [entry, added] = exprs_.emplace(e, exprs_.size());
     if (added) header_.add_exprs(ToString(e));
     return entry->second;
+  }
+
+  static void Write(const Check& check, format::Check& out) {
+    out.set_condition(ToString(check.condition));
+    out.set_message(check.message);
+  }
+
+  void Write(const Instruction& instruction, format::Instruction& out) {
+    out.set_kind(static_cast<uint32_t>(instruction.kind));
+    out.mutable_inputs()->Add(instruction.inputs.begin(), instruction.inputs.end());
+    out.mutable_outputs()->Add(instruction.outputs.begin(), instruction.outputs.end());
+    for (const std::string& symbol : instruction.symbols) out.add_symbols(symbol);
+    for (const Expr& value : instruction.values) out.add_values(Intern(value));
+    for (const Check& check : instruction.checks) Write(check, *out.add_checks());
+    out.set_target(instruction.target);
+    out.set_dtype(std::string(Name(instruction.dtype)));
+    out.mutable_drops()->Add(instruction.drops.begin(), instruction.drops.end());
+    out.set_origin(instruction.origin);
   }
 
   void Write(const Program::Port& port, format::Port& out) {

@@ -33,6 +33,12 @@ absl::StatusOr<HostTensor> DeviceTensor::Read() const {
   return value;
 }
 
+DeviceTensor DeviceTensor::FirstRows(int64_t count) const {
+  DeviceTensor rows = *this;
+  if (!dims_.empty()) rows.dims_[0] = std::clamp<int64_t>(count, 0, dims_[0]);
+  return rows;
+}
+
 absl::StatusOr<HostTensor> ToHost(const AnyTensor& tensor) {
   if (const auto* resident = std::get_if<DeviceTensor>(&tensor)) return resident->Read();
   return std::get<HostTensor>(tensor);

@@ -28,6 +28,8 @@ class DeviceTensor {
   cl_mem buffer() const { return buffer_ != nullptr ? buffer_->get() : nullptr; }
 
   absl::StatusOr<HostTensor> Read() const;
+  // The same memory, with a first dim of at most `count`.
+  DeviceTensor FirstRows(int64_t count) const;
 
  private:
   friend class TensorPool;

@@ -40,7 +40,7 @@ absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
 
 absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bindings& dims,
                                                int64_t part_size) const {
-  WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
+  WEFT_RETURN_IF_ERROR(RunChecks(program.checks, dims));
   WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> values, values_.Evaluate(dims));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement arena, arena_.Place(dims, part_size));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement ports, ports_.Place(dims, part_size));

@@ -134,9 +134,15 @@ absl::Status Launcher::Launch() {
       WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], program, step, addresses_, launch,
                                         workspace_->status_buffer(), first_faults_[i]));
     }
+    opencl::Event* event = nullptr;
+    if (workspace_->options().profile) {
+      RunStats::Step entry = {&step, program.kernels[step.kernel].name, 0,
+                              Evaluate(step.flops, geometry_->dims).value_or(0)};
+      for (const int tensor : step.tensors) entry.bytes += geometry_->sizes[tensor];
+      event = workspace_->Profile(entry);
+    }
     const absl::Status launched = workspace_->queue().Launch(
-        kernels_[i], launch.work_items, program.kernels[step.kernel].work_group_size,
-        workspace_->EventFor(i));
+        kernels_[i], launch.work_items, program.kernels[step.kernel].work_group_size, event);
     if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
     ++launches;
     if (program.flush_interval > 0 && launches % program.flush_interval == 0)

@@ -40,39 +40,59 @@ bool TakesTextures(const opencl::DeviceInfo& device, const Program& program) {
 absl::StatusOr<std::shared_ptr<const Model>> Model::Load(std::shared_ptr<opencl::Device> device,
                                                          Program program) {
   WEFT_RETURN_IF_ERROR(Validate(program));
+  std::vector<Program> regions = std::exchange(program.regions, {});
+  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<Model> model, LoadPart(device, std::move(program), {}));
+  for (const Instruction& instruction : model->program_.control)
+    model->instruction_values_.emplace_back(instruction.values);
+  std::vector<const Model*> earlier;
+  for (Program& region : regions) {
+    WEFT_ASSIGN_OR_RETURN(model->regions_.emplace_back(),
+                          LoadPart(device, std::move(region), earlier));
+    if (model->regions_.back()->weights_->bytes() > 0)
+      earlier.push_back(model->regions_.back().get());
+  }
+  return model;
+}
+
+absl::StatusOr<std::unique_ptr<Model>> Model::LoadPart(
+    const std::shared_ptr<opencl::Device>& device, Program program,
+    const std::vector<const Model*>& lenders) {
   if (program.needs_fp64 && !device->info().fp64) {
     return Unsupported("the model computes in float64, which ", device->info().name, " lacks");
   }
   std::vector<Program> fallback = std::exchange(program.fallback, {});
   if (!fallback.empty() && !TakesTextures(device->info(), program))
-    return Load(std::move(device), std::move(fallback[0]));
-  std::shared_ptr<Model> model(new Model(device, std::move(program), nullptr));
+    return LoadPart(device, std::move(fallback[0]), lenders);
+
+  std::unique_ptr<Model> model(new Model(device, std::move(program), lenders));
   WEFT_RETURN_IF_ERROR(model->weights().status());
-  WEFT_RETURN_IF_ERROR(model->Build());
+  WEFT_RETURN_IF_ERROR(model->Build(/*launch=*/true));
   for (Program::Tensor& tensor : model->program_.tensors) tensor.data = {};
   if (!fallback.empty()) {
-    model->fallback_.reset(new Model(std::move(device), std::move(fallback[0]), model.get()));
-    WEFT_RETURN_IF_ERROR(model->fallback_->Build());
+    model->fallback_.reset(new Model(device, std::move(fallback[0]), lenders));
+    model->fallback_->lenders_.push_back(model.get());
+    WEFT_RETURN_IF_ERROR(model->fallback_->Build(/*launch=*/false));
   }
   return model;
 }
 
 absl::StatusOr<const Weights*> Model::weights() const {
-  WEFT_ASSIGN_OR_RETURN(const Weights* shared, parent_ != nullptr ? parent_->weights() : nullptr);
   const std::lock_guard lock(mutex_);
   if (!weights_) {
+    std::vector<const Weights*> shared;
+    for (const Model* lender : lenders_) shared.push_back(&*lender->weights_);
     WEFT_ASSIGN_OR_RETURN(weights_, Weights::Upload(*device_, program_, shared));
   }
   return &*weights_;
 }
 
-absl::Status Model::Build() {
+absl::Status Model::Build(bool launch) {
   WEFT_ASSIGN_OR_RETURN(solver_, GeometrySolver::Create(program_));
   if (program_.steps.empty()) return absl::OkStatus();
   WEFT_ASSIGN_OR_RETURN(module_,
                         device_->Build(SourceOf(program_),
                                        device_->info().fp16 ? Program::kHalfArithmeticOption : ""));
-  if (parent_ == nullptr) WEFT_RETURN_IF_ERROR(LaunchEachKernel());
+  if (launch) WEFT_RETURN_IF_ERROR(LaunchEachKernel());
   if (device_->info().type != opencl::DeviceInfo::Type::kCpu) device_->Cache(module_);
   return absl::OkStatus();
 }
@@ -119,9 +139,18 @@ const Model& Model::At(const Bindings& dims) const {
 }
 
 absl::StatusOr<MemoryUse> Model::MemoryAt(const Bindings& dims) const {
-  const Model& model = At(dims);
-  WEFT_ASSIGN_OR_RETURN(const Geometry geometry, model.GeometryAt(dims));
-  const std::vector<int64_t> images = ImagePool::Needs(device_->info(), model.program_, geometry);
+  WEFT_RETURN_IF_ERROR(CheckDims(program_, dims));
+  if (program_.control.empty()) return At(dims).OwnMemoryAt(dims);
+  MemoryUse most;
+  for (const auto& region : regions_)
+    most.arena_bytes = std::max(
+        most.arena_bytes, region->At(dims).OwnMemoryAt(dims).value_or(MemoryUse()).arena_bytes);
+  return most;
+}
+
+absl::StatusOr<MemoryUse> Model::OwnMemoryAt(const Bindings& dims) const {
+  WEFT_ASSIGN_OR_RETURN(const Geometry geometry, GeometryAt(dims));
+  const std::vector<int64_t> images = ImagePool::Needs(device_->info(), program_, geometry);
   return MemoryUse{std::accumulate(images.begin(), images.end(), geometry.arena_bytes),
                    geometry.port_bytes};
 }

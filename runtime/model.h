@@ -39,8 +39,15 @@ class Model {
   opencl::Device& device() const { return *device_; }
   // The model whose steps run at `dims`: this one or, if an image would not fit, its fallback.
   const Model& At(const Bindings& dims) const;
-  // What a session needs to run at `dims`. It allocates nothing.
+  // What a session needs to run at `dims`. It allocates nothing. Of a program with control, it is
+  // the largest arena among the regions whose sizes follow from `dims`.
   absl::StatusOr<MemoryUse> MemoryAt(const Bindings& dims) const;
+  // A loaded program's regions are models of their own.
+  const Model& region(int i) const { return *regions_[i]; }
+  int region_count() const { return static_cast<int>(regions_.size()); }
+  absl::StatusOr<Dims> InstructionValues(size_t at, const Bindings& symbols) const {
+    return instruction_values_[at].Evaluate(symbols);
+  }
   // Uploads them if need be.
   absl::StatusOr<const Weights*> weights() const;
 
@@ -48,11 +55,16 @@ class Model {
   friend class Launcher;
   friend class Session;
 
-  Model(std::shared_ptr<opencl::Device> device, Program program, const Model* parent)
-      : device_(std::move(device)), program_(std::move(program)), parent_(parent) {}
+  Model(std::shared_ptr<opencl::Device> device, Program program, std::vector<const Model*> lenders)
+      : device_(std::move(device)), program_(std::move(program)), lenders_(std::move(lenders)) {}
 
-  absl::Status Build();
+  static absl::StatusOr<std::unique_ptr<Model>> LoadPart(
+      const std::shared_ptr<opencl::Device>& device, Program program,
+      const std::vector<const Model*>& lenders);
+
+  absl::Status Build(bool launch);
   absl::Status LaunchEachKernel() const;
+  absl::StatusOr<MemoryUse> OwnMemoryAt(const Bindings& dims) const;
   absl::StatusOr<opencl::Kernel> CreateKernel(const Program::Step& step) const;
   absl::StatusOr<Geometry> GeometryAt(const Bindings& dims) const {
     return solver_.Solve(program_, dims, PartSize(device_->info()));
@@ -60,10 +72,12 @@ class Model {
 
   std::shared_ptr<opencl::Device> device_;
   Program program_;
-  const Model* parent_;  // Of a fallback.
+  std::vector<const Model*> lenders_;  // Of weights.
   GeometrySolver solver_;
   opencl::Module module_;
   std::unique_ptr<Model> fallback_;
+  std::vector<std::unique_ptr<Model>> regions_;
+  std::vector<Evaluator> instruction_values_;
   mutable std::mutex mutex_;
   mutable std::optional<Weights> weights_;  // Set once, under the mutex.
 };

@@ -1,7 +1,9 @@
 #include "weft/runtime/session.h"
 
+#include <functional>
 #include <utility>
 
+#include "weft/runtime/controller.h"
 #include "weft/runtime/inputs.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -24,6 +26,8 @@ absl::StatusOr<Session> Session::Create(std::shared_ptr<const Model> model,
   WEFT_ASSIGN_OR_RETURN(auto workspace, Workspace::Create(model->device_, options));
   Session session(std::move(model), std::move(workspace));
   WEFT_RETURN_IF_ERROR(session.LauncherOf(*session.model_).status());
+  for (int i = 0; i < session.model_->region_count(); ++i)
+    WEFT_RETURN_IF_ERROR(session.LauncherOf(session.model_->region(i)).status());
   return session;
 }
 
@@ -48,6 +52,8 @@ MemoryUse Session::memory() const {
 }
 
 absl::Status Session::Reserve(const Bindings& dims) {
+  WEFT_ASSIGN_OR_RETURN(const MemoryUse needed, model_->MemoryAt(dims));
+  if (!model_->program().control.empty()) return workspace_->arena().Grow(needed.arena_bytes);
   WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(*model_, dims));
   return launcher->Prepare(dims, /*ports=*/true);
 }
@@ -69,7 +75,11 @@ absl::StatusOr<std::vector<AnyTensor>> Session::Execute(absl::Span<const AnyTens
   }
   WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(*model_, dims));
   WEFT_RETURN_IF_ERROR(workspace_->Begin());
-  absl::StatusOr<std::vector<AnyTensor>> outputs = launcher->Enqueue(dims, inputs, destination);
+  absl::StatusOr<std::vector<AnyTensor>> outputs =
+      model_->program().control.empty()
+          ? launcher->Enqueue(dims, inputs, destination)
+          : Controller(*model_, *workspace_, std::bind_front(&Session::LauncherAt, this), dims)
+                .Run(inputs, destination);
   const absl::Status finished = workspace_->Wait();
   return finished.ok() || !outputs.ok() ? std::move(outputs) : finished;
 }

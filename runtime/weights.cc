@@ -1,5 +1,7 @@
 #include "weft/runtime/weights.h"
 
+#include <algorithm>
+
 #include "weft/opencl/queue.h"
 #include "weft/runtime/images.h"
 #include "weft/support/scanner.h"
@@ -8,7 +10,7 @@
 namespace weft {
 
 absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& program,
-                                        const Weights* other) {
+                                        const std::vector<const Weights*>& others) {
   Weights weights(device);
   weights.addresses_.resize(program.tensors.size());
   std::vector<planner::Buffer> buffers;
@@ -24,8 +26,10 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& p
                             Annotate(device.CreateImage(shape, source.first), Quote(tensor.name)));
       weights.addresses_[i].buffer = weights.images_.back().get();
       weights.image_bytes_ += shape.bytes();
-    } else if (other != nullptr && other->by_source_.contains(source)) {
-      weights.addresses_[i] = other->by_source_.at(source);
+    } else if (const auto other = std::ranges::find_if(
+                   others, [&](const Weights* w) { return w->by_source_.contains(source); });
+               other != others.end()) {
+      weights.addresses_[i] = (*other)->by_source_.at(source);
     } else {
       buffers.push_back(
           {.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});

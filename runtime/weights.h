@@ -12,10 +12,10 @@ namespace weft {
 
 class Weights {
  public:
-  // A weight in a buffer whose bytes `other` has uploaded, from the same place, is used from there.
-  // `device` and `other` outlive the result.
+  // A weight in a buffer whose bytes one of `others` has uploaded, from the same place, is used
+  // from there. `device` and `others` outlive the result.
   static absl::StatusOr<Weights> Upload(opencl::Device& device, const Program& program,
-                                        const Weights* other = nullptr);
+                                        const std::vector<const Weights*>& others = {});
 
   // For each tensor of the program; set for the weights.
   const std::vector<DeviceAddress>& addresses() const { return addresses_; }

@@ -38,6 +38,7 @@ int32_t Workspace::AddFaults(const std::vector<std::string>& messages) {
 
 absl::Status Workspace::Begin() {
   stats_ = {};
+  profiled_.clear();
   if (status_is_clear_) return absl::OkStatus();
   WEFT_RETURN_IF_ERROR(queue_.Fill(status_.get(), 0, sizeof(int32_t), kNoFaultByte));
   status_is_clear_ = true;
@@ -65,8 +66,12 @@ absl::StatusOr<HostTensor> Workspace::Read(DeviceAddress address, DType dtype, D
   return value;
 }
 
-opencl::Event* Workspace::EventFor(size_t step) {
-  return options_.profile ? &events_.emplace_back(step, opencl::Event()).second : nullptr;
+opencl::Event* Workspace::Profile(const RunStats::Step& launch) {
+  const auto [entry, added] = profiled_.emplace(launch.step, stats_.steps.size());
+  if (added) stats_.steps.push_back({launch.step, launch.kernel});
+  stats_.steps[entry->second].flops += launch.flops;
+  stats_.steps[entry->second].bytes += launch.bytes;
+  return &events_.emplace_back(entry->second, opencl::Event()).second;
 }
 
 absl::Status Workspace::Wait() {
@@ -82,8 +87,7 @@ absl::Status Workspace::Wait() {
   for (const auto& [step, event] : events) {
     if (event.get() == nullptr) continue;
     WEFT_ASSIGN_OR_RETURN(const double milliseconds, queue_.Milliseconds(event));
-    if (step >= stats_.step_milliseconds.size()) stats_.step_milliseconds.resize(step + 1);
-    stats_.step_milliseconds[step] += milliseconds;
+    stats_.steps[step].milliseconds += milliseconds;
   }
   return absl::OkStatus();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -9,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/opencl/queue.h"
+#include "weft/program/program.h"
 #include "weft/runtime/device_tensor.h"
 #include "weft/runtime/region.h"
 
@@ -23,8 +25,17 @@ struct SessionOptions {
 };
 
 struct RunStats {
+  // Summed over its launches.
+  struct Step {
+    const Program::Step* step = nullptr;
+    std::string kernel;
+    double milliseconds = 0;
+    int64_t flops = 0;
+    int64_t bytes = 0;  // Of its tensors, whole.
+  };
+
   int64_t kernel_launches = 0;
-  std::vector<double> step_milliseconds;  // For each step that Model::At gives, when profiling.
+  std::vector<Step> steps;  // When profiling: those that had work, in the order of first launch.
 };
 
 class Workspace {
@@ -48,8 +59,9 @@ class Workspace {
   absl::Status Write(DeviceAddress address, const HostTensor& bytes);
   // The result has its elements after Wait.
   absl::StatusOr<HostTensor> Read(DeviceAddress address, DType dtype, Dims dims);
-  // An event whose time is added to that of `step`, or null if the session does not profile.
-  opencl::Event* EventFor(size_t step);
+  // Adds a launch to the profile, and returns the event that is to time it.
+  opencl::Event* Profile(const RunStats::Step& launch);
+  int64_t Draw() { return draws_++ % (1 << 30); }
   // Waits for all that is queued, and reports what kernels have found wrong. It must follow
   // Begin even after an error, since commands hold host pointers.
   absl::Status Wait();
@@ -72,6 +84,8 @@ class Workspace {
   std::vector<HostTensor> in_flight_;
   std::vector<std::pair<size_t, opencl::Event>> events_;
   RunStats stats_;
+  std::map<const Program::Step*, size_t> profiled_;  // Positions in the stats.
+  int64_t draws_ = 0;
 };
 
 }  // namespace weft

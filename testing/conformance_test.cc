@@ -1,10 +1,13 @@
-// The importer and the interpreter, on ONNX's own node tests as Debian's libonnx-testdata has them.
-// Each case either matches or is refused as unsupported.
+// ONNX's own node tests, as Debian's libonnx-testdata has them: all on the interpreter, and a
+// sample on the device. Each case either matches or is refused.
 #include <filesystem>
+#include <set>
 
+#include "absl/strings/match.h"
 #include "weft/api/cases.h"
 #include "weft/ir/interpreter.h"
 #include "weft/tensor/compare.h"
+#include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
 
@@ -24,16 +27,11 @@ absl::Status InterpretCase(const std::string& folder) {
     }
   }
   WEFT_ASSIGN_OR_RETURN(const std::vector<DataSet> sets, ReadDataSets(folder));
-  // The cases give shapes and axes as inputs, so those are fixed one by one, from the last.
-  ImportOptions options;
   NamedTensors inputs;
   for (int i = 0; i < model.graph().input_size(); ++i)
     inputs[model.graph().input(i).name()] = sets[0].inputs.at(i);
-  absl::StatusOr<ir::Graph> graph = ImportOnnxFile(path);
-  for (int i = model.graph().input_size() - 1; i >= 0 && !graph.ok(); --i) {
-    options.constants.insert(inputs.extract(model.graph().input(i).name()));
-    graph = ImportOnnxFile(path, options);
-  }
+  const absl::StatusOr<ir::Graph> graph = ImportOnnxFile(
+      path, {.specialise = [&](const std::string& name, int) { return inputs[name]; }});
   WEFT_RETURN_IF_ERROR(graph.status());
   WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, ir::Interpret(*graph, inputs));
   for (size_t i = 0; i < outputs.size(); ++i)
@@ -41,19 +39,40 @@ absl::Status InterpretCase(const std::string& folder) {
   return absl::OkStatus();
 }
 
-TEST(ConformanceTest, NoCaseGivesAWrongAnswer) {
-  int passed = 0;
+// Those whose results are not random, in order.
+std::set<std::string> Cases() {
+  std::set<std::string> cases;
   for (const auto& entry : std::filesystem::directory_iterator(kFolder)) {
-    // These two stretch to a fractional length. Weft, like ONNX Runtime and PyTorch, aligns the
-    // corners of the tensor that it returns.
     const std::string name = entry.path().filename();
-    if (name.starts_with("test_resize_downsample_scales") && name.ends_with("align_corners"))
-      continue;
-    const absl::Status status = InterpretCase(entry.path());
-    EXPECT_TRUE(status.ok() || absl::IsUnimplemented(status)) << entry.path() << ": " << status;
+    const bool drops =
+        name.starts_with("test_training_dropout") && !absl::StrContains(name, "zero");
+    if (!drops && !name.starts_with("test_bernoulli")) cases.insert(entry.path());
+  }
+  return cases;
+}
+
+bool IsRefusal(const absl::Status& status) {
+  return absl::IsUnimplemented(status) || absl::StrContains(status.message(), "is not supported");
+}
+
+TEST(ConformanceTest, NoCaseGivesAWrongAnswerOnTheInterpreter) {
+  int passed = 0;
+  for (const std::string& folder : Cases()) {
+    const absl::Status status = InterpretCase(folder);
+    EXPECT_TRUE(status.ok() || IsRefusal(status)) << folder << ": " << status;
     passed += status.ok() ? 1 : 0;
   }
-  EXPECT_GE(passed, 606);
+  EXPECT_GE(passed, 900);
+}
+
+TEST(ConformanceTest, ASampleMatchesOnTheDevice) {
+  int number = 0;
+  for (const std::string& folder : Cases()) {
+    if (number++ % 13 != 0 || !InterpretCase(folder).ok()) continue;
+    EXPECT_OK(RunCase(folder, TestDevice(), {.compile = {BuiltInProfile("cpu").value()}},
+                      {.poison = true}))
+        << folder;
+  }
 }
 
 }  // namespace

@@ -184,6 +184,36 @@ TEST_P(ScheduleTest, ViewsAndGathers) {
                     {{{"n", 7}, {"m", 7}}, {{"n", 9}, {"m", 1}}, {{"n", 0}, {"m", 1}}}));
 }
 
+TEST_P(ScheduleTest, ScattersAndSorts) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[n, m], %updates: f32[n, m], %at: i64[n, m]) {
+      %first = sort(%at) {count = m // 2, descending = 1}
+      %order = sort(%x) {count = m, descending = 0}
+      %put = scatter(%x, %updates, %order) {axes = [0, -1], combine = 0}
+      %added = scatter(%put, %updates, %at) {axes = [0, -1], combine = 1}
+      return %first, %added
+    })",
+                    {{{"n", 3}, {"m", 37}}, {{"n", 1}, {"m", 4}}, {{"n", 2}, {"m", 0}}}));
+}
+
+TEST_P(ScheduleTest, QuantisedWeightsStayPacked) {
+  const std::string text = R"(
+    func(%x: f32[n, 30]) {
+      %bytes: i8[43, 30] = const random
+      %scales: f32[43, 1] = const random
+      %wide: f32[43, 30] = cast(%bytes)
+      %spread = broadcast(%scales) {shape = [43, 30]}
+      %scaled = mul(%wide, %spread)
+      %w = transpose(%scaled) {perm = [1, 0]}
+      %y = matmul(%x, %w)
+      return %y
+    })";
+  EXPECT_OK(Matches(text, {{{"n", 1}}, {{"n", 19}}}));
+  const Program program = CompileText(text, GetParam()).value();
+  for (const Program::Tensor& tensor : program.tensors)
+    EXPECT_LT(tensor.size.AsConstant().value_or(0), 43 * 30 * 2) << tensor.name;
+}
+
 TEST_P(ScheduleTest, EveryDType) {
   // One kernel for each dtype, which uses every op that takes all of them.
   std::string inputs;

@@ -53,6 +53,8 @@ TEST(ShimTest, CasesMatch) {
         Case{"edge/softmax_odd_channels", "adreno", true},
         Case{"edge/sum_beyond_half", "mali", true},
         Case{"edge/norm_of_constant_row", "mali", true, false},
+        Case{"edge/loop_grows_a_tensor", "adreno", false},
+        Case{"edge/runtime_reshape", "gpu", false},
         Case{"edge/wider_than_an_image", "adreno", true}}) {
     const OnnxOptions options = {.compile = {.profile = BuiltInProfile(c.target).value(),
                                              .textures = c.textures,

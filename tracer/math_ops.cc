@@ -116,9 +116,8 @@ Tensor ArgMax(const Operand& x, int64_t axis, bool keep) {
   });
 }
 Tensor CumSum(const Operand& x, int64_t axis) {
-  return Record("CumSum", x, [&](Recorder& recorder, Value v) {
-    return recorder.builder().Add({Op::kCumSum, {v.id()}, {{"axis", {v.Axis(axis)}}}});
-  });
+  return Record("CumSum", x,
+                [&](Recorder&, Value v) { return ir::Accumulate(Op::kCumSum, v, axis); });
 }
 Tensor Softmax(const Operand& x, int64_t axis) {
   return Record("Softmax", x, [&](Recorder&, Value v) { return ir::Softmax(v, {axis}); });

@@ -114,7 +114,7 @@ Tensor MaxPool(const Operand& x, int64_t size, const Window& window = {});
 Tensor AveragePool(const Operand& x, int64_t size, const Window& window = {});
 
 // A whole graph, such as an imported model, to call within a traced function. Its nodes become part
-// of the trace.
+// of the trace. One with control flow, or with sizes that depend on data, is a graph break.
 class Module {
  public:
   explicit Module(std::shared_ptr<const ir::Graph> graph) : graph_(std::move(graph)) {}

@@ -166,6 +166,34 @@ absl::Status Recorder::Break(Site site) {
   return status_;
 }
 
+std::vector<Tensor> Recorder::RunApart(const ir::Graph& graph, const std::vector<Tensor>& inputs,
+                                       Site site) {
+  const auto run = [&]() -> absl::StatusOr<std::vector<Backend::Data>> {
+    if (inputs.size() != graph.inputs().size())
+      return Invalid("takes ", graph.inputs().size(), " inputs, not ", inputs.size());
+    WEFT_RETURN_IF_ERROR(Break(site));
+    Piece piece = {graph};
+    for (const Tensor& input : inputs) {
+      WEFT_ASSIGN_OR_RETURN(piece.inputs.emplace_back(), DataOf(input));
+    }
+    return run_(std::move(piece), site);
+  };
+  const auto results = Annotate(run(), ToString(site), ": Module");
+  Fail(results.status());
+  std::vector<Tensor> tensors(graph.outputs().size(), Failed(status_));
+  for (size_t i = 0; i < tensors.size() && status_.ok(); ++i) {
+    const Backend::Data& data = (*results)[i];
+    ir::Shape shape = graph[graph.outputs()[i].node].type.shape;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis].is_constant()) continue;
+      shape[axis] = ExprOf(AddReadInteger(data->dims()[axis]));
+      Guard(Ge(shape[axis], 0));
+    }
+    tensors[i] = Own({.dtype = data->dtype(), .dims = data->dims(), .data = data, .shape = shape});
+  }
+  return tensors;
+}
+
 absl::StatusOr<Piece> Recorder::Finish(const std::vector<Tensor>& results) {
   WEFT_RETURN_IF_ERROR(status_);
   builder_->set_origin("a result");

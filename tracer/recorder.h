@@ -79,6 +79,10 @@ class Recorder {
 
   // Runs what has been recorded, so that every live tensor has its elements.
   absl::Status Break(Site site);
+  // Breaks, and runs a graph whose sizes are known only as it runs. Its results' dims are new
+  // symbols, but for the constant ones.
+  std::vector<Tensor> RunApart(const ir::Graph& graph, const std::vector<Tensor>& inputs,
+                               Site site);
   bool has_broken() const { return breaks_ > 0; }
   absl::StatusOr<Piece> Finish(const std::vector<Tensor>& results);
 

@@ -108,6 +108,8 @@ Tensor Take(const Operand& x, const Operand& indices, int64_t axis) {
 }
 
 std::vector<Tensor> Module::operator()(const std::vector<Tensor>& inputs, Site site) const {
+  if (Recorder* recorder = Recorder::Current(); recorder != nullptr && graph_->has_control())
+    return recorder->RunApart(*graph_, inputs, site);
   return tracer::RecordMany("Module", site, {inputs.begin(), inputs.end()},
                             graph_->outputs().size(),
                             [&](Recorder& recorder, const Values& values) {

@@ -15,7 +15,8 @@ bool SameGraph(const ir::Graph& a, const ir::Graph& b) {
   return std::ranges::equal(a.nodes(), b.nodes(),
                             [](const ir::Node& x, const ir::Node& y) {
                               return x.op == y.op && x.operands == y.operands && x.type == y.type &&
-                                     x.attrs == y.attrs && SameValue(x.value, y.value);
+                                     x.attrs == y.attrs && x.bodies == y.bodies &&
+                                     SameValue(x.value, y.value);
                             }) &&
          std::ranges::equal(a.inputs(), b.inputs()) &&
          std::ranges::equal(a.outputs(), b.outputs(), {}, &ir::Output::node, &ir::Output::node) &&

@@ -34,12 +34,22 @@ std::optional<Expr> ProvenIndex(Emitter& emitter, ir::NodeId id, const Index& in
              : std::nullopt;
 }
 
-// Reads `data` at `at`, whose axes in `unchecked` take the values given there.
-Val CheckedRead(Emitter& emitter, const ir::Node& node, Index at,
+Val CheckedRead(Emitter& emitter, const ir::Node& node, const Index& at,
                 const std::map<int, Val>& unchecked) {
   Code& code = emitter.code();
-  const ir::Shape& shape = emitter.graph()[node.operands[0]].type.shape;
   Val result = Variable(code, Literal(node.type.dtype, 0), code.LanesAt(at));
+  WithinData(emitter, node, at, unchecked, [&](const Index& place) {
+    Assign(code, result, emitter.Emit(node.operands[0], place));
+  });
+  return result;
+}
+
+}  // namespace
+
+void WithinData(Emitter& emitter, const ir::Node& node, Index at,
+                const std::map<int, Val>& unchecked, absl::FunctionRef<void(const Index&)> visit) {
+  Code& code = emitter.code();
+  const ir::Shape& shape = emitter.graph()[node.operands[0]].type.shape;
   std::vector<std::string> conditions;
   for (const auto& [axis, value] : unchecked) {
     const std::string dim = code.Int(code.Size(shape[axis]));
@@ -53,15 +63,12 @@ Val CheckedRead(Emitter& emitter, const ir::Node& node, Index at,
         absl::StrCat("(int)", value.text, " + (", value.text, " < 0 ? ", code.Int(dim), " : 0)"),
         dim);
   }
-  Assign(code, result, emitter.Emit(node.operands[0], at));
+  visit(at);
   code.Else();
-  code.Fault(absl::StrCat(node.origin.empty() ? "gather" : node.origin,
+  code.Fault(absl::StrCat(node.origin.empty() ? Name(node.op) : node.origin,
                           ": an index is out of range for data of shape ", ToString(shape)));
   code.Close();
-  return result;
 }
-
-}  // namespace
 
 Val EmitIota(Code& code, const Expr& position) {
   const int lanes = code.Varies(position) ? code.lanes() : 1;

@@ -45,6 +45,7 @@ class Code {
   // Each of these opens a scope, which Close ends. An empty condition is true.
   void If(const std::string& condition);
   void Else();
+  void While(const std::string& condition) { Open("while (" + condition + ")"); }
   // A loop over [begin, end), which lies within [0, extent).
   Expr For(absl::string_view prefix, const Expr& begin, const Expr& end, const Expr& extent);
   Expr For(absl::string_view prefix, const Expr& extent) { return For(prefix, 0, extent, extent); }

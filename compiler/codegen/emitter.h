@@ -23,6 +23,7 @@ struct Context {
   const Profile& profile;
   const std::vector<Layout>& layouts;
   const std::vector<bool>& stored;
+  const std::vector<bool>& quantised;
 };
 
 // A tensor that a kernel takes.
@@ -53,6 +54,7 @@ class Emitter {
 
   // Of a tensor that the kernel loads.
   bool IsTexture(ir::NodeId id) const { return StorageOf(id).packing.is_texture(); }
+  bool IsQuantised(ir::NodeId id) const { return context_.quantised[id]; }
   bool IsHalf(ir::NodeId id) const { return StorageOf(id).dtype == DType::kF16; }
   // Whether stores need four lanes along the root's packed axis, even at its end.
   bool writes_texels() const;
@@ -69,6 +71,8 @@ class Emitter {
   // Binds the anchor, and stores the root.
   void Finish(const Index& index, const Val& anchor_value);
 
+  // For a schedule that reads back what it has written.
+  Accessor Root();
   // Follows simple views to a stored tensor, and moves `index` along.
   std::optional<Accessor> Locate(ir::NodeId id, Index& index);
   // A constant, packed in `layout` at compile time.
@@ -88,7 +92,6 @@ class Emitter {
     return context_.stored[id] && (id != group_.root() || group_.is_copy);
   }
   Storage StorageOf(ir::NodeId id) const;
-  Accessor Root();
   Accessor Access(ir::NodeId id);
   Accessor Add(const Argument& argument, const ir::Type& type);
 

@@ -75,6 +75,16 @@ const char* Formula(Op op, DType dtype) {
       return "cos($0)";
     case Op::kTanh:
       return "tanh($0)";
+    case Op::kAsin:
+      return "asin($0)";
+    case Op::kAtan:
+      return "atan($0)";
+    case Op::kSinh:
+      return "sinh($0)";
+    case Op::kAsinh:
+      return "asinh($0)";
+    case Op::kAtanh:
+      return "atanh($0)";
     case Op::kErf:
       return "erf($0)";
     case Op::kFloor:
@@ -199,6 +209,8 @@ Val Apply(Code& code, Op op, DType dtype, const std::vector<Val>& operands) {
   std::string text;
   if (op == Op::kCast) {
     text = CastText(operands[0], dtype);
+  } else if (op == Op::kBitcast) {
+    text = absl::StrCat("as_", RegisterType(dtype, lanes), "(", a, ")");
   } else if (op == Op::kSelect) {
     text = SelectText(operands[0], a, b, dtype);
   } else if (const std::string function = LibraryFunction(code, op, from, lanes);

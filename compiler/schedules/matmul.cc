@@ -31,6 +31,11 @@ Expr ScheduleMatMul(Emitter& emitter) {
     index.push_back(last);
     return index;
   };
+  if (emitter.IsQuantised(node.operands[1]) && !packed) {
+    product.OfferStaging([&](const Expr& k, const Expr& column) {
+      return emitter.Emit(node.operands[1], place({k}, column));
+    });
+  }
   const auto sum = [&] {
     std::vector<Cursor> left;
     for (const Index& row : product.rows())

@@ -9,6 +9,8 @@ namespace weft::compiler {
 
 namespace {
 
+constexpr int64_t kMostStagedElements = 1 << 16;
+
 // OpenCL's own prefetch does nothing on PoCL.
 constexpr const char* kPrefetch =
     R"(#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
@@ -64,6 +66,42 @@ std::optional<Accessor> TiledProduct::PackRight(const HostTensor& value, Dims or
   return packed_;
 }
 
+void TiledProduct::OfferStaging(std::function<Val(const Expr&, const Expr&)> right) {
+  const int64_t elements = (problem_.depth * width()).AsConstant().value_or(0);
+  if (emitter_.profile().block_bytes > 0 && !shared_ && elements > 0 &&
+      elements <= kMostStagedElements)
+    to_stage_ = std::move(right);
+}
+
+void TiledProduct::Stage() {
+  staged_.emplace(code_, emitter_.anchor().type.dtype, lanes_,
+                  static_cast<int>(problem_.depth.constant() * tile_.vectors));
+  const Expr columns = code_.Size(problem_.columns);
+  const auto fill = [&](bool clamp, int64_t unrolled) {
+    const Expr first = code_.For("k", FloorDiv(problem_.depth, unrolled)) * unrolled;
+    const Expr lane = code_.OpenLanes(lanes_);
+    for (int64_t i = 0; i < unrolled * tile_.vectors; ++i) {
+      const Expr column = first_column_ + i % tile_.vectors * lanes_ + lane;
+      const Val value =
+          to_stage_(first + i / tile_.vectors, clamp ? Min(column, columns - 1) : column);
+      staged_->Write(code_.Int(first * tile_.vectors + i),
+                     {Spread(value, lanes_), value.dtype, lanes_});
+    }
+    code_.Close();
+    code_.Close();
+  };
+  const std::string whole = code_.AtMost(first_column_ + width(), columns);
+  code_.If(whole);
+  // Two steps at a time, so that the halves of a byte are known by name.
+  fill(false, Mod(problem_.depth, 2) == 0 ? 2 : 1);
+  if (!whole.empty()) {
+    code_.Else();
+    fill(true, 1);
+  }
+  code_.Close();
+  whole_panels_ = true;
+}
+
 // Of one batch.
 int64_t TiledProduct::WeightBytes() const {
   return packed_ ? (problem_.depth * problem_.columns).constant() * packed_->element_bytes()
@@ -75,6 +113,7 @@ int64_t TiledProduct::TilesPerItem(bool all_panels) const {
   if (all_panels)
     return std::clamp<int64_t>(
         emitter_.profile().cached_weight_bytes * 2 / std::max<int64_t>(WeightBytes(), 1), 4, 32);
+  if (to_stage_) return 32;
   const int64_t row_bytes =
       std::clamp<int64_t>(problem_.row_elements.AsConstant().value_or(256), 1, 1 << 20) * 4;
   return std::clamp<int64_t>(emitter_.profile().block_bytes / (row_bytes * tile_.rows), 4, 32);
@@ -100,7 +139,9 @@ void TiledProduct::Step(const Expr& k, Left left, Right right) {
     for (int v = 0; v < tile_.vectors; ++v) {
       const Expr column = first_column_ + int64_t{v} * lanes_ + lane;
       vectors[v].push_back(
-          right(at, clamp_columns_ ? Min(column, code_.Size(problem_.columns) - 1) : column));
+          staged_
+              ? staged_->Read(code_.Int(at * tile_.vectors + v), lanes_)
+              : right(at, clamp_columns_ ? Min(column, code_.Size(problem_.columns) - 1) : column));
     }
     code_.Close();
   }
@@ -209,6 +250,9 @@ void TiledProduct::EmitPrivate(absl::FunctionRef<void()> sum, Place place) {
                   all_panels ? code_.Size(tiles) : end - begin);
   if (!prefetch_.empty() && all_panels)
     code_.Line("ahead += pace * ", code_.Int(begin * panels * problem_.depth), ";");
+
+  first_column_ = item[2] * width();
+  if (to_stage_) Stage();
 
   const Expr first_row = code_.For("tile", begin, end, code_.Size(tiles)) * tile_.rows;
   for (int r = 0; r < tile_.rows; ++r) AddRow(first_row + r);

@@ -6,6 +6,7 @@
 // operands into local memory, and its items take their steps from there.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -36,6 +37,9 @@ class TiledProduct {
   // shape, in panels cut along `column_axis`. The sum must then read it from the result.
   std::optional<Accessor> PackRight(const HostTensor& value, Dims order, int column_axis);
 
+  // Offers a way to read the right operand of a product that is one sum, for where each element
+  // takes work. A work-item with many tiles then works out its panel once.
+  void OfferStaging(std::function<Val(const Expr& k, const Expr& column)> right);
   // Writes the kernel. `sum` opens any outer loops and calls Sum within them; `place` gives the
   // anchor's index for a row and a column.
   void Emit(absl::FunctionRef<void()> sum, Place place);
@@ -60,6 +64,7 @@ class TiledProduct {
   void EmitPrivate(absl::FunctionRef<void()> sum, Place place);
   // Fetches the next work-item's weights, evenly over the steps of this one's `tiles`.
   void StartPrefetch(const Expr& batch, const Expr& next_panel, const Expr& tiles);
+  void Stage();
   void SumTile(const Expr& rows_left, absl::FunctionRef<void()> sum);
   void Step(const Expr& k, Left left, Right right);
   // In shared_product.cc.
@@ -77,6 +82,8 @@ class TiledProduct {
   bool half_products_ = false;
 
   std::optional<Accessor> packed_;
+  std::function<Val(const Expr&, const Expr&)> to_stage_;
+  std::optional<Scratch> staged_;
   std::string prefetch_;  // A line for each step.
   int summed_rows_ = 0;   // Of the tile, in the code that is being written.
   Index batch_;

@@ -28,13 +28,12 @@ Value Clip(Call& call) {
   return x;
 }
 
-Results Dropout(Call& call) {
-  call.Ignore("ratio");
-  call.Ignore("seed");
-  if (call.HasInput(2) && call.Ints(2) != Dims{0})
-    return call.Refuse("training mode is not supported");
-  const Value kept = call.builder().Scalar(call.opset() < 10 ? call[0].dtype() : DType::kBool, 1);
-  return std::vector{call[0], BroadcastTo(kept, call[0].shape())};
+Value Shrink(Call& call) {
+  const Value x = Cast(call[0], call[0].dtype() == DType::kF64 ? DType::kF64 : DType::kF32);
+  const double bias = call.Float("bias", 0);
+  const double limit = call.Float("lambd", 0.5);
+  const Value above = Select(Less(limit, x), x - bias, call.builder().Scalar(x.dtype(), 0));
+  return Cast(Select(Less(x, -limit), x + bias, above), call[0].dtype());
 }
 
 Value Gelu(Call& call) {
@@ -53,7 +52,7 @@ Lowerings ActivationLowerings() {
          return Maximum(c[0], 0.0) + Minimum((Exp(c[0] / alpha) - 1.0) * alpha, 0.0);
        }},
       {"Clip", Clip},
-      {"Dropout", Dropout},
+
       {"Elu", [](Call& c) { return Elu(c[0], c.Float("alpha", 1)); }},
       {"Gelu", Gelu},
       {"HardSigmoid",
@@ -68,6 +67,7 @@ Lowerings ActivationLowerings() {
          return Elu(c[0], c.Float("alpha", 1.67326319217681885)) *
                 c.Float("gamma", 1.05070102214813232);
        }},
+      {"Shrink", Shrink},
       {"Sigmoid", [](Call& c) { return Sigmoid(c[0]); }},
       {"Softplus", [](Call& c) { return Softplus(c[0]); }},
       {"Softsign", [](Call& c) { return c[0] / (Unary(Op::kAbs, c[0]) + 1.0); }},

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "weft/importer/call.h"
+#include "weft/ir/control.h"
 
 namespace weft::onnx {
 namespace {
@@ -12,8 +13,33 @@ Expr Position(const Facts& facts, const Expr& position, const Expr& dim, const E
   // No dim reaches 2^31, so exporters write anything from there on for "to the end".
   if (position.AsConstant().value_or(0) >= INT32_MAX) return high;
   if (position.AsConstant().value_or(0) <= -INT32_MAX) return Min(low, high);
-  const Expr is_negative = facts.Simplify(Min(Max(-position, 0), 1));
-  return facts.Simplify(Min(Max(position + is_negative * dim, low), high));
+  // A value that is read may be the least integer, which has no negative.
+  const Expr at =
+      position.IsSymbol() && !facts.Proves(Ge(position, 0)) ? Max(position, -INT32_MAX) : position;
+  const Expr is_negative = facts.Simplify(Min(Max(-at, 0), 1));
+  return facts.Simplify(Min(Max(at + is_negative * dim, low), high));
+}
+
+// Bounds that come from data make expressions that only grow, and that prove nothing.
+Expr Named(ir::Builder& builder, const Expr& e) {
+  constexpr int kLargestPlain = 12;
+  const Expr simple = builder.facts().Simplify(e);
+  return builder.graph().has_control() && simple.size() > kLargestPlain ? Let(builder, {simple})[0]
+                                                                        : simple;
+}
+
+Value SliceByAnyStep(Value x, int64_t axis, const Expr& from, const Expr& to,
+                     const Expr& any_step) {
+  ir::Builder& builder = x.builder();
+  builder.Require(Ne(any_step, 0), "a step is 0");
+  const Expr step = Named(builder, Max(Min(any_step, 1 << 30), -(1 << 30)));
+  const Expr backwards = Min(Max(-step, 0), 1);
+  const Expr last = x.dim(axis) - backwards;
+  const Expr start = Named(builder, Position(builder.facts(), from, x.dim(axis), 0, last));
+  const Expr end = Named(builder, Position(builder.facts(), to, x.dim(axis), -backwards, last));
+  const Value steps = builder.Iota(Named(builder, Max(-FloorDiv(start - end, step), 0)));
+  const Value offsets = steps * builder.Dim(step);
+  return Take(x, offsets + builder.Dim(start), axis);
 }
 
 Value Slice(Call& call) {
@@ -21,19 +47,24 @@ Value Slice(Call& call) {
   const Shape starts = call.SizesFrom("starts", 1).value_or(Shape());
   const Shape ends = call.SizesFrom("ends", 2).value_or(Shape());
   const Dims axes = call.IntsFrom("axes", 3).value_or(AxisRange(0, std::ssize(starts)));
-  const Dims steps = call.HasInput(4) ? call.Ints(4) : Dims(starts.size(), 1);
+  const Shape steps = call.HasInput(4) ? call.Sizes(4) : Shape(starts.size(), 1);
   if (ends.size() != starts.size() || axes.size() != starts.size() ||
       steps.size() != starts.size()) {
     return call.Fail("starts, ends, axes and steps differ in length");
   }
   for (size_t i = 0; i < axes.size(); ++i) {
-    const int64_t step = std::clamp<int64_t>(steps[i], -INT32_MAX, INT32_MAX);
+    if (!steps[i].is_constant()) {
+      x = SliceByAnyStep(x, axes[i], starts[i], ends[i], steps[i]);
+      continue;
+    }
+    const int64_t step = std::clamp<int64_t>(steps[i].constant(), -INT32_MAX, INT32_MAX);
     if (step == 0) return call.Fail("a step is 0");
     const Expr dim = x.dim(axes[i]);
     const Expr last = step > 0 ? dim : dim - 1;
     const Expr start = Position(call.facts(), starts[i], dim, 0, last);
     const Expr end = Position(call.facts(), ends[i], dim, step > 0 ? 0 : -1, last);
-    x = SliceAxis(x, axes[i], start, Max(-FloorDiv(start - end, step), 0), step);
+    const Expr size = Named(call.builder(), Max(-FloorDiv(start - end, step), 0));
+    x = SliceAxis(x, axes[i], Named(call.builder(), start), size, step);
   }
   return x;
 }
@@ -77,14 +108,6 @@ Value GatherAlong(Call& call) {
   Shape shape = data.shape();
   shape.erase(shape.begin() + axis);
   return Reshape(SliceAxis(data, axis, index < 0 ? dim + index : index, 1), shape);
-}
-
-Value GatherElements(Call& call) {
-  Dims axes = AxisRange(0, call[0].rank());
-  const int64_t axis = call[0].Axis(call.Int("axis", 0));
-  if (!call.ok() || call[0].rank() != call[1].rank()) return call.Fail("the ranks differ");
-  axes[axis] = -1;
-  return Gather(call[0], axes, {call[1]}, call[1].shape());
 }
 
 Value GatherNd(Call& call) {
@@ -146,12 +169,61 @@ Value PadAxes(Call& call) {
     low[axis] = call.facts().Simplify(Max(before, 0));
     high[axis] = call.facts().Simplify(Max(after, 0));
     const Expr cut = low[axis] - before + high[axis] - after;  // Negative pads crop.
-    if (cut != 0) x = SliceAxis(x, axis, low[axis] - before, x.dim(axis) - cut);
+    if (cut != 0) {
+      // Pads that come from data may have either sign, so each part gets a name.
+      const Shape parts = {low[axis] - before, x.dim(axis) - cut, low[axis],
+                           x.dim(axis) + before + after};
+      const Shape named = call.builder().graph().has_control() ? Let(call.builder(), parts) : parts;
+      x = SliceAxis(x, axis, named[0], named[1]);
+      low[axis] = named[2];
+      high[axis] = call.facts().Simplify(named[3] - named[2] - named[1]);
+    }
     if (mode != "constant" && (low[axis] != 0 || high[axis] != 0)) {
       x = PadByRepeating(call, x, axis, mode, low[axis], high[axis]);
     }
   }
   return mode == "constant" ? Pad(x, fill, low, high) : x;
+}
+
+Value CenterCropPad(Call& call) {
+  Value x = call[0];
+  const Shape sizes = call.Sizes(1);
+  const Dims axes = call.IntList("axes", AxisRange(0, x.rank()));
+  if (sizes.size() != axes.size()) return call.Fail("there is not one size for each axis");
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Expr dim = x.dim(axes[i]);
+    const Expr added = Max(sizes[i] - dim, 0);
+    x = SliceAxis(x, axes[i], FloorDiv(Max(dim - sizes[i], 0), 2), Min(dim, sizes[i]));
+    x = ReshapeAxes(PadAxis(x, axes[i], FloorDiv(added, 2), CeilDiv(added, 2)), x.Axis(axes[i]), 1,
+                    {sizes[i]});
+  }
+  return x;
+}
+
+Value EyeLike(Call& call) {
+  const Value rows =
+      Unsqueeze(call.builder().Iota(call[0].dim(0)), 1) + static_cast<double>(call.Int("k", 0));
+  return Cast(Equal(rows, call.builder().Iota(call[0].dim(1))),
+              call.ElementType("dtype", call[0].dtype()));
+}
+
+Value OneHot(Call& call) {
+  const Expr depth = call.Size(1);
+  Value hot = Unsqueeze(Cast(call[0], DType::kI64), call.Int("axis", -1));
+  if (call.opset() >= 11) hot = Select(Less(hot, 0.0), hot + call.builder().Dim(depth), hot);
+  const Value is_hot =
+      Equal(hot, AlongAxis(call.builder().Iota(depth), hot.Axis(call.Int("axis", -1)), hot.rank()));
+  const Value on = Pick(call[2], 0, 1);
+  return Select(is_hot, on, Pick(call[2], 0, 0));
+}
+
+Value ReverseSequence(Call& call) {
+  const Value x = call[0];
+  const int64_t axis = x.Axis(call.Int("time_axis", 0));
+  const Value time = AlongAxis(call.builder().Iota(x.dim(axis)), axis, x.rank());
+  const Value length = AlongAxis(call[1], x.Axis(call.Int("batch_axis", 1)), x.rank());
+  const Value mirrored = length - time - 1.0;
+  return TakeAlong(x, BroadcastTo(Select(Less(time, length), mirrored, time), x.shape()), axis);
 }
 
 Value Trilu(Call& call) {
@@ -167,9 +239,16 @@ Value Trilu(Call& call) {
 }  // namespace
 
 Lowerings IndexingLowerings() {
-  return {{"Gather", GatherAlong}, {"GatherElements", GatherElements},
-          {"GatherND", GatherNd},  {"Pad", PadAxes},
-          {"Slice", Slice},        {"Split", Split},
+  return {{"Gather", GatherAlong},
+          {"GatherElements", [](Call& c) { return TakeAlong(c[0], c[1], c.Int("axis", 0)); }},
+          {"CenterCropPad", CenterCropPad},
+          {"EyeLike", EyeLike},
+          {"OneHot", OneHot},
+          {"ReverseSequence", ReverseSequence},
+          {"GatherND", GatherNd},
+          {"Pad", PadAxes},
+          {"Slice", Slice},
+          {"Split", Split},
           {"Trilu", Trilu}};
 }
 

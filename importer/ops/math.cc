@@ -1,14 +1,12 @@
 // Arithmetic, logic, casts and matrix products.
 #include <limits>
+#include <numbers>
 
 #include "weft/importer/call.h"
 #include "weft/ir/fold.h"
 
 namespace weft::onnx {
 namespace {
-
-Value Not(Value x) { return Unary(Op::kNot, x); }
-Value And(Value a, Value b) { return ir::Elementwise(Op::kAnd, {a, b}); }
 
 Value FoldInputs(Op op, const Call& call) {
   const std::vector<Value> inputs = call.Inputs();
@@ -37,7 +35,7 @@ Value Modulo(Call& call) {
   const Value rest = ir::Elementwise(Op::kRem, {call[0], divisor});
   if (call.Int("fmod", 0) != 0) return rest;
   const Value signs_differ = Not(Equal(Less(rest, 0.0), Less(divisor, 0.0)));
-  return Select(And(Not(Equal(rest, 0.0)), signs_differ), rest + divisor, rest);
+  return Select(Not(Equal(rest, 0.0)) & signs_differ, rest + divisor, rest);
 }
 
 Value Sign(Call& call) {
@@ -49,8 +47,7 @@ Value Sign(Call& call) {
 Value IsInf(Call& call) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const auto is = [&](const char* attribute, double value) {
-    return And(Equal(call[0], value),
-               call.builder().Scalar(DType::kBool, call.Int(attribute, 1) != 0 ? 1 : 0));
+    return Equal(call[0], value) & (call.Int(attribute, 1) != 0 ? 1 : 0);
   };
   return ir::Elementwise(Op::kOr,
                          {is("detect_positive", kInfinity), is("detect_negative", -kInfinity)});
@@ -61,6 +58,17 @@ Value CastTo(Call& call, DType dtype) {
   call.Ignore("saturate");
   call.Ignore("round_mode");
   return Cast(call[0], dtype);
+}
+
+// A shift by the width or more gives 0, as the power does.
+Value BitShift(Call& call) {
+  const std::string direction = call.String("direction", "");
+  if (direction != "LEFT" && direction != "RIGHT")
+    return call.Fail("the direction is not LEFT or RIGHT");
+  if (KindOf(call[0].dtype()) != 'u') return call.Refuse("only unsigned integers can be shifted");
+  const Value power =
+      ir::Elementwise(Op::kPow, {call.builder().Scalar(call[0].dtype(), 2), call[1]});
+  return direction == "LEFT" ? call[0] * power : call[0] / power;
 }
 
 Value Gemm(Call& call) {
@@ -79,6 +87,22 @@ Value Gemm(Call& call) {
 
 Lowerings MathLowerings() {
   Lowerings ops = {
+      {"Acos",
+       [](Call& c) { return Unary(Op::kAsin, Unary(Op::kSqrt, (1.0 - c[0]) * 0.5)) * 2.0; }},
+      {"Acosh",
+       [](Call& c) { return Unary(Op::kAsinh, Unary(Op::kSqrt, (c[0] - 1.0) * 0.5)) * 2.0; }},
+      {"BitCast",
+       [](Call& c) {
+         return c.builder().Add(
+             {.op = Op::kBitcast, .operands = {c[0].id()}, .type = {c.ElementType("to")}});
+       }},
+      {"BitShift", BitShift},
+      {"BitwiseNot", [](Call& c) { return -c[0] - 1.0; }},
+      {"Cosh",
+       [](Call& c) {
+         return Unary(Op::kExp, Unary(Op::kAbs, c[0]) - std::numbers::ln2) +
+                Unary(Op::kExp, -Unary(Op::kAbs, c[0])) * 0.5;
+       }},
       {"Cast", [](Call& c) { return CastTo(c, c.ElementType("to")); }},
       {"CastLike", [](Call& c) { return CastTo(c, c[1].dtype()); }},
       {"Gemm", Gemm},
@@ -99,15 +123,17 @@ Lowerings MathLowerings() {
       {"Tan", [](Call& c) { return Unary(Op::kSin, c[0]) / Unary(Op::kCos, c[0]); }},
   };
   for (const auto& [name, op] : std::initializer_list<std::pair<const char*, Op>>{
-           {"Abs", Op::kAbs},        {"Add", Op::kAdd},      {"And", Op::kAnd},
-           {"BitwiseAnd", Op::kAnd}, {"BitwiseOr", Op::kOr}, {"BitwiseXor", Op::kXor},
-           {"Ceil", Op::kCeil},      {"Cos", Op::kCos},      {"Div", Op::kDiv},
-           {"Equal", Op::kEq},       {"Erf", Op::kErf},      {"Exp", Op::kExp},
-           {"Floor", Op::kFloor},    {"Less", Op::kLt},      {"LessOrEqual", Op::kLe},
-           {"Log", Op::kLog},        {"Mul", Op::kMul},      {"Neg", Op::kNeg},
-           {"Not", Op::kNot},        {"Or", Op::kOr},        {"Round", Op::kRound},
-           {"Sin", Op::kSin},        {"Sqrt", Op::kSqrt},    {"Sub", Op::kSub},
-           {"Tanh", Op::kTanh},      {"Where", Op::kSelect}, {"Xor", Op::kXor}}) {
+           {"Abs", Op::kAbs},      {"Asin", Op::kAsin},      {"Asinh", Op::kAsinh},
+           {"Atan", Op::kAtan},    {"Atanh", Op::kAtanh},    {"Sinh", Op::kSinh},
+           {"Add", Op::kAdd},      {"And", Op::kAnd},        {"BitwiseAnd", Op::kAnd},
+           {"BitwiseOr", Op::kOr}, {"BitwiseXor", Op::kXor}, {"Ceil", Op::kCeil},
+           {"Cos", Op::kCos},      {"Div", Op::kDiv},        {"Equal", Op::kEq},
+           {"Erf", Op::kErf},      {"Exp", Op::kExp},        {"Floor", Op::kFloor},
+           {"Less", Op::kLt},      {"LessOrEqual", Op::kLe}, {"Log", Op::kLog},
+           {"Mul", Op::kMul},      {"Neg", Op::kNeg},        {"Not", Op::kNot},
+           {"Or", Op::kOr},        {"Round", Op::kRound},    {"Sin", Op::kSin},
+           {"Sqrt", Op::kSqrt},    {"Sub", Op::kSub},        {"Tanh", Op::kTanh},
+           {"Where", Op::kSelect}, {"Xor", Op::kXor}}) {
     ops[name] = [op = op](Call& c) { return ir::Elementwise(op, c.Inputs()); };
   }
   return ops;

@@ -1,4 +1,6 @@
 // Normalisation layers.
+#include <algorithm>
+
 #include "weft/importer/call.h"
 #include "weft/ir/composites.h"
 
@@ -24,18 +26,56 @@ Value ScaleChannels(Value x, Value scale, Value bias) {
   return scaled + spread(bias);
 }
 
-Value BatchNormalization(Call& call) {
-  call.Ignore("momentum");
-  if (call.Int("training_mode", 0) != 0 || call.Int("spatial", 1) != 1) {
-    return call.Refuse("only inference, with statistics for each channel, is supported");
-  }
+Results BatchNormalization(Call& call) {
+  const double momentum = call.Float("momentum", 0.9);
+  if (call.Int("spatial", 1) != 1)
+    return call.Refuse("only statistics for each channel are supported");
   const auto wide = [&](int i) {
     return Cast(call[i], call[0].dtype() == DType::kF64 ? DType::kF64 : DType::kF32);
   };
-  const Value deviation = Unary(Op::kSqrt, wide(4) + Epsilon(call));
-  const Value scale = wide(1) / deviation;
-  const Value shift = wide(3) * scale;
-  return ScaleChannels(call[0], scale, wide(2) - shift);
+  const auto normalise = [&](Value mean, Value variance) {
+    const Value deviation = Unary(Op::kSqrt, variance + Epsilon(call));
+    const Value scale = wide(1) / deviation;
+    const Value shift = mean * scale;
+    return ScaleChannels(call[0], scale, wide(2) - shift);
+  };
+  const Value old_mean = wide(3);
+  const Value old_variance = wide(4);
+  if (call.Int("training_mode", 0) == 0) return normalise(old_mean, old_variance);
+  Dims axes = AxisRange(1, std::max(call[0].rank(), 2));
+  axes[0] = 0;
+  const Value x = wide(0);
+  const Value mean = Mean(x, axes);
+  const Value centred = x - mean;
+  const Value variance = Flatten(Mean(centred * centred, axes));
+  const auto running = [&](Value old, Value now) {
+    const Value kept = old * momentum;
+    return Cast(kept + Flatten(now) * (1 - momentum), call[3].dtype());
+  };
+  return std::vector{normalise(Flatten(mean), variance), running(old_mean, mean),
+                     running(old_variance, variance)};
+}
+
+Value LocalResponseNormalization(Call& call) {
+  const Value x = call[0];
+  const int64_t size = call.Int("size", 0);
+  if (x.rank() < 2 || size < 1) return call.Fail("needs channels and a positive size");
+  const Value squares = ReshapeAxes(
+      ReshapeAxes(x * x, 2, x.rank() - 2, {Product(absl::MakeConstSpan(x.shape()).subspan(2))}), 1,
+      0, {1});
+  const Value sums = Pool(Op::kWindowSum, squares, {size, 1},
+                          {{1, 1}, {1, 1}, {(size - 1) / 2, 0}, {size / 2, 0}});
+  const Value base =
+      Reshape(sums, x.shape()) * (call.Float("alpha", 1e-4) / static_cast<double>(size)) +
+      call.Float("bias", 1);
+  return x / ir::Elementwise(Op::kPow,
+                             {base, call.builder().Scalar(x.dtype(), call.Float("beta", 0.75))});
+}
+
+Value MeanVarianceNormalization(Call& call) {
+  const Dims axes = call.IntList("axes", {0, 2, 3});
+  const Value centred = call[0] - Mean(call[0], axes);
+  return centred / (Unary(Op::kSqrt, Mean(centred * centred, axes)) + 1e-9);
 }
 
 Value InstanceNormalization(Call& call) {
@@ -94,7 +134,11 @@ Lowerings NormalizationLowerings() {
           {"InstanceNormalization", InstanceNormalization},
           {"LayerNormalization", LayerNormalization},
           {"LpNormalization", LpNormalization},
-          {"RMSNormalization", RmsNormalization}};
+          {"LRN", LocalResponseNormalization},
+          {"MeanVarianceNormalization", MeanVarianceNormalization},
+          {"RMSNormalization", RmsNormalization},
+          // ONNX Runtime puts this in ONNX's domain.
+          {"SimplifiedLayerNormalization", RmsNormalization}};
 }
 
 }  // namespace weft::onnx

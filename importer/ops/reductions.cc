@@ -24,6 +24,7 @@ Value ViaFloat(Op op, Value x) {
 }
 
 Value LogSumExp(Value x, const Dims& axes) {
+  if (!IsFloat(x.dtype())) return Cast(LogSumExp(Cast(x, DType::kF32), axes), x.dtype());
   Value peak = Reduce(Op::kReduceMax, x, axes);
   const Value finite = Less(Unary(Op::kAbs, peak), std::numeric_limits<double>::infinity());
   peak = Select(finite, peak, x.builder().Scalar(x.dtype(), 0));
@@ -58,21 +59,31 @@ Dims SoftmaxAxes(Call& call) {
   return AxisRange(call[0].Axis(call.Int("axis", 1)), call[0].rank());
 }
 
-Value CumSum(Call& call) {
-  ir::Builder& builder = call.builder();
-  const Dims axes = call.Ints(1);
-  if (axes.size() != 1) return call.Fail("the axis is not a scalar");
-  const int64_t axis = call[0].Axis(axes[0]);
+Value Cumulative(Call& call, Op op) {
+  const int64_t axis = call[0].Axis(call.OneInt(1));
   const bool reverse = call.Int("reverse", 0) != 0;
   Value x = reverse ? Reverse(call[0], axis) : call[0];
   if (call.Int("exclusive", 0) != 0 && call.ok()) {
     Shape low(x.rank(), 0);
     low[axis] = 1;
-    x = SliceAxis(Pad(x, builder.Scalar(x.dtype(), 0), low, Shape(x.rank(), 0)), axis, 0,
-                  x.dim(axis));
+    const Value identity = call.builder().Constant(IdentityOf(Combiner(op), x.dtype()));
+    x = SliceAxis(Pad(x, identity, low, Shape(x.rank(), 0)), axis, 0, x.dim(axis));
   }
-  x = builder.Add({.op = Op::kCumSum, .operands = {x.id()}, .attrs = {{"axis", {axis}}}});
+  x = Accumulate(op, x, axis);
   return reverse ? Reverse(x, axis) : x;
+}
+
+Value Hardmax(Call& call) {
+  const Dims axes = SoftmaxAxes(call);
+  if (axes.empty()) return call.Fail("a scalar has no axis");
+  Expr length = 1;
+  for (const int64_t axis : axes) length = length * call[0].dim(axis);
+  const int64_t axis = call[0].Axis(axes[0]);
+  const Value x = ReshapeAxes(call[0], axis, std::ssize(axes), {length});
+  const Value first = ArgExtreme(Op::kReduceMax, x, axis, false);
+  return Reshape(
+      Cast(Equal(first, AlongAxis(call.builder().Iota(length), axis, x.rank())), x.dtype()),
+      call[0].shape());
 }
 
 }  // namespace
@@ -81,7 +92,9 @@ Lowerings ReductionLowerings() {
   Lowerings ops = {
       {"ArgMax", [](Call& c) { return Arg(c, Op::kReduceMax); }},
       {"ArgMin", [](Call& c) { return Arg(c, Op::kReduceMin); }},
-      {"CumSum", CumSum},
+      {"CumProd", [](Call& c) { return Cumulative(c, Op::kCumProd); }},
+      {"CumSum", [](Call& c) { return Cumulative(c, Op::kCumSum); }},
+      {"Hardmax", Hardmax},
       {"GlobalAveragePool", [](Call& c) { return Mean(c[0], AxisRange(2, c[0].rank())); }},
       {"GlobalMaxPool",
        [](Call& c) { return Reduce(Op::kReduceMax, c[0], AxisRange(2, c[0].rank())); }},

@@ -1,8 +1,12 @@
 // Resize and Upsample, as gathers along one axis after another.
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "weft/importer/call.h"
+#include "weft/ir/composites.h"
+#include "weft/ir/control.h"
+#include "weft/ir/fold.h"
 
 namespace weft::onnx {
 namespace {
@@ -13,12 +17,14 @@ struct Method {
   std::string rounding;
   double cubic_a;
   bool exclude_outside;
+  bool antialias;
 };
 
 struct Target {
   int64_t axis;
   Expr size;
-  std::optional<double> scale;  // If the model gave one.
+  Value scale;
+  std::optional<Value> region;  // Its start and end, for tf_crop_and_resize.
 };
 
 // floor(dim * scale), for the simplest fraction that rounds to the float `scale`: 0.7f means 7/10.
@@ -42,13 +48,18 @@ Value SourcePositions(Call& call, const Method& method, const Expr& dim, const T
   ir::Builder& builder = call.builder();
   const auto real = [&](const Expr& e) { return Cast(builder.Dim(e), DType::kF32); };
   const Value at = Cast(builder.Iota(target.size), DType::kF32);
-  const Value scale =
-      target.scale ? builder.Scalar(DType::kF32, *target.scale) : real(target.size) / real(dim);
+  const Value scale = target.scale;
   const std::string& name = method.coordinates;
   if (name == "asymmetric") return at / scale;
   if (name == "align_corners") {
     const Value stretched = at * real(dim - 1);
     return stretched / real(Max(target.size - 1, 1));
+  }
+  if (target.region) {
+    const Value start = Pick(*target.region, 0, 0) * real(dim - 1);
+    const Value length = Pick(*target.region, 0, 1) * real(dim - 1) - start;
+    const Value spread = at * length / real(Max(target.size - 1, 1));
+    return Select(Less(1.0, builder.Dim(target.size)), spread, length * 0.5) + start;
   }
   const Value centre = (at + 0.5) / scale;
   if (name == "tf_half_pixel_for_nn") return centre;
@@ -56,11 +67,17 @@ Value SourcePositions(Call& call, const Method& method, const Expr& dim, const T
   if (name == "pytorch_half_pixel")
     return Select(Less(1.0, builder.Dim(target.size)), centre - 0.5, at);
   if (name == "half_pixel_symmetric")
-    return (real(dim) - real(target.size) / scale) * 0.5 + centre - 0.5;
+    return real(dim) * 0.5 * (1.0 - real(target.size) / (scale * real(dim))) + centre - 0.5;
   return call.Refuse("coordinate_transformation_mode ", name, " is not supported");
 }
 
-Value Nearest(Call& call, const std::string& rounding, Value position) {
+Value Nearest(Call& call, const std::string& rounding, Value position, Value scale) {
+  // Before opset 11 it depends on the scale.
+  if (rounding == "outwards") {
+    const Value up = Unary(Op::kCeil, position);
+    const Value down = Unary(Op::kFloor, position);
+    return Select(Less(scale, 1.0), up, down);
+  }
   if (rounding == "floor") return Unary(Op::kFloor, position);
   if (rounding == "ceil") return Unary(Op::kCeil, position);
   if (rounding == "round_prefer_floor") return Unary(Op::kCeil, position - 0.5);
@@ -68,16 +85,42 @@ Value Nearest(Call& call, const std::string& rounding, Value position) {
   return call.Fail("unknown nearest_mode ", rounding);
 }
 
-Value ResizeAxis(Call& call, const Method& method, Value x, const Target& target) {
+// The filter is stretched by as much as the axis shrinks.
+Value Antialias(const Method& method, Value x, const Target& target, Value position) {
+  ir::Builder& builder = x.builder();
+  const Expr dim = x.dim(target.axis);
+  const int radius = method.mode == "cubic" ? 2 : 1;
+  const Expr reach = CeilDiv(radius * Max(dim, target.size), Max(target.size - 1, 1)) + 1;
+  const Value taps = Cast(builder.Iota(2 * reach + 1) - builder.Dim(reach), DType::kF32);
+  const Value centre = Unsqueeze(position, 1);
+  const Value at = Unary(Op::kFloor, centre) + taps;
+  const Value d = Unary(Op::kAbs, at - centre) * Minimum(target.scale, 1.0);
+  Value weight = Maximum(1.0 - d, 0.0);
+  if (radius == 2) {
+    const Value far = CubicWeight(Minimum(d, 2.0), method.cubic_a, false);
+    weight = Select(Less(1.0, d), far, CubicWeight(d, method.cubic_a, true));
+  }
+  const Value inside = Minimum(Maximum(at, 0.0), Cast(builder.Dim(dim - 1), DType::kF32));
+  if (method.exclude_outside) weight = weight * Cast(Equal(at, inside), DType::kF32);
+  weight = ReshapeAxes(weight / Reduce(Op::kReduceSum, weight, {1}), 2, 0,
+                       Shape(std::max<int64_t>(x.rank() - target.axis - 1, 0), 1));
+  const Value samples = Take(x, Cast(inside, DType::kI32), target.axis);
+  return ReshapeAxes(Reduce(Op::kReduceSum, samples * Cast(weight, x.dtype()), {target.axis + 1}),
+                     target.axis + 1, 1, {});
+}
+
+Value ResizeAxis(Call& call, const Method& method, Value x, const Target& target, Value position) {
   ir::Builder& builder = call.builder();
   const Expr dim = x.dim(target.axis);
-  const Value position = SourcePositions(call, method, dim, target);
   const Value last = Cast(builder.Dim(dim - 1), DType::kF32);
   const auto clamp = [&](Value at) { return Minimum(Maximum(at, 0.0), last); };
   const auto sample = [&](Value at) { return Take(x, Cast(clamp(at), DType::kI32), target.axis); };
   const auto spread = [&](Value v) { return Cast(AlongAxis(v, target.axis, x.rank()), x.dtype()); };
-  if (method.mode == "nearest") return sample(Nearest(call, method.rounding, position));
+  if (method.mode == "nearest")
+    return sample(Nearest(call, method.rounding, position, target.scale));
   if (!IsFloat(x.dtype())) return call.Refuse("only floats can be interpolated");
+  if (method.antialias && (method.mode == "linear" || method.mode == "cubic"))
+    return Antialias(method, x, target, position);
 
   const Value left = Unary(Op::kFloor, position);
   const Value t = position - left;
@@ -86,13 +129,11 @@ Value ResizeAxis(Call& call, const Method& method, Value x, const Target& target
     return near + sample(left + 1.0) * spread(t);
   }
   if (method.mode != "cubic") return call.Fail("unknown mode ", method.mode);
-  const double a = method.cubic_a;
   Value sum = builder.Scalar(x.dtype(), 0);
   Value total = builder.Scalar(DType::kF32, 0);
   for (const double tap : {-1, 0, 1, 2}) {
     const Value d = tap <= 0 ? t - tap : tap - t;
-    Value weight = tap == 0 || tap == 1 ? (d * (a + 2) - (a + 3)) * d * d + 1.0
-                                        : ((d * a - 5 * a) * d + 8 * a) * d - 4 * a;
+    Value weight = CubicWeight(d, method.cubic_a, tap == 0 || tap == 1);
     const Value at = left + tap;
     if (method.exclude_outside) weight = weight * Cast(Equal(at, clamp(at)), DType::kF32);
     sum = sum + sample(at) * spread(weight);
@@ -101,47 +142,102 @@ Value ResizeAxis(Call& call, const Method& method, Value x, const Target& target
   return method.exclude_outside ? sum / spread(total) : sum;
 }
 
-std::vector<Target> Targets(Call& call) {
-  const Value x = call[0];
-  const Dims axes = call.IntList("axes", AxisRange(0, x.rank()));
-  const int scales_input = call.opset() < 11 ? 1 : 2;
-  const bool sized = call.HasInput(3) && call[3].shape() != Shape{0};
-  const Shape sizes = sized ? call.Sizes(3) : Shape();
-  std::vector<double> scales;
-  if (!sized) scales = call.Has("scales") ? call.FloatList("scales") : call.Doubles(scales_input);
-  if (sizes.size() + scales.size() != axes.size())
-    call.Fail("there is not one scale or size for each axis");
+Value Real(ir::Builder& builder, const Expr& e) { return Cast(builder.Dim(e), DType::kF32); }
+
+std::vector<Target> BySizes(Call& call, const Dims& axes) {
+  ir::Builder& builder = call.builder();
+  const Shape sizes = call.Sizes(3);
+  if (sizes.size() != axes.size()) call.Fail("there is not one size for each axis");
   std::vector<Target> targets;
   for (size_t i = 0; i < axes.size() && call.ok(); ++i) {
-    const int64_t axis = x.Axis(axes[i]);
-    if (sized ? call.facts().Proves(Eq(sizes[i], x.dim(axis))) : scales[i] == 1) continue;
-    targets.push_back(sized ? Target{axis, sizes[i]}
-                            : Target{axis, Scaled(x.dim(axis), scales[i]), scales[i]});
-    if (!targets.back().size.valid())
-      call.Fail("a scale is not a positive number of a usable size");
+    const Value size = Real(builder, sizes[i]);
+    const Expr dim = call[0].dim(axes[i]);
+    targets.push_back({axes[i], sizes[i],
+                       call.facts().Proves(Eq(sizes[i], dim)) ? builder.Scalar(DType::kF32, 1)
+                                                              : size / Real(builder, dim)});
   }
+  const std::string policy = call.String("keep_aspect_ratio_policy", "stretch");
+  if (policy == "stretch" || targets.empty()) return targets;
+  if (policy != "not_larger" && policy != "not_smaller")
+    call.Fail("unknown keep_aspect_ratio_policy ", policy);
+  Value scale = targets[0].scale;
+  for (const Target& target : targets)
+    scale = policy == "not_larger" ? Minimum(scale, target.scale) : Maximum(scale, target.scale);
+  Shape dims;
+  for (const int64_t axis : axes) dims.push_back(call[0].dim(axis));
+  const Shape kept =
+      ReadValues(Cast(Cast(builder.DimList(dims), DType::kF32) * scale + 0.5, DType::kI64));
+  for (size_t i = 0; i < kept.size(); ++i) targets[i] = {axes[i], kept[i], scale};
+  return targets;
+}
+
+std::vector<Target> ByScales(Call& call, const Dims& axes, const Method& method) {
+  ir::Builder& builder = call.builder();
+  const Value scales =
+      call.Has("scales")
+          ? builder.Constant(HostTensor::OfDoubles(DType::kF32, call.FloatList("scales")))
+          : call[call.opset() < 11 ? 1 : 2];
+  builder.Require(Eq(Product(scales.shape()), std::ssize(axes)),
+                  "there is not one scale for each axis");
+  if (!call.ok()) return {};
+  Shape sizes;
+  for (const int64_t axis : axes) sizes.push_back(call[0].dim(axis));
+  if (const auto known = ir::ConstantValue(builder.graph(), scales.id(), ir::kMaxRank)) {
+    for (size_t i = 0; i < axes.size(); ++i)
+      sizes[i] = Scaled(sizes[i], known->GetDouble(static_cast<int64_t>(i)));
+    if (!std::ranges::all_of(sizes, &Expr::valid))
+      call.Fail("a scale is not a positive number of a usable size");
+  } else {
+    const Value lengths = Cast(builder.DimList(sizes), DType::kF32) * scales;
+    sizes = ReadValues(Cast(lengths, DType::kI64));
+    // ONNX aligns to the fractional length, and PyTorch, whose scales are constants, to the whole.
+    for (const Expr& whole : method.coordinates == "align_corners"
+                                 ? ReadValues(Equal(lengths, Unary(Op::kFloor, lengths)))
+                                 : Shape())
+      builder.Require(
+          Ne(whole, 0),
+          "align_corners is not supported for a run-time scale that gives a fractional length");
+  }
+  std::vector<Target> targets;
+  for (size_t i = 0; i < axes.size() && call.ok(); ++i)
+    targets.push_back({axes[i], sizes[i], Pick(scales, 0, static_cast<int64_t>(i))});
   return targets;
 }
 
 Value Resize(Call& call) {
+  ir::Builder& builder = call.builder();
   const bool old = call.opset() < 11;
-  call.Ignore("extrapolation_value");  // Only for tf_crop_and_resize, which is refused.
-  if (call.Int("antialias", 0) != 0 ||
-      call.String("keep_aspect_ratio_policy", "stretch") != "stretch") {
-    return call.Refuse("antialias and keep_aspect_ratio_policy are not supported");
-  }
-  Method method = {call.String("mode", "nearest"),
-                   call.String("coordinate_transformation_mode", old ? "asymmetric" : "half_pixel"),
-                   call.String("nearest_mode", "round_prefer_floor"),
-                   call.Float("cubic_coeff_a", -0.75), call.Int("exclude_outside", 0) != 0};
-  if (method.coordinates == "tf_crop_and_resize")
-    return call.Refuse("tf_crop_and_resize is not supported");
+  const Method method = {
+      call.String("mode", "nearest"),
+      call.String("coordinate_transformation_mode", old ? "asymmetric" : "half_pixel"),
+      call.String("nearest_mode", old ? "outwards" : "round_prefer_floor"),
+      call.Float("cubic_coeff_a", -0.75),
+      call.Int("exclude_outside", 0) != 0,
+      call.Int("antialias", 0) != 0};
+  const bool crops = method.coordinates == "tf_crop_and_resize";
   Value x = call[0];
-  for (const Target& target : Targets(call)) {
-    if (old) method.rounding = target.scale.value_or(1) < 1 ? "ceil" : "floor";
-    x = ResizeAxis(call, method, x, target);
+  Dims axes = call.IntList("axes", AxisRange(0, x.rank()));
+  for (int64_t& axis : axes) axis = x.Axis(axis);
+  call.Ignore("keep_aspect_ratio_policy");  // Of sizes alone.
+  const bool sized = call.HasInput(3) && call[3].shape() != Shape{0};
+  std::vector<Target> targets = sized ? BySizes(call, axes) : ByScales(call, axes, method);
+  Value inside = builder.Scalar(DType::kBool, 1);
+  for (int64_t i = 0; i < std::ssize(targets) && call.ok(); ++i) {
+    Target& target = targets[i];
+    if (crops) target.region = SliceAxis(Cast(call[1], DType::kF32), 0, i, 2, std::ssize(targets));
+    const auto scale = ir::ConstantValue(builder.graph(), target.scale.id(), 1);
+    if (!crops && scale && scale->GetDouble(0) == 1) continue;
+    const Expr dim = x.dim(target.axis);
+    const Value position = SourcePositions(call, method, dim, target);
+    if (crops) {
+      inside = inside & AlongAxis(LessEqual(0.0, position), target.axis, x.rank());
+      inside =
+          inside & AlongAxis(LessEqual(position, Real(builder, dim - 1)), target.axis, x.rank());
+    }
+    x = ResizeAxis(call, method, x, target, position);
   }
-  return x;
+  const double outside = call.Float("extrapolation_value", 0);
+  return crops ? Select(inside, x, builder.Scalar(x.dtype(), outside)) : x;
 }
 
 }  // namespace

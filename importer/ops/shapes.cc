@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "weft/importer/call.h"
+#include "weft/ir/control.h"
 #include "weft/ir/fold.h"
 #include "weft/symbolic/text.h"
 
@@ -36,26 +37,34 @@ Value RangeOf(Call& call) {
   call.Ignore("stash_type");
   const Value start = Reshape(call[0], {});
   const Value limit = Reshape(call[1], {});
-  const std::vector<double> delta = call.Doubles(2);
-  if (!call.ok() || delta.size() != 1 || delta[0] == 0)
-    return call.Fail("delta must be a scalar other than 0");
-  const auto first = ir::ConstantValue(call.builder().graph(), start.id(), 1);
-  const auto last = ir::ConstantValue(call.builder().graph(), limit.id(), 1);
+  const Value delta = Reshape(call[2], {});
+  if (!call.ok()) return start;
+  const ir::Graph& graph = call.builder().graph();
+  const auto is_whole = [&](int i) {
+    const std::optional<HostTensor> value = call.Constant(i);
+    const ir::Node& node = graph[call[i].id()];
+    return value ? std::trunc(value->GetDouble(0)) == value->GetDouble(0) &&
+                       std::abs(value->GetDouble(0)) < 0x1p31
+                 : node.op == Op::kCast && !IsFloat(graph[node.operands[0]].type.dtype);
+  };
   Expr count;
-  if (first && last && IsFloat(start.dtype())) {
-    const double steps = std::ceil((last->GetDouble(0) - first->GetDouble(0)) / delta[0]);
-    if (!(std::abs(steps) < 0x1p62)) return call.Fail("the range has no finite length");
-    count = static_cast<int64_t>(steps);
+  if (!IsFloat(start.dtype()) || (is_whole(0) && is_whole(1) && is_whole(2))) {
+    const Expr step = call.Size(2);
+    call.builder().Require(Ne(step, 0), "delta is 0");
+    const Expr from = call.Size(0);
+    count = -FloorDiv(from - call.Size(1), step);
   } else {
-    const Shape from = call.Sizes(0);
-    const Shape to = call.Sizes(1);
-    const Shape step = call.Sizes(2);
+    const Shape steps = ReadValues(Cast(Unary(Op::kCeil, (limit - start) / delta), DType::kI64));
     if (!call.ok()) return start;
-    count = -FloorDiv(from[0] - to[0], step[0]);
+    count = steps[0];
+    call.builder().Require(Lt(count, INT32_MAX), "the range has no usable length");
   }
+  const auto is = [&](int i, double number) {
+    return call.Constant(i) && call.Constant(i)->GetDouble(0) == number;
+  };
   Value range = Cast(call.builder().Iota(Max(count, 0)), start.dtype());
-  if (delta[0] != 1) range = range * Reshape(call[2], {});
-  return first && first->GetDouble(0) == 0 ? range : range + start;
+  if (!is(2, 1)) range = range * delta;
+  return is(0, 0) ? range : range + start;
 }
 
 Value ShapeOf(Call& call) {
@@ -82,6 +91,24 @@ void RequireNoBroadcast(ir::Builder& builder, const Expr& e) {
   }
 }
 
+// For a shape that comes from data, in which any dim may turn out to be 0 or -1.
+Value ReshapeAtRunTime(Value x, Shape shape, bool zero_copies) {
+  ir::Builder& builder = x.builder();
+  Shape inferred;
+  Expr count = 0;
+  for (int i = 0; i < std::ssize(shape); ++i) {
+    builder.Require(Ge(shape[i], -1), "a dim of the new shape is below -1");
+    count = count + inferred.emplace_back(builder.facts().Simplify(Max(-shape[i], 0)));
+    shape[i] = shape[i] + 2 * inferred[i];
+    if (zero_copies && i < x.rank()) shape[i] = shape[i] + (1 - Min(shape[i], 1)) * x.dim(i);
+  }
+  builder.Require(Le(count, 1), "the new shape has more than one -1");
+  shape = Let(builder, shape);
+  const Expr quotient = Let(builder, {FloorDiv(Product(x.shape()), Max(Product(shape), 1))})[0];
+  for (size_t i = 0; i < shape.size(); ++i) shape[i] = shape[i] + inferred[i] * (quotient - 1);
+  return Reshape(x, Let(builder, shape));
+}
+
 Value ReshapeTo(Call& call) {
   ir::Builder& builder = call.builder();
   const Value x = call[0];
@@ -89,6 +116,11 @@ Value ReshapeTo(Call& call) {
   Shape shape = call.Sizes(1);
   if (std::ranges::count(shape, -1) > 1)
     return call.Fail("the shape ", ToString(shape), " has more than one -1");
+  const auto is_open = [&](const Expr& dim) {
+    return !dim.is_constant() && !call.facts().Proves(Ge(dim, 0));
+  };
+  if (call.ok() && !builder.graph().IsStatic(call[1].id()) && std::ranges::any_of(shape, is_open))
+    return ReshapeAtRunTime(x, shape, zero_copies);
   const auto inferred = std::ranges::find(shape, -1);
   for (int i = 0; i < std::ssize(shape); ++i) {
     if (shape[i] == -1) continue;
@@ -112,7 +144,7 @@ Value ReshapeTo(Call& call) {
   return Reshape(x, shape);
 }
 
-Value Flatten(Call& call) {
+Value FlattenAt(Call& call) {
   const Shape shape = call[0].shape();
   int64_t axis = call.Int("axis", 1);
   if (axis != std::ssize(shape)) axis = call[0].Axis(axis);
@@ -138,7 +170,7 @@ Value Squeeze(Call& call) {
   return Reshape(x, shape);
 }
 
-Value Unsqueeze(Call& call) {
+Value UnsqueezeAxes(Call& call) {
   Shape shape = call[0].shape();
   Dims axes = call.IntsFrom("axes", 1).value_or(Dims());
   const int64_t rank = std::ssize(shape) + std::ssize(axes);
@@ -210,8 +242,12 @@ Lowerings ShapeLowerings() {
        [](Call& c) {
          return BroadcastTo(c[0], c.builder().BroadcastShape(c[0].shape(), c.Sizes(1)));
        }},
-      {"Flatten", Flatten},
+      {"Flatten", FlattenAt},
       {"Identity", [](Call& c) { return c[0]; }},
+      // Every value is a tensor, so an optional one is there or is omitted.
+      {"OptionalGetElement", [](Call& c) { return c[0]; }},
+      {"OptionalHasElement",
+       [](Call& c) { return c.builder().Scalar(DType::kBool, c.HasInput(0) ? 1 : 0); }},
       {"Range", RangeOf},
       {"Reshape", ReshapeTo},
       {"Shape", ShapeOf},
@@ -220,7 +256,7 @@ Lowerings ShapeLowerings() {
       {"Squeeze", Squeeze},
       {"Tile", Tile},
       {"Transpose", TransposeAxes},
-      {"Unsqueeze", Unsqueeze},
+      {"Unsqueeze", UnsqueezeAxes},
   };
 }
 

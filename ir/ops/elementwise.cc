@@ -56,6 +56,11 @@ constexpr Scalar kScalars[] = {
     {Op::kSin, "sin", 1, "f", REAL(std::sin(a)), nullptr},
     {Op::kCos, "cos", 1, "f", REAL(std::cos(a)), nullptr},
     {Op::kTanh, "tanh", 1, "f", REAL(std::tanh(a)), nullptr},
+    {Op::kAsin, "asin", 1, "f", REAL(std::asin(a)), nullptr},
+    {Op::kAtan, "atan", 1, "f", REAL(std::atan(a)), nullptr},
+    {Op::kSinh, "sinh", 1, "f", REAL(std::sinh(a)), nullptr},
+    {Op::kAsinh, "asinh", 1, "f", REAL(std::asinh(a)), nullptr},
+    {Op::kAtanh, "atanh", 1, "f", REAL(std::atanh(a)), nullptr},
     {Op::kErf, "erf", 1, "f", REAL(std::erf(a)), nullptr},
     {Op::kFloor, "floor", 1, "f", REAL(std::floor(a)), nullptr},
     {Op::kCeil, "ceil", 1, "f", REAL(std::ceil(a)), nullptr},
@@ -140,6 +145,23 @@ absl::StatusOr<Type> InferCast(Inference& in) {
   return Type{in.node().type.dtype, in.type(0).shape};
 }
 
+absl::StatusOr<Type> InferBitcast(Inference& in) {
+  const DType from = in.type(0).dtype;
+  const DType to = in.node().type.dtype;
+  if (SizeOf(from) != SizeOf(to)) return Invalid(Name(from), " and ", Name(to), " differ in size");
+  for (const DType dtype : {from, to}) {
+    if (dtype == DType::kBool || dtype == DType::kF16)
+      return Unsupported("the bits of ", Name(dtype), " cannot be cast");
+  }
+  return InferCast(in);
+}
+
+absl::Status EvaluateBitcast(Evaluation& e) {
+  WEFT_ASSIGN_OR_RETURN(e.result, HostTensor::FromBytes(e.result.dtype(), e.result.dims(),
+                                                        e.operands[0].shared_bytes()));
+  return absl::OkStatus();
+}
+
 absl::Status EvaluateCast(Evaluation& e) {
   WEFT_ASSIGN_OR_RETURN(e.result, Convert(e.operands[0], e.result.dtype()));
   return absl::OkStatus();
@@ -150,7 +172,8 @@ absl::Status EvaluateCast(Evaluation& e) {
 std::vector<OpDef> ElementwiseOps() {
   std::vector<OpDef> defs = {
       {Op::kSelect, "select", OpKind::kElementwise, 3, InferSelect, EvaluateSelect},
-      {Op::kCast, "cast", OpKind::kElementwise, 1, InferCast, EvaluateCast}};
+      {Op::kCast, "cast", OpKind::kElementwise, 1, InferCast, EvaluateCast},
+      {Op::kBitcast, "bitcast", OpKind::kElementwise, 1, InferBitcast, EvaluateBitcast}};
   for (const Scalar& s : kScalars) {
     defs.push_back({s.op, s.name, OpKind::kElementwise, s.arity, InferScalar, EvaluateScalar});
   }

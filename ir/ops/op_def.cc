@@ -8,7 +8,7 @@ const OpDef& Def(Op op) {
   static const auto kDefs = [] {
     std::array<OpDef, kOpCount> defs = {};
     for (auto family : {SourceOps, ElementwiseOps, ViewOps, IndexingOps, ReductionOps, WindowOps,
-                        WinogradOps, MatMulOps}) {
+                        WinogradOps, MatMulOps, ControlOps}) {
       for (const OpDef& def : family()) defs[static_cast<int>(def.op)] = def;
     }
     return defs;

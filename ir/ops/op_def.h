@@ -20,7 +20,8 @@ class Inference {
   const Node& node() const { return node_; }
   const Facts& facts() const { return graph_.facts(); }
   int count() const { return static_cast<int>(node_.operands.size()); }
-  const Type& type(int operand) const { return graph_[node_.operands[operand]].type; }
+  const Node& operand(int i) const { return graph_[node_.operands[i]]; }
+  const Type& type(int i) const { return operand(i).type; }
 
   // These fail unless the attribute is there, with `length` elements if that is not kAny.
   static constexpr int kAny = -1;
@@ -51,7 +52,8 @@ struct Evaluation {
   HostTensor result;
 };
 
-inline constexpr int kVariadic = -1;
+inline constexpr int kVariadic = -1;  // At least one.
+inline constexpr int kAnyCount = -2;
 
 struct OpDef {
   Op op;
@@ -73,6 +75,7 @@ std::vector<OpDef> ReductionOps();
 std::vector<OpDef> WindowOps();
 std::vector<OpDef> WinogradOps();
 std::vector<OpDef> MatMulOps();
+std::vector<OpDef> ControlOps();
 
 // Folds elements with a binary elementwise op, in double or in 64-bit integers.
 class Accumulator {

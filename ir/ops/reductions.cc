@@ -62,6 +62,7 @@ absl::Status EvaluateScan(Evaluation& e) {
 Op Combiner(Op op) {
   switch (op) {
     case Op::kReduceProd:
+    case Op::kCumProd:
       return Op::kMul;
     case Op::kReduceMax:
     case Op::kWindowMax:
@@ -78,7 +79,8 @@ std::vector<OpDef> ReductionOps() {
           {Op::kReduceProd, "reduce_prod", OpKind::kReduce, 1, InferReduce, EvaluateReduce},
           {Op::kReduceMax, "reduce_max", OpKind::kReduce, 1, InferReduce, EvaluateReduce},
           {Op::kReduceMin, "reduce_min", OpKind::kReduce, 1, InferReduce, EvaluateReduce},
-          {Op::kCumSum, "cumsum", OpKind::kScan, 1, InferScan, EvaluateScan}};
+          {Op::kCumSum, "cumsum", OpKind::kScan, 1, InferScan, EvaluateScan},
+          {Op::kCumProd, "cumprod", OpKind::kScan, 1, InferScan, EvaluateScan}};
 }
 
 }  // namespace weft::ir

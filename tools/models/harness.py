@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -42,35 +43,48 @@ def reference(model: Path, optimise: bool) -> Any:
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def compare(program: Path, session: Any, inputs: Tensors) -> float:
+def input_flags(inputs: Tensors, folder: str) -> list[str]:
+    for position, tensor in enumerate(inputs.values()):
+        np.save(f"{folder}/{position}.npy", tensor)
+    return [f"--input={name}={folder}/{position}.npy" for position, name in enumerate(inputs)]
+
+
+def run(model: Path, inputs: Tensors, outputs: list[str], *flags: str) -> list[Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        weft("run", model, *input_flags(inputs, folder), f"--output-dir={folder}/out", *flags)
+        stems = [re.sub(r"[^A-Za-z0-9._-]", "_", name) for name in outputs]
+        return [np.load(f"{folder}/out/{stem}.npy") for stem in stems]
+
+
+def compare(program: Path, session: Any, inputs: Tensors, *flags: str) -> float:
     """Runs both, by the tolerance of `weft check`. Returns the greatest absolute difference."""
     worst = 0.0
-    with tempfile.TemporaryDirectory() as folder:
-        flags = []
-        for position, (name, tensor) in enumerate(inputs.items()):
-            np.save(f"{folder}/{position}.npy", tensor)
-            flags.append(f"--input={name}={folder}/{position}.npy")
-        weft("run", program, *flags, f"--output-dir={folder}/out")
-        for output, expected in zip(session.get_outputs(), session.run(None, inputs), strict=True):
-            actual = np.load(f"{folder}/out/{output.name}.npy")
-            if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
-                raise WeftError(f"{output.name} is {actual.dtype}{actual.shape}, the wrong type")
-            error = np.abs(actual.astype(np.float64) - expected)
-            allowed = 0.0
-            if expected.dtype.kind == "f":
-                allowed = 1e-3 * np.abs(expected) + 1e-4 * np.abs(expected).max(initial=0)
-            if not np.all(error <= allowed):
-                raise WeftError(f"{output.name} differs by up to {error.max():.3g}")
-            worst = max(worst, float(error.max(initial=0)))
+    names = [output.name for output in session.get_outputs()]
+    results = zip(
+        names, run(program, inputs, names, *flags), session.run(None, inputs), strict=True
+    )
+    for name, actual, expected in results:
+        if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
+            wanted = f"{expected.dtype}{expected.shape}"
+            raise WeftError(f"{name} is {actual.dtype}{actual.shape}, not {wanted}")
+        error = np.abs(actual.astype(np.float64) - expected)
+        allowed = 0.0
+        if expected.dtype.kind == "f":
+            allowed = 1e-3 * np.abs(expected) + 1e-4 * np.abs(expected).max(initial=0)
+        if not np.all(error <= allowed):
+            raise WeftError(f"{name} differs by up to {error.max():.3g}")
+        worst = max(worst, float(error.max(initial=0)))
     return worst
 
 
-def time_both(program: Path, model: Path, dims: Dims, inputs: Tensors) -> tuple[float, float]:
+def time_both(program: Path, model: Path, inputs: Tensors) -> tuple[float, float]:
     """Host-to-host milliseconds of Weft and of ONNX Runtime: medians of alternating rounds."""
-    runs = 30
+    runs = 10
     ours, theirs = [], []
     for _ in range(7):
-        report = json.loads(weft("bench", program, shape_flag(dims), f"--runs={runs}", "--json"))
+        with tempfile.TemporaryDirectory() as folder:
+            flags = input_flags(inputs, folder)
+            report = json.loads(weft("bench", program, *flags, f"--runs={runs}", "--json"))
         ours.append(report["shapes"][0]["median_ms"])
         session = reference(model, optimise=True)
         times = []
@@ -79,5 +93,6 @@ def time_both(program: Path, model: Path, dims: Dims, inputs: Tensors) -> tuple[
             session.run(None, inputs)
             times.append((time.perf_counter() - start) * 1e3)
         theirs.append(statistics.median(times[1:]))
+        runs = max(3, min(50, int(1000 / theirs[-1])))
         del session  # Its threads spin for a while after a run.
     return statistics.median(ours), statistics.median(theirs)

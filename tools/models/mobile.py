@@ -2,23 +2,17 @@
 
 import json
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import zoo
-from harness import Tensors, weft
+from harness import Tensors, run, weft
 
 
 def embeddings(model: Path, inputs: Tensors, *flags: str) -> Any:
     """Each sentence's mean over its own tokens, at unit length."""
-    with tempfile.TemporaryDirectory() as folder:
-        for name, tensor in inputs.items():
-            np.save(f"{folder}/{name}.npy", tensor)
-        files = [f"--input={name}={folder}/{name}.npy" for name in inputs]
-        weft("run", model, *files, f"--output-dir={folder}", *flags)
-        states = np.load(f"{folder}/last_hidden_state.npy").astype(np.float64)
+    states = run(model, inputs, ["last_hidden_state"], *flags)[0].astype(np.float64)
     sums = (states * inputs["attention_mask"][..., None]).sum(axis=1)
     return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 

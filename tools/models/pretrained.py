@@ -40,7 +40,7 @@ def check(name: str, model: Path, shapes: list[Dims]) -> int:
             print(f"FAIL  {name} {list(dims.values())}: {problem}", flush=True)
             failed += 1
     del session
-    ours, theirs = time_both(program, model, shapes[0], zoo.inputs_for(shapes[0]))
+    ours, theirs = time_both(program, model, zoo.inputs_for(shapes[0]))
     times = f"Weft {ours:.1f} ms, ONNX Runtime {theirs:.1f} ms"
     print(f"time  {name} {list(shapes[0].values())}: {times}, ratio {ours / theirs:.2f}")
     return failed

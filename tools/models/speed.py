@@ -34,7 +34,7 @@ def measure(name: str, model: Path, dims: Dims, flags: list[str], with_tinygrad:
     inputs = zoo.inputs_for(dims, model)
     compare(program, reference(model, optimise=False), inputs)
     peer = tinygrad_peer.measure(model, dims).median_ms if with_tinygrad else None
-    row = Row(f"{name}, {zoo.describe(dims)}", *time_both(program, model, dims, inputs), peer)
+    row = Row(f"{name}, {zoo.describe(dims)}", *time_both(program, model, inputs), peer)
     cells = f"{row.name} | {row.ours:.1f} | {row.theirs:.1f} | {row.ratio:.2f}"
     print(f"| {cells} |" + (f" {peer:.0f} | {row.ours / peer:.3f} |" if peer else ""), flush=True)
     return row

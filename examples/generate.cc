@@ -1,0 +1,92 @@
+// Generates tokens greedily with a language model whose key/value cache never leaves the device.
+//
+//     generate MODEL COUNT TOKEN...
+//
+// The model's inputs are input_ids, attention_mask, position_ids and then the cache, each part of
+// which is [batch, heads, past, size]. Its outputs are the logits and then the new cache.
+// `tools/models/run generate` exports distilgpt2 so, and compares this with ONNX Runtime.
+#include <algorithm>
+#include <iostream>
+#include <numeric>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "weft/api/compile.h"
+#include "weft/api/measure.h"
+#include "weft/support/status.h"
+
+namespace weft {
+namespace {
+
+constexpr size_t kFirstCache = 3;
+
+HostTensor Row(const Dims& values) {
+  return HostTensor::OfInts(DType::kI64, values).Reshaped({1, std::ssize(values)});
+}
+
+absl::StatusOr<std::vector<AnyTensor>> EmptyCache(const Program& program) {
+  if (program.inputs.size() < kFirstCache ||
+      program.outputs.size() != program.inputs.size() - kFirstCache + 1)
+    return Invalid("the model does not have one output for each part of its cache");
+  std::vector<AnyTensor> inputs(kFirstCache);
+  for (size_t i = kFirstCache; i < program.inputs.size(); ++i) {
+    Dims dims;
+    for (const Expr& dim : program.inputs[i].shape)
+      dims.push_back(dim.AsConstant().value_or(dims.empty() ? 1 : 0));
+    WEFT_ASSIGN_OR_RETURN(inputs.emplace_back(), HostTensor::Zeros(DType::kF32, dims));
+  }
+  return inputs;
+}
+
+absl::Status Generate(const std::string& path, int64_t count, Dims tokens) {
+  WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo info, opencl::FindDevice(""));
+  WEFT_ASSIGN_OR_RETURN(const auto device, opencl::Device::Open(info));
+  WEFT_ASSIGN_OR_RETURN(const Profile profile, ChooseProfile("auto", &info));
+  WEFT_ASSIGN_OR_RETURN(Program program, CompileOnnxFile(path, {.compile = {profile}}));
+  WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> inputs, EmptyCache(program));
+  WEFT_ASSIGN_OR_RETURN(const auto model, Model::Load(device, std::move(program)));
+  WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(model));
+  const opencl::Device::Counters loaded = device->counters();
+
+  std::vector<double> times;
+  for (int64_t past = 0; std::ssize(times) < count;) {
+    const Stopwatch stopwatch;
+    Dims positions(tokens.size() - past);
+    std::iota(positions.begin(), positions.end(), past);
+    inputs[0] = Row({tokens.begin() + past, tokens.end()});
+    inputs[1] = Row(Dims(tokens.size(), 1));
+    inputs[2] = Row(positions);
+    WEFT_ASSIGN_OR_RETURN(const std::vector<DeviceTensor> outputs, session.RunOnDevice(inputs));
+    std::copy(outputs.begin() + 1, outputs.end(), inputs.begin() + kFirstCache);
+
+    WEFT_ASSIGN_OR_RETURN(const HostTensor logits, outputs[0].Read());
+    const auto* end = reinterpret_cast<const float*>(logits.bytes().data()) + logits.size();
+    const float* last = end - logits.size() / std::ssize(positions);
+    past = std::ssize(tokens);
+    tokens.push_back(std::max_element(last, end) - last);
+    times.push_back(stopwatch.milliseconds());
+  }
+  const opencl::Device::Counters now = device->counters();
+  std::cout << "tokens: " << absl::StrJoin(tokens, " ") << "\nmedian ms for each: " << Median(times)
+            << "\nbuilds after load: "
+            << now.source_builds + now.binary_builds - loaded.source_builds - loaded.binary_builds
+            << "\n";
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace weft
+
+int main(int argc, char** argv) {
+  weft::Dims numbers(std::max(argc - 2, 0));
+  bool valid = argc > 3;
+  for (int i = 2; i < argc; ++i) valid &= absl::SimpleAtoi(argv[i], &numbers[i - 2]);
+  if (!valid || numbers[0] < 1) {
+    std::cerr << "usage: generate MODEL COUNT TOKEN...\n";
+    return 2;
+  }
+  const absl::Status status =
+      weft::Generate(argv[1], numbers[0], {numbers.begin() + 1, numbers.end()});
+  if (!status.ok()) std::cerr << "generate: " << status.message() << "\n";
+  return status.ok() ? 0 : 1;
+}

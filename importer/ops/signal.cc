@@ -1,0 +1,91 @@
+// Fourier transforms, as products with a table of the roots of unity, and their windows.
+#include <numbers>
+
+#include "weft/importer/call.h"
+
+namespace weft::onnx {
+namespace {
+
+constexpr double kTurn = 2 * std::numbers::pi;
+
+// Of [..., samples, 1 or 2], taken as `length` long. Gives the first `bins`, as [..., bins, 2].
+Value Fourier(Value x, const Expr& length, const Expr& bins, bool inverse,
+              std::optional<Value> weights = std::nullopt) {
+  ir::Builder& builder = x.builder();
+  const Expr samples = Min(x.dim(-2), length);
+  x = SliceAxis(x, -2, 0, samples);
+  if (weights) x = x * Unsqueeze(SliceAxis(*weights, 0, 0, samples), 1);
+  const Value time = Unsqueeze(builder.Iota(samples), 1);
+  const Value steps = time * builder.Iota(bins);
+  const Value count = builder.Dim(length);
+  const Value phase = Cast(steps % count, x.dtype());
+  const Value angle = Unsqueeze(phase / Cast(count, x.dtype()) * (inverse ? kTurn : -kTurn), 1);
+  const Value cos = Unsqueeze(Unary(Op::kCos, angle), 3);
+  const Value sin = Unsqueeze(Unary(Op::kSin, angle), 3);
+  // [samples, real or imaginary, bins, real or imaginary]
+  Value table = ir::Concat({cos, sin}, 3);
+  if (x.dim(-1) != 1) table = ir::Concat({table, ir::Concat({-sin, cos}, 3)}, 1);
+  const Expr depth = samples * table.dim(1);
+  const Value flat = ReshapeAxes(x, x.rank() - 2, 2, {depth});
+  const Value y =
+      ReshapeAxes(MatMul(flat, Reshape(table, {depth, bins * 2})), x.rank() - 2, 1, {bins, 2});
+  return inverse ? y / Cast(count, x.dtype()) : y;
+}
+
+Value Dft(Call& call) {
+  ir::Builder& builder = call.builder();
+  const int64_t axis = call[0].Axis(call.opset() < 20  ? call.Int("axis", 1)
+                                    : call.HasInput(2) ? call.OneInt(2)
+                                                       : -2);
+  const Value x = MoveAxis(call[0], axis, -2);
+  const bool inverse = call.Int("inverse", 0) != 0;
+  const bool one_sided = call.Int("onesided", 0) != 0;
+  const bool to_real = inverse && one_sided;
+  const Expr length = call.HasInput(1) ? call.Size(1) : to_real ? 2 * x.dim(-2) - 2 : x.dim(-2);
+  builder.Require(Ge(length, 1), "the transform is empty");
+  const Expr half = FloorDiv(length, 2) + 1;
+  if (!to_real) return MoveAxis(Fourier(x, length, one_sided ? half : length, inverse), -2, axis);
+  // A bin stands for its mirror image too, unless it is its own.
+  const Value bins = builder.Iota(Min(x.dim(-2), half));
+  const Value weights = 2.0 - Cast(Equal(bins * 2.0 % builder.Dim(length), 0.0), x.dtype());
+  return MoveAxis(
+      SliceAxis(Fourier(SliceAxis(x, -2, 0, bins.dim(0)), length, length, true, weights), -1, 0, 1),
+      -2, axis);
+}
+
+Value Stft(Call& call) {
+  ir::Builder& builder = call.builder();
+  const Value signal = call[0].rank() == 2 ? Unsqueeze(call[0], 2) : call[0];
+  const Expr step = call.Size(1);
+  const Expr length = call.HasInput(2) ? call[2].dim(0) : call.Size(3);
+  builder.Require(Ge(step, 1), "frame_step is not positive");
+  builder.Require(Ge(length, 1), "the frame is empty");
+  const Value frames = Unsqueeze(builder.Iota(FloorDiv(signal.dim(1) - length, step) + 1), 1);
+  const Value starts = frames * builder.Dim(step);
+  return Fourier(Take(signal, starts + builder.Iota(length), 1), length,
+                 call.Int("onesided", 1) != 0 ? FloorDiv(length, 2) + 1 : length, false,
+                 call.HasInput(2) ? std::optional(call[2]) : std::nullopt);
+}
+
+Value CosineWindow(Call& call, double a0, double a1, double a2) {
+  ir::Builder& builder = call.builder();
+  const Expr size = call.Size(0);
+  const Value period =
+      Cast(builder.Dim(call.Int("periodic", 1) != 0 ? size : size - 1), DType::kF32);
+  const Value angle = Cast(builder.Iota(size), DType::kF32) * kTurn / period;
+  const Value first = a0 - Unary(Op::kCos, angle) * a1;
+  return Cast(first + Unary(Op::kCos, angle * 2.0) * a2,
+              call.ElementType("output_datatype", DType::kF32));
+}
+
+}  // namespace
+
+Lowerings SignalLowerings() {
+  return {{"BlackmanWindow", [](Call& c) { return CosineWindow(c, 0.42, 0.5, 0.08); }},
+          {"DFT", Dft},
+          {"HammingWindow", [](Call& c) { return CosineWindow(c, 25.0 / 46, 21.0 / 46, 0); }},
+          {"HannWindow", [](Call& c) { return CosineWindow(c, 0.5, 0.5, 0); }},
+          {"STFT", Stft}};
+}
+
+}  // namespace weft::onnx

@@ -1,0 +1,42 @@
+// The instructions that run the regions of a program with branches, loops or sizes that depend on
+// data. They run on the host, over the values of symbols and numbered slots that each hold a
+// tensor.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "weft/symbolic/signature.h"
+#include "weft/tensor/dtype.h"
+
+namespace weft {
+
+struct Instruction {
+  enum class Kind : uint8_t {
+    kRun,       // Region `target`, from `inputs` to `outputs`.
+    kRead,      // Waits for the device, and gives `symbols` the elements of the input.
+    kBindDims,  // Gives `symbols` the dims of the input. An empty name skips one.
+    kSet,       // Gives `symbols` the `values`, all at once.
+    kDraw,      // Gives its symbol the count of the session's earlier draws, modulo 2^30.
+    kCheck,
+    kMove,    // From `inputs` to `outputs`, all at once.
+    kJump,    // To `target`, if its value is 0.
+    kStack,   // Adds the input to the stack that the output holds.
+    kJoin,    // Makes a tensor of a stack or, of an empty one, one with `dtype` and dims `values`.
+    kReturn,  // The inputs are the program's outputs.
+  };
+
+  Kind kind = Kind::kReturn;
+  std::vector<int> inputs;
+  std::vector<int> outputs;
+  std::vector<std::string> symbols;
+  std::vector<Expr> values;
+  std::vector<Check> checks;
+  int target = 0;
+  DType dtype = DType::kF32;
+  std::vector<int> drops;  // Slots to empty beforehand.
+  std::string origin;      // For errors.
+};
+
+}  // namespace weft
