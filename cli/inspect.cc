@@ -140,7 +140,7 @@ absl::Status PrintIr(const Arguments& arguments) {
     return Invalid(arguments.model, ": a .weft file holds no IR; give the ONNX model");
   WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, arguments.source.Options(nullptr));
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnxFile(arguments.model, options.import));
-  WEFT_ASSIGN_OR_RETURN(const ir::Graph simple, graph.has_control() ? graph : ir::Simplify(graph));
+  WEFT_ASSIGN_OR_RETURN(const ir::Graph simple, ir::Simplify(graph));
   std::cout << ir::ToString(simple, /*max_elements=*/8);
   return absl::OkStatus();
 }

@@ -1,7 +1,10 @@
 #include "weft/opencl/queue.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
 #include "weft/support/status.h"
 
@@ -60,6 +63,18 @@ absl::Status Queue::WriteMapped(cl_mem buffer, int64_t offset, absl::string_view
 absl::Status Queue::ReadMapped(cl_mem buffer, int64_t offset, int64_t size, void* bytes) {
   return WithMapping(buffer, CL_MAP_READ, offset, size,
                      [&](void* mapped) { std::memcpy(bytes, mapped, size); });
+}
+
+absl::Status Queue::PreferHugePages(cl_mem buffer, int64_t size) {
+  return WithMapping(buffer, CL_MAP_WRITE_INVALIDATE_REGION, 0, size,
+                     [&]([[maybe_unused]] void* mapped) {
+#ifdef MADV_HUGEPAGE
+                       constexpr size_t kPage = 2 << 20;
+                       size_t room = size;
+                       if (std::align(kPage, kPage, mapped, room) != nullptr)
+                         madvise(mapped, room - room % kPage, MADV_HUGEPAGE);
+#endif
+                     });
 }
 
 absl::Status Queue::Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset,

@@ -26,6 +26,9 @@ class Queue {
   // These wait for earlier commands, and copy on the caller's thread, through a mapping.
   absl::Status WriteMapped(cl_mem buffer, int64_t offset, absl::string_view bytes);
   absl::Status ReadMapped(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
+  // For a CPU driver's buffer that has not been written yet: asks the system for huge pages, with
+  // which streaming through it misses the TLB less.
+  absl::Status PreferHugePages(cl_mem buffer, int64_t size);
   absl::Status Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset, int64_t size);
   absl::Status Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte);
   absl::Status FillImage(cl_mem image, float value);

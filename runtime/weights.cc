@@ -43,6 +43,11 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& p
       Annotate(placer.Place({}, PartSize(device.info())), "a weight does not fit"));
   WEFT_RETURN_IF_ERROR(weights.buffers_.Grow(placement.total()));
   WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(device));
+  const int64_t part = PartSize(device.info());
+  for (int64_t at = 0;
+       device.info().type == opencl::DeviceInfo::Type::kCpu && at < placement.total(); at += part)
+    WEFT_RETURN_IF_ERROR(queue.PreferHugePages(weights.buffers_.At(at).buffer,
+                                               std::min(part, placement.total() - at)));
   absl::Status status;
   for (size_t i = 0; i < tensors.size(); ++i) {
     const absl::string_view bytes = program.tensors[tensors[i]].data.view;

@@ -34,6 +34,7 @@ absl::StatusOr<Graph> EliminateDeadCode(const Graph& graph) {
 }
 
 absl::StatusOr<Graph> Simplify(const Graph& graph) {
+  if (graph.has_control()) return graph;
   WEFT_ASSIGN_OR_RETURN(Graph result, FoldViews(graph));
   for (const Pass pass : {FoldAll, EliminateCommonSubexpressions}) {
     WEFT_ASSIGN_OR_RETURN(result, pass(result));

@@ -17,7 +17,8 @@ absl::StatusOr<Graph> FoldViews(const Graph& graph);
 absl::StatusOr<Graph> EliminateCommonSubexpressions(const Graph& graph);
 absl::StatusOr<Graph> EliminateDeadCode(const Graph& graph);
 
-// All of the above, in a good order.
+// All of the above, in a good order. They refuse a graph with control ops, and this leaves it as it
+// is: the compiler simplifies each of its regions.
 absl::StatusOr<Graph> Simplify(const Graph& graph);
 
 }  // namespace weft::ir

@@ -81,7 +81,7 @@ def time_both(program: Path, model: Path, inputs: Tensors) -> tuple[float, float
     """Host-to-host milliseconds of Weft and of ONNX Runtime: medians of alternating rounds."""
     runs = 10
     ours, theirs = [], []
-    for _ in range(7):
+    for _ in range(5):
         with tempfile.TemporaryDirectory() as folder:
             flags = input_flags(inputs, folder)
             report = json.loads(weft("bench", program, *flags, f"--runs={runs}", "--json"))

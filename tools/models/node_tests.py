@@ -78,7 +78,9 @@ def has_right_statistics(folder: Path, graph: Any) -> bool:
     if "bernoulli" in folder.name:
         chances = np.unique(values[0])
         shares = [y[values[0] == chance].mean() for chance in chances]
-        return bool(np.isin(y, (0, 1)).all() and np.allclose(shares, chances, atol=0.02))
+        # ONNX's expansion gives 1 where the draw is above the input, not below it.
+        expected = 1 - chances if "expanded" in folder.name else chances
+        return bool(np.isin(y, (0, 1)).all() and np.allclose(shares, expected, atol=0.02))
     kept, share = y != 0, 1 - values[1]
     scaled = np.allclose(y[kept], values[0][kept] / share, rtol=1e-5)
     return bool(scaled and abs(kept.mean() - share) < 0.01 and all((m == kept).all() for m in mask))
@@ -97,7 +99,7 @@ def write_table(graphs: dict[str, Any], errors: dict[str, str]) -> None:
         "# ONNX's node tests\n\n`tools/models/run node_tests` writes this page. Of the "
         f"{len(errors):,} numeric node tests of ONNX 1.22, {passed:,} pass on\nPoCL. The rest are "
         "refused with an error that names the cause. Cases with random results are checked by\n"
-        "their statistics. [Operators](operators.md) has the limits, and ONNX Runtime's own ops.\n\n"
+        "their statistics. [Operators](operators.md) has the limits.\n\n"
         + "| Op | Pass " * 3
         + "|\n"
         + "|---|--:" * 3

@@ -89,39 +89,41 @@ def cosine(program: Path, session: Any, inputs: Tensors) -> float:
     """A value that rounds to the other side of a step differs by the whole step."""
     ours = run(program, inputs, ["last_hidden_state"])[0].astype(np.float64).ravel()
     theirs = session.run(None, inputs)[0].astype(np.float64).ravel()
-    similarity = float(ours @ theirs / np.linalg.norm(ours) / np.linalg.norm(theirs))
-    if not similarity >= LEAST_COSINE:
-        raise WeftError(f"the cosine similarity is {similarity:.5f}")
-    return similarity
+    return float(ours @ theirs / np.linalg.norm(ours) / np.linalg.norm(theirs))
 
 
-def report(name: str, case: Case) -> None:
+def report(name: str, case: Case) -> bool:
     make, feed, shapes = case
     model, program = make(), zoo.folder() / "unmodified.weft"
     weft("compile", model, "-o", program)
     session = reference(model, optimise=False)
-    if name.endswith(("int8", "bits")):
-        match = f"cosine {min(cosine(program, session, feed(*shape)) for shape in shapes):.5f}"
-    else:
-        match = f"{max(compare(program, session, feed(*shape)) for shape in shapes):.1g}"
+    RANDOM.bit_generator.state = np.random.default_rng(0).bit_generator.state
+    cells, matched = [], True
+    for shape in shapes:
+        if name.endswith(("int8", "bits")):
+            similarity = cosine(program, session, feed(*shape))
+            cells.append(f"{similarity:.4f}")
+            matched &= similarity >= LEAST_COSINE
+            continue
+        try:
+            cells.append(f"{compare(program, session, feed(*shape)):.0e}")
+        except WeftError as problem:
+            cells.append(str(problem))
+            matched = False
     del session
     ours, theirs = time_both(program, model, feed(*shapes[0]))
+    match = ", ".join(cells) + ("" if matched else " (MISS)")
     times = f"{ours:.1f} | {theirs:.1f} | {ours / theirs:.2f}"
     print(f"| {name} | {' x '.join(map(str, shapes[0]))} | {match} | {times} |", flush=True)
+    return matched
 
 
 def main() -> int:
-    print("| Model | Timed at | Worst error | Weft, ms | ONNX Runtime, ms | Ratio |")
-    print("|---|---|--:|--:|--:|--:|")
-    failed = 0
-    for name, case in CASES.items():
-        try:
-            if any(part in name for part in sys.argv[1:] or [""]):
-                report(name, case)
-        except WeftError as problem:
-            print(f"FAIL {name}: {problem}", flush=True)
-            failed += 1
-    return 1 if failed else 0
+    print("| Model | Timed at | Errors, or cosines | Weft, ms | ONNX Runtime, ms | Ratio |")
+    print("|---|---|---|--:|--:|--:|")
+    chosen = [name for name in CASES if any(part in name for part in sys.argv[1:] or [""])]
+    matched = [report(name, CASES[name]) for name in chosen]
+    return 0 if all(matched) else 1
 
 
 if __name__ == "__main__":
