@@ -38,7 +38,8 @@ absl::Status AddSamples(const std::string& text, std::vector<Bindings>& shapes) 
 }
 
 absl::Status TuneModel(const Arguments& arguments) {
-  if (!(arguments.seconds > 0)) return UsageError("--time-limit must be above 0");
+  if (std::isnan(arguments.seconds) || arguments.seconds <= 0)
+    return UsageError("--time-limit must be above 0");
   TuneOptions options = {.seconds = arguments.seconds,
                          .report = [](const std::string& line) { std::cerr << line << "\n"; }};
   for (const std::string& text : arguments.shapes)

@@ -87,7 +87,7 @@ std::vector<bool> FitsHalf(const ir::Graph& graph) {
 void Keep(const ir::Graph& graph, std::vector<bool> kept, std::vector<bool>& halves) {
   std::vector<bool> feeds(graph.size(), false);
   for (NodeId id = graph.size() - 1; id >= 0; --id) {
-    if (!kept[id] && !(feeds[id] && KindOf(graph[id].op) == OpKind::kView)) continue;
+    if (!kept[id] && (!feeds[id] || KindOf(graph[id].op) != OpKind::kView)) continue;
     for (const NodeId operand : graph[id].operands) feeds[operand] = true;
   }
   for (NodeId id = 0; id < graph.size(); ++id) {

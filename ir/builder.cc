@@ -57,12 +57,12 @@ Expr Value::dim(int64_t axis) const {
   return rank() == 0 ? 1 : builder_->facts().Simplify(builder_->graph()[id_].type.shape[axis]);
 }
 
-Builder::Builder(Builder& outer)
-    : graph_(outer.graph_.Nested()),
-      origin_(outer.origin_),
-      layer_(outer.layer_),
-      status_(outer.status_),
-      outer_(&outer) {
+Builder::Builder(Builder* outer)
+    : graph_(outer->graph_.Nested()),
+      origin_(outer->origin_),
+      layer_(outer->layer_),
+      status_(outer->status_),
+      outer_(outer) {
   if (graph_.depth() > kMaxNesting)
     Fail(Unsupported("bodies are nested more than ", kMaxNesting, " deep"));
 }

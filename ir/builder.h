@@ -42,7 +42,8 @@ class Builder {
  public:
   Builder() = default;
   // For the body of a control op in `outer`.
-  explicit Builder(Builder& outer);
+  explicit Builder(Builder* outer);
+  Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
   // A value of this builder or of one around it, as a value of this one. What is static is copied,

@@ -136,7 +136,7 @@ std::vector<Value> If(Builder& builder, const Expr& condition, Branch yes, Branc
   }
   Node node = {Op::kIf, {}, {{"condition", {condition}}}};
   for (const int i : {0, 1}) {
-    Builder body(builder);
+    Builder body(&builder);
     body.Require(taken[i], "the branch is taken");
     Close(body, branches[i](body), node);
     if (absl::IsInvalidArgument(body.status())) {
@@ -193,7 +193,7 @@ std::vector<Value> While(
     node = {.op = Op::kWhile,
             .attrs = {{"limit", {limit}}, {"carried", {std::ssize(initial)}}},
             .binds = {builder.graph().FreshSymbol("trip")}};
-    Builder body(builder);
+    Builder body(&builder);
     const Expr number = body.graph().DeclareCounter(node.binds[0]);
     std::vector<Value> carried;
     for (size_t i = 0; i < initial.size(); ++i) {

@@ -113,7 +113,7 @@ absl::StatusOr<NodeId> Graph::Add(Node node) {
   if (!Product(node.type.shape).valid()) {
     return Invalid("the size of ", ToString(node.type), " overflows or is too complex");
   }
-  if (def.kind != OpKind::kControl && !(node.binds.empty() && node.bodies.empty()))
+  if (def.kind != OpKind::kControl && (!node.binds.empty() || !node.bodies.empty()))
     return Invalid(def.name, " takes no symbols and no bodies");
   for (const std::string& symbol : node.binds) {
     if (!symbols_.insert(symbol).second) return Invalid("two symbols are named ", Quote(symbol));

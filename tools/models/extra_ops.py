@@ -43,11 +43,12 @@ def grouped(b: int, n: int, past: int, packed: bool) -> dict[str, Any]:
 
 def attention_cases() -> Iterator[Case]:
     heads = {"num_heads": 4, "kv_num_heads": 2}
-    for past, packed, extra in [
+    forms: list[tuple[int, bool, dict[str, Any]]] = [
         (0, False, {"do_rotary": 1}),
         (7, True, {"do_rotary": 1, "rotary_interleaved": 1, "softcap": 2.0}),
         (7, False, {"do_rotary": 1, "local_window_size": 3}),
-    ]:
+    ]
+    for past, packed, extra in forms:
 
         def feed(b: int, n: int, past: int = past, packed: bool = packed) -> dict[str, Any]:
             return grouped(b, n, past, packed)
@@ -121,7 +122,7 @@ def standard_cases() -> Iterator[Case]:
         "NonMaxSuppression",
         lambda b, n: (
             {"boxes": f(b, 20 * n, 4), "scores": f(b, 3, 20 * n), "most": np.array([n * 9])}
-            | {"overlap": np.float32([0.3]), "least": np.float32([b - 1])}
+            | {"overlap": np.array([0.3], np.float32), "least": np.array([b - 1], np.float32)}
         ),
         1,
         {},

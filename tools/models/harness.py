@@ -78,21 +78,23 @@ def compare(program: Path, session: Any, inputs: Tensors, *flags: str) -> float:
 
 
 def time_both(program: Path, model: Path, inputs: Tensors) -> tuple[float, float]:
-    """Host-to-host milliseconds of Weft and of ONNX Runtime: medians of alternating rounds."""
-    runs = 10
-    ours, theirs = [], []
-    for _ in range(5):
+    """Host-to-host milliseconds of Weft and of ONNX Runtime, in short alternating rounds.
+
+    A shared machine changes speed within seconds, so this is the round with the median ratio.
+    """
+    runs, began = 5, time.perf_counter()
+    rounds: list[tuple[float, float]] = []
+    while len(rounds) < 5 or (len(rounds) < 15 and time.perf_counter() - began < 20):
         with tempfile.TemporaryDirectory() as folder:
             flags = input_flags(inputs, folder)
             report = json.loads(weft("bench", program, *flags, f"--runs={runs}", "--json"))
-        ours.append(report["shapes"][0]["median_ms"])
         session = reference(model, optimise=True)
         times = []
         for _ in range(runs + 1):
             start = time.perf_counter()
             session.run(None, inputs)
             times.append((time.perf_counter() - start) * 1e3)
-        theirs.append(statistics.median(times[1:]))
-        runs = max(3, min(50, int(1000 / theirs[-1])))
         del session  # Its threads spin for a while after a run.
-    return statistics.median(ours), statistics.median(theirs)
+        rounds.append((report["shapes"][0]["median_ms"], statistics.median(times[1:])))
+        runs = max(3, min(50, int(400 / rounds[-1][1])))
+    return sorted(rounds, key=lambda pair: pair[0] / pair[1])[len(rounds) // 2]
