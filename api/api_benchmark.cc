@@ -1,12 +1,13 @@
 #include <benchmark/benchmark.h>
 
 #include "weft/api/compile.h"
+#include "weft/program/program.h"
 
 namespace weft {
 namespace {
 
 void BM_CompileOnnx(benchmark::State& state, const std::string& name) {
-  const OnnxOptions options = {.compile = {BuiltInProfile("cpu").value()}};
+  const OnnxOptions options = {.compile = {"cpu"}};
   for (auto _ : state)
     benchmark::DoNotOptimize(
         CompileOnnxFile("testing/cases/models/" + name + "/model.onnx", options).value());

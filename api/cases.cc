@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "weft/program/program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/tensor/compare.h"
@@ -91,9 +92,7 @@ absl::StatusOr<CaseResult> RunCase(const std::string& folder,
         return position < set.inputs.size() ? std::optional(fixed[position] = set.inputs[position])
                                             : std::nullopt;
       };
-      WEFT_ASSIGN_OR_RETURN(Program program, CompileOnnxFile(path, specialised));
-      WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model,
-                            Model::Load(device, std::move(program)));
+      WEFT_ASSIGN_OR_RETURN(auto model, LoadOnnx(device, path, specialised));
       WEFT_ASSIGN_OR_RETURN(session, Session::Create(std::move(model), session_options));
     }
     WEFT_ASSIGN_OR_RETURN(const double error,

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "weft/api/memory_report.h"
+#include "weft/support/file.h"
 #include "weft/tensor/random.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
@@ -12,7 +13,7 @@
 namespace weft {
 namespace {
 
-OnnxOptions For(const std::string& target) { return {.compile = {BuiltInProfile(target).value()}}; }
+OnnxOptions For(const std::string& target) { return {.compile = {target}}; }
 
 class CaseTest : public testing::TestWithParam<std::string> {};
 
@@ -108,10 +109,10 @@ TEST(TexturesTest, TwoConvolutionsBesideAGatherShareOneCopy) {
   EXPECT_OK(MatchesInterpreter(graph, For("adreno").compile, {{{"h", 5}, {"w", 7}}}));
 }
 
-TEST(ChooseProfileTest, GoesByTypeAndName) {
+TEST(ChooseTargetTest, GoesByTypeAndName) {
   const auto target = [](opencl::DeviceInfo::Type type, const std::string& name) {
     const opencl::DeviceInfo device = {.type = type, .name = name};
-    return ChooseProfile("auto", &device)->name;
+    return ChooseTarget({}, &device).target;
   };
   using enum opencl::DeviceInfo::Type;
   EXPECT_EQ(target(kCpu, "pthread"), "cpu");

@@ -1,7 +1,11 @@
 #include "weft/api/compile.h"
 
+#include <filesystem>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "weft/compiler/pipeline.h"
+#include "weft/program/file.h"
 #include "weft/support/status.h"
 
 namespace weft {
@@ -20,20 +24,40 @@ const char* TargetFor(const opencl::DeviceInfo& device) {
 
 }  // namespace
 
-absl::StatusOr<Profile> ChooseProfile(const std::string& target, const opencl::DeviceInfo* device) {
-  if (target != "auto") return BuiltInProfile(target);
-  if (device == nullptr) {
-    const absl::StatusOr<opencl::DeviceInfo> local = opencl::FindDevice("");
-    return local.ok() ? ChooseProfile(target, &*local) : BuiltInProfile("gpu");
+CompileOptions ChooseTarget(CompileOptions options, const opencl::DeviceInfo* device) {
+  if (options.target != "auto") return options;
+  const absl::StatusOr<opencl::DeviceInfo> info =
+      device != nullptr ? *device : opencl::FindDevice("");
+  if (!info.ok()) {
+    options.target = "gpu";
+  } else if (info->type == opencl::DeviceInfo::Type::kCpu) {
+    options.target = "cpu";
+    options.cpu_lanes = static_cast<int>(info->float_lanes);
+  } else {
+    options.target = TargetFor(*info);
   }
-  if (device->type == opencl::DeviceInfo::Type::kCpu)
-    return CpuProfile(static_cast<int>(device->float_lanes));
-  return BuiltInProfile(TargetFor(*device));
+  return options;
 }
 
-absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options) {
+absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options,
+                                        const opencl::DeviceInfo* device) {
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnxFile(path, options.import));
-  return Annotate(Compile(graph, options.compile), path);
+  return Annotate(Compile(graph, ChooseTarget(options.compile, device)), path);
+}
+
+absl::Status CompileOnnx(const std::string& path, const std::string& output,
+                         const OnnxOptions& options) {
+  if (std::error_code ignored; std::filesystem::equivalent(path, output, ignored))
+    return Invalid(output, ": is the model itself, and would be overwritten");
+  WEFT_ASSIGN_OR_RETURN(const Program program, CompileOnnxFile(path, options));
+  return WriteProgram(program, output);
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> LoadOnnx(const std::shared_ptr<opencl::Device>& device,
+                                                      const std::string& path,
+                                                      const OnnxOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(Program program, CompileOnnxFile(path, options, &device->info()));
+  return Annotate(Model::Load(device, std::move(program)), path);
 }
 
 }  // namespace weft

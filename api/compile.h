@@ -1,12 +1,13 @@
-// From a model file to a program, in one step.
+// Compiles an ONNX file in one step.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "weft/compiler/compiler.h"
 #include "weft/importer/importer.h"
-#include "weft/opencl/device_info.h"
+#include "weft/runtime/session.h"
 
 namespace weft {
 
@@ -15,12 +16,21 @@ struct OnnxOptions {
   CompileOptions compile;
 };
 
-// `target` is a profile's name, or "auto" for the one that suits `device`. With no device that is
-// the default device's, or "gpu" on a machine that has none.
-absl::StatusOr<Profile> ChooseProfile(const std::string& target,
-                                      const opencl::DeviceInfo* device = nullptr);
+// Replaces the target "auto" with what suits `device`. With no device that is the default device,
+// if the machine has one.
+CompileOptions ChooseTarget(CompileOptions options, const opencl::DeviceInfo* device = nullptr);
 
-// Errors start with `path`.
-absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options);
+// Writes a .weft file, whole or not at all.
+absl::Status CompileOnnx(const std::string& path, const std::string& output,
+                         const OnnxOptions& options = {});
+
+// Compiles for `device`, and loads the result.
+absl::StatusOr<std::shared_ptr<const Model>> LoadOnnx(const std::shared_ptr<opencl::Device>& device,
+                                                      const std::string& path,
+                                                      const OnnxOptions& options = {});
+
+// Internal. Errors start with `path`.
+absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options,
+                                        const opencl::DeviceInfo* device = nullptr);
 
 }  // namespace weft

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "weft/api/compile.h"
-#include "weft/program/file.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/runtime/session.h"
 #include "weft/support/status.h"
 
@@ -67,21 +67,13 @@ class LoadedTrace : public Backend::Executable {
   mutable std::vector<Session> idle_;
 };
 
-absl::StatusOr<Program> CompileFor(const opencl::DeviceInfo* device, const ir::Graph& graph,
-                                   CompileOptions options) {
-  if (options.profile.name.empty()) {
-    WEFT_ASSIGN_OR_RETURN(options.profile, ChooseProfile("auto", device));
-  }
-  return Compile(graph, options);
-}
-
 class OpenClBackend : public Backend {
  public:
   OpenClBackend(std::shared_ptr<opencl::Device> device, CompileOptions options)
-      : device_(std::move(device)), options_(std::move(options)) {}
+      : device_(std::move(device)), options_(ChooseTarget(std::move(options), &device_->info())) {}
 
   absl::StatusOr<std::shared_ptr<const Executable>> Compile(const ir::Graph& graph) const override {
-    WEFT_ASSIGN_OR_RETURN(Program program, CompileFor(&device_->info(), graph, options_));
+    WEFT_ASSIGN_OR_RETURN(Program program, weft::Compile(graph, options_));
     WEFT_ASSIGN_OR_RETURN(auto model, Model::Load(device_, std::move(program)));
     return std::make_shared<LoadedTrace>(std::move(model));
   }
@@ -106,8 +98,7 @@ absl::StatusOr<Module> ImportModule(const std::string& path, const ImportOptions
 absl::Status SaveTrace(const absl::StatusOr<std::shared_ptr<const ir::Graph>>& trace,
                        const std::string& path, CompileOptions options) {
   WEFT_RETURN_IF_ERROR(trace.status());
-  WEFT_ASSIGN_OR_RETURN(const Program program, CompileFor(nullptr, **trace, std::move(options)));
-  return WriteProgram(program, path);
+  return CompileToFile(**trace, ChooseTarget(std::move(options)), path);
 }
 
 }  // namespace weft

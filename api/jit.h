@@ -13,8 +13,7 @@
 
 namespace weft {
 
-// Compiles traces for `device`, and leaves their results there. With no profile in `options`, it
-// takes the one that suits the device.
+// Compiles traces for `device`, and leaves their results there.
 std::shared_ptr<const Backend> DeviceBackend(std::shared_ptr<opencl::Device> device,
                                              CompileOptions options = {});
 
@@ -26,8 +25,8 @@ auto Jit(std::shared_ptr<opencl::Device> device, Body body, JitOptions options =
 // An ONNX model that traced functions can call.
 absl::StatusOr<Module> ImportModule(const std::string& path, const ImportOptions& options = {});
 
-// Writes what Jitted::GraphFor gives as a .weft file, which checks the guards before each run. With
-// no profile in `options`, it is for the default device.
+// Writes what Jitted::GraphFor gives as a .weft file, which checks the guards before each run. The
+// target "auto" is that of the default device.
 absl::Status SaveTrace(const absl::StatusOr<std::shared_ptr<const ir::Graph>>& trace,
                        const std::string& path, CompileOptions options = {});
 

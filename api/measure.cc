@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "weft/runtime/workspace.h"
 #include "weft/support/status.h"
 #include "weft/tensor/random.h"
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "weft/program/program.h"
 #include "weft/runtime/session.h"
 
 namespace weft {

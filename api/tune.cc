@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "weft/api/measure.h"
+#include "weft/runtime/workspace.h"
 #include "weft/support/status.h"
 #include "weft/tensor/compare.h"
 
@@ -63,28 +64,29 @@ absl::StatusOr<TuneResult> Tune(const ir::Graph& graph, CompileOptions compile,
                                 const opencl::DeviceInfo& device, const TuneOptions& options) {
   const Stopwatch clock;
   // Trials are not worth a place in the cache of binaries.
-  WEFT_ASSIGN_OR_RETURN(const auto opened, opencl::Device::Open(device, ""));
+  WEFT_ASSIGN_OR_RETURN(const auto opened, opencl::Device::Open(device, {}));
+  WEFT_ASSIGN_OR_RETURN(const Profile profile, ProfileFor(compile));
   const auto start = [&](const Tuning& tuning) -> absl::StatusOr<Session> {
-    compile.tuning = tuning;
+    compile.tuning = ToString(tuning);
     WEFT_ASSIGN_OR_RETURN(Program program, Compile(graph, compile));
     for (const Bindings& dims : options.shapes) WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
     WEFT_ASSIGN_OR_RETURN(auto model, Model::Load(opened, std::move(program)));
     return Session::Create(std::move(model), {.profile = true});
   };
-  WEFT_ASSIGN_OR_RETURN(Session untuned, start({}));
+  WEFT_ASSIGN_OR_RETURN(Session untuned, start({profile.name}));
   double trial_seconds = clock.milliseconds() / 1e3;
   const auto run_trial = [&](const Tuning& tuning) -> absl::StatusOr<Ratios> {
     WEFT_ASSIGN_OR_RETURN(Session trial, start(tuning));
     return Compare(trial, untuned, options.shapes, compile.fp16 ? kHalfTolerance : Tolerance());
   };
 
-  TuneResult result = {{compile.profile.name}, 0, std::vector<double>(options.shapes.size(), 1)};
+  TuneResult result = {{profile.name}, 0, std::vector<double>(options.shapes.size(), 1)};
   std::map<std::string, double> best;
-  const std::vector<Tuning::Settings> candidates = TuningCandidates(compile.profile);
+  const std::vector<Tuning::Settings> candidates = TuningCandidates(profile);
   for (const Tuning::Settings& candidate : candidates) {
     if (clock.milliseconds() / 1e3 + 2 * trial_seconds > options.seconds) break;
     const Stopwatch trial;
-    const auto ratios = run_trial({compile.profile.name, {{Tuning::kEveryKernel, candidate}}});
+    const auto ratios = run_trial({profile.name, {{Tuning::kEveryKernel, candidate}}});
     trial_seconds = std::max(trial_seconds, trial.milliseconds() / 1e3);
     int gains = 0;
     for (const auto& [key, values] : ratios.value_or(Ratios())) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "weft/compiler/compiler.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/opencl/device_info.h"
 
 namespace weft {

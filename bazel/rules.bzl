@@ -17,6 +17,54 @@ def weft_library(name, **kwargs):
         **kwargs
     )
 
+def weft_component(name, public_hdrs, public_deps, deps, friends, srcs = None, hdrs = None, visibility = None, **kwargs):
+    """A package's library, as a public target `name` and as :internal, which has every header.
+
+    Args:
+      name: That of the package.
+      public_hdrs: The headers that other repositories see, and that are promised for good.
+      public_deps: What those headers include.
+      deps: What only the rest includes.
+      friends: The packages that may use :internal, beside the top-level ones.
+      srcs: By default, all but tests and benchmarks.
+      hdrs: By default, all.
+      visibility: Of the public target.
+      **kwargs: For the public target.
+    """
+    weft_library(
+        name = "private_headers",
+        hdrs = [h for h in hdrs or native.glob(["**/*.h"]) if h not in public_hdrs],
+        deps = public_deps + deps,
+    )
+    weft_library(
+        name = name,
+        srcs = srcs or sources("**/*"),
+        hdrs = public_hdrs,
+        implementation_deps = [":private_headers"] + deps,
+        visibility = visibility or ["//visibility:public"],
+        deps = public_deps,
+        **kwargs
+    )
+    cc_library(
+        name = "internal",
+        visibility = users(*friends),
+        deps = [name, ":private_headers"],
+    )
+
+    # This fails to build if a public header includes a private one.
+    native.genrule(
+        name = "public_includes",
+        outs = ["public_includes.cc"],
+        cmd = "printf '#include \"weft/%s/%%s\"\\n' %s > $@" % (name, " ".join(public_hdrs)),
+    )
+    cc_library(
+        name = "public_headers_check",
+        testonly = True,
+        srcs = [":public_includes"],
+        linkstatic = True,
+        deps = [name],
+    )
+
 def weft_test(name, deps, srcs = None, size = "small", **kwargs):
     """A GoogleTest binary, built from <name>.cc unless `srcs` says otherwise."""
     cc_test(
@@ -30,6 +78,10 @@ def weft_test(name, deps, srcs = None, size = "small", **kwargs):
         ],
         **kwargs
     )
+
+def script_test(name, **kwargs):
+    """A test that is a shell script. Bazel 7 has the rule built in."""
+    native.sh_test(name = name, size = "medium", **kwargs)  # buildifier: disable=native-sh-test
 
 def weft_benchmark(name, deps, **kwargs):
     """A Google Benchmark binary, built from <name>.cc."""

@@ -53,3 +53,20 @@ system_repo = repository_rule(
     environ = ["PKG_CONFIG_PATH"],
     local = True,
 )
+
+def _system_archives_impl(ctx):
+    archives = []
+    for module, prefix in [("absl_base", "libabsl_"), ("protobuf-lite", "libprotobuf-lite")]:
+        folder = ctx.execute(["pkg-config", "--variable=libdir", module]).stdout.strip()
+        for path in ctx.path(folder).readdir() if folder else []:
+            if path.basename.startswith(prefix) and path.basename.endswith(".a"):
+                archives.append(str(path))
+    ctx.file("BUILD.bazel")
+    ctx.file("archives.bzl", "ARCHIVES = %r\n" % sorted(archives))
+
+system_archives = repository_rule(
+    doc = "Lists the system's static abseil and Protobuf, if it has them, in archives.bzl.",
+    implementation = _system_archives_impl,
+    environ = ["PKG_CONFIG_PATH"],
+    local = True,
+)

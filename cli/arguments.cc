@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "weft/cli/command.h"
 #include "weft/support/scanner.h"
+#include "weft/support/status.h"
 
 namespace weft::cli {
 namespace {
@@ -44,6 +45,16 @@ absl::StatusOr<Bindings> ParseShape(const std::string& text) {
     if (!dims.emplace(name, size).second) return Repeated("--shape", name);
   }
   return dims;
+}
+
+absl::StatusOr<std::vector<Bindings>> ParseShapes(const std::vector<std::string>& texts,
+                                                  const std::vector<std::string>& inputs) {
+  if (!texts.empty() && !inputs.empty()) return UsageError("give --shape or --input, not both");
+  std::vector<Bindings> shapes(std::max<size_t>(texts.size(), 1));
+  for (size_t i = 0; i < texts.size(); ++i) {
+    WEFT_ASSIGN_OR_RETURN(shapes[i], ParseShape(texts[i]));
+  }
+  return shapes;
 }
 
 absl::StatusOr<std::map<std::string, Range>> ParseBounds(const std::vector<std::string>& texts) {

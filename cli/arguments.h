@@ -14,6 +14,10 @@ namespace weft::cli {
 // "batch=1,seq=16"
 absl::StatusOr<Bindings> ParseShape(const std::string& text);
 
+// Those of `--shape` flags, or one with no dims if there are none. `--input` flags exclude them.
+absl::StatusOr<std::vector<Bindings>> ParseShapes(const std::vector<std::string>& texts,
+                                                  const std::vector<std::string>& inputs);
+
 // "seq=1:512" or "batch=1"
 absl::StatusOr<std::map<std::string, Range>> ParseBounds(const std::vector<std::string>& texts);
 

@@ -63,22 +63,13 @@ void Print(const Measurement& m) {
 
 absl::Status Bench(const Arguments& arguments) {
   if (arguments.runs < 1) return UsageError("--runs must be at least 1");
-  if (!arguments.inputs.empty() && !arguments.shapes.empty())
-    return UsageError("give --shape or --input, not both");
-  std::vector<Bindings> shapes(std::max<size_t>(arguments.shapes.size(), 1));
-  for (size_t i = 0; i < arguments.shapes.size(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(shapes[i], ParseShape(arguments.shapes[i]));
-  }
+  WEFT_ASSIGN_OR_RETURN(std::vector<Bindings> shapes,
+                        ParseShapes(arguments.shapes, arguments.inputs));
   const Stopwatch load;
   WEFT_ASSIGN_OR_RETURN(Opened opened,
                         OpenForDevice(arguments.source, arguments.model, arguments.device));
-  std::optional<Inputs> given;
-  if (!arguments.inputs.empty()) {
-    WEFT_ASSIGN_OR_RETURN(given, ReadInputs(arguments.source, arguments.inputs, opened.program));
-    shapes = {given->dims};
-  }
-  for (const Bindings& dims : shapes)
-    WEFT_RETURN_IF_ERROR(Annotate(CheckDims(opened.program, dims), "--shape"));
+  WEFT_ASSIGN_OR_RETURN(const std::optional<NamedTensors> given,
+                        SettleShapes(arguments.source, arguments.inputs, opened.program, shapes));
   WEFT_ASSIGN_OR_RETURN(Session session,
                         StartSession(std::move(opened), {.profile = arguments.profile}));
   const double load_ms = load.milliseconds();
@@ -96,7 +87,7 @@ absl::Status Bench(const Arguments& arguments) {
   for (const Bindings& dims : shapes) {
     const absl::StatusOr<Measurement> measurement = [&] {
       const Progress progress("Running " + ToString(dims));
-      return Measure(session, dims, arguments.runs, given ? &given->tensors : nullptr);
+      return Measure(session, dims, arguments.runs, given ? &*given : nullptr);
     }();
     WEFT_RETURN_IF_ERROR(measurement.status());
     json["shapes"].push_back(ToJson(*measurement));

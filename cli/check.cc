@@ -1,61 +1,133 @@
+#include <functional>
 #include <iostream>
 
 #include "absl/strings/str_format.h"
 #include "weft/api/cases.h"
+#include "weft/api/measure.h"
+#include "weft/api/reference.h"
+#include "weft/cli/arguments.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/onnx_source.h"
 #include "weft/cli/progress.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/support/status.h"
+#include "weft/support/version.h"
 
 namespace weft::cli {
 namespace {
 
 struct Arguments {
   std::vector<std::string> folders;
+  std::string reference;
+  std::vector<std::string> shapes;
+  std::vector<std::string> inputs;
   std::string device;
   OnnxSource source;
 };
 
-absl::Status CheckCases(const Arguments& arguments) {
-  WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo info, opencl::FindDevice(arguments.device));
-  WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, arguments.source.Options(&info));
-  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<opencl::Device> device, opencl::Device::Open(info));
-  size_t failed = 0;
-  std::string causes;
-  for (const std::string& folder : arguments.folders) {
-    const absl::StatusOr<CaseResult> result = [&] {
-      const Progress progress("Checking " + folder);
-      return RunCase(folder, device, options);
+// Prints a line for each check, and then the count.
+class Tally {
+ public:
+  // `check` returns what to say of a success.
+  void Run(const std::string& name, const std::function<absl::StatusOr<std::string>()>& check) {
+    const absl::StatusOr<std::string> result = [&] {
+      const Progress progress("Checking " + name);
+      return check();
     }();
     if (result.ok()) {
-      std::cout << absl::StrFormat("ok    %s: %d data sets, worst error %.2g\n", folder,
-                                   result->data_sets, result->worst_error);
+      ++passed_;
+      std::cout << "ok    " << name << ": " << *result << "\n";
     } else {
-      std::cout << "FAIL  " << folder << ": " << result.status().message() << "\n";
-      if (failed++ == 0) causes = absl::StrCat(folder, ": ", result.status().message());
+      std::cout << "FAIL  " << name << ": " << result.status().message() << "\n";
+      if (failed_++ == 0) cause_ = absl::StrCat(name, ": ", result.status().message());
     }
     std::cout.flush();
   }
-  std::cout << arguments.folders.size() - failed << " passed, " << failed << " failed\n"
-            << std::flush;
-  return failed == 0 ? absl::OkStatus() : Invalid(failed == 1 ? "" : "the first failure: ", causes);
+
+  absl::Status Finish() const {
+    std::cout << passed_ << " passed, " << failed_ << " failed\n" << std::flush;
+    return failed_ == 0 ? absl::OkStatus()
+                        : Invalid(failed_ == 1 ? "" : "the first failure: ", cause_);
+  }
+
+ private:
+  int passed_ = 0;
+  int failed_ = 0;
+  std::string cause_;
+};
+
+absl::Status CheckCases(const Arguments& arguments, const opencl::DeviceInfo& info,
+                        const OnnxOptions& options) {
+  if (!arguments.shapes.empty() || !arguments.inputs.empty() || !options.import.constants.empty())
+    return UsageError(
+        "--shape, --input and --const are for --reference: a case has its own inputs");
+  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<opencl::Device> device, opencl::Device::Open(info));
+  Tally tally;
+  for (const std::string& folder : arguments.folders) {
+    tally.Run(folder, [&]() -> absl::StatusOr<std::string> {
+      WEFT_ASSIGN_OR_RETURN(const CaseResult result, RunCase(folder, device, options));
+      return absl::StrFormat("%d data sets, worst error %.2g", result.data_sets,
+                             result.worst_error);
+    });
+  }
+  return tally.Finish();
+}
+
+absl::Status CheckReference(const Arguments& arguments, const opencl::DeviceInfo& info,
+                            const OnnxOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(std::vector<Bindings> shapes,
+                        ParseShapes(arguments.shapes, arguments.inputs));
+  const std::string& path = arguments.reference;
+  if (IsCompiledModel(path))
+    return Invalid(path, ": the interpreter needs the ONNX model, not a .weft file");
+  WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnxFile(path, options.import));
+  WEFT_ASSIGN_OR_RETURN(Program program, Annotate(Compile(graph, options.compile), path));
+  WEFT_ASSIGN_OR_RETURN(const std::optional<NamedTensors> given,
+                        SettleShapes(arguments.source, arguments.inputs, program, shapes));
+  std::cout << "weft " << kVersion << ", target " << program.target << ", on " << info.name << " ("
+            << info.platform_version << "; driver " << info.driver_version << ")\n";
+  WEFT_ASSIGN_OR_RETURN(Session session, StartSession({std::move(program), info}));
+  Tally tally;
+  for (const Bindings& dims : shapes) {
+    tally.Run(dims.empty() ? path : ToString(dims), [&]() -> absl::StatusOr<std::string> {
+      WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs,
+                            given ? *given : SampleInputs(session.model().program(), dims));
+      WEFT_ASSIGN_OR_RETURN(const double error,
+                            CompareWithInterpreter(session, graph, options.compile, inputs));
+      return absl::StrFormat("worst error %.2g", error);
+    });
+  }
+  return tally.Finish();
+}
+
+absl::Status RunChecks(const Arguments& arguments) {
+  if (arguments.folders.empty() == arguments.reference.empty())
+    return UsageError("give either CASE_DIR ... or --reference MODEL.onnx");
+  WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo info, opencl::FindDevice(arguments.device));
+  WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, arguments.source.Options(&info));
+  return (arguments.folders.empty() ? CheckReference : CheckCases)(arguments, info, options);
 }
 
 }  // namespace
 
 Command CheckCommand() {
   const auto arguments = std::make_shared<Arguments>();
-  Command command = {"check",
-                     "Runs cases in ONNX's test-data layout, and compares their outputs.",
-                     "weft check testing/cases/models/*",
-                     {{"CASE_DIR", "DIR", "Holds model.onnx and test_data_set_* folders",
-                       &arguments->folders, true},
-                      DeviceFlag(arguments->device)},
-                     [arguments] { return CheckCases(*arguments); }};
+  Command command = {
+      "check",
+      "Compares a device's results with expected ones, or with the interpreter's.",
+      "weft check testing/cases/models/*\n"
+      "  weft check --reference model.onnx --shape batch=1,seq=8",
+      {{"CASE_DIR", "DIR", "Holds model.onnx and test_data_set_* folders", &arguments->folders},
+       {"--reference", "FILE",
+        "An ONNX model to run on the interpreter too; names the first node that differs",
+        &arguments->reference},
+       {"--shape", "NAME=N,...", "For --reference, a size for every dim; may be repeated",
+        &arguments->shapes},
+       {"--input", "NAME=FILE", "For --reference, in place of --shape and made-up values",
+        &arguments->inputs},
+       DeviceFlag(arguments->device)},
+      [arguments] { return RunChecks(*arguments); }};
   arguments->source.AddFlags(command.flags);
-  std::erase_if(command.flags, [](const Flag& flag) {
-    return flag.name == "--const";
-  });  // Data sets give every input.
   return command;
 }
 

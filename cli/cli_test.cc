@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "weft/support/file.h"
 #include "weft/tensor/npy.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
@@ -156,6 +157,53 @@ TEST_F(CliTest, BadInputsAreNamed) {
   EXPECT_FALSE(fs::exists(folder_ / "o"));
 }
 
+TEST_F(CliTest, InputsOfAnotherWidthAreConvertedWithANotice) {
+  const OnnxModel model = OnnxModel()
+                              .Input("x", DType::kF32, {"n"})
+                              .Input("at", DType::kI64, {"1"})
+                              .Node("Gather", {"x", "at"}, "../y")
+                              .Output("../y");
+  ASSERT_OK(WriteFileAtomically(folder_ / "pick.onnx", {model.bytes()}));
+  Save("x.npy", DType::kF64, {2});
+  Save("at.npy", DType::kI32, {1});
+  const std::string run = "run pick.onnx --output-dir o --input at=at.npy --input x=x.npy";
+  const Outcome outcome = Weft(run);
+  EXPECT_THAT(outcome.err, HasSubstr("input \"x\" is converted from float64 to float32"));
+  EXPECT_THAT(outcome.err, HasSubstr("input \"at\" is converted from int32 to int64"));
+  EXPECT_THAT(ReadNpy(folder_ / "o/.._y.npy")->ToDoubles(), ElementsAre(2));
+  Save("x.npy", DType::kF32, {1});
+  EXPECT_THAT(Weft(run), Exits(1, "node \"../y\" (Gather): an index is out of range"));
+  ASSERT_OK(WriteNpy(folder_ / "x.npy", HostTensor::OfDoubles(DType::kF64, {1, 1e300})));
+  EXPECT_THAT(Weft(run), Exits(1, "element 1 does not fit the model's float32"));
+}
+
+TEST_F(CliTest, AFullDiskLeavesTheOldOutputAndNothingElse) {
+  fs::create_directory(folder_ / "full");
+  ASSERT_OK(WriteFileAtomically(folder_ / "full/old.weft", {"old"}));
+  EXPECT_THAT(Weft("compile add.onnx --target cpu -o full/old.weft", "prlimit --fsize=1000"),
+              Exits(1, "full/old.weft: cannot write"));
+  EXPECT_EQ(Text("full/old.weft"), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_ / "full"), {}), 1);
+}
+
+TEST_F(CliTest, TheReferenceCheckNamesTheNodeThatADriverMiscompiles) {
+  OnnxModel model = OnnxModel().Input("t0", DType::kF32, {"n", "n"});
+  int last = 0;
+  for (const char* op : {"Exp", "Softmax", "Transpose", "Sin", "Relu", "Softmax", "Log"}) {
+    model.Node(op, {absl::StrCat("t", last)}, absl::StrCat("t", last + 1));
+    ++last;
+  }
+  ASSERT_OK(WriteFileAtomically(folder_ / "m.onnx", {model.Output("t7").bytes()}));
+  const std::string check = "check --reference m.onnx --shape n=3 --shape n=1";
+  const std::string shim =
+      "WEFT_CACHE_DIR=/dev/null WEFT_OPENCL_LIBRARY=" + fs::absolute("testing/libshim.so").string();
+  EXPECT_THAT(Weft(check, shim).out, testing::EndsWith("\n2 passed, 0 failed\n"));
+  const Outcome wrong = Weft(check, shim + " 'WEFT_SHIM_MISCOMPILE=sin(=cos('");
+  EXPECT_EQ(wrong.code, 1);
+  EXPECT_THAT(wrong.out, HasSubstr("FAIL  n=3: the first to differ is node \"t4\" (Sin)"));
+  EXPECT_THAT(Weft("check"), Exits(2, "either CASE_DIR"));
+}
+
 TEST_F(CliTest, WrongUsageExitsWithTwo) {
   EXPECT_THAT(Weft(""), Exits(2, "Usage"));
   EXPECT_THAT(Weft("frobnicate"), Exits(2, "frobnicate"));
@@ -246,6 +294,8 @@ TEST_F(CliTest, NamesStayTextInThePlanPage) {
   ASSERT_THAT(Weft("inspect m.onnx --html plan.html"), Succeeds());
   EXPECT_THAT(Text("plan.html"), HasSubstr("\\u003c/script>\\u003cimg src=x>"));
   EXPECT_THAT(Text("plan.html"), testing::Not(HasSubstr("<img")));
+  EXPECT_THAT(Weft("inspect m.onnx --kernels").out, testing::Not(HasSubstr("script")));
+  EXPECT_EQ(json::parse(Weft("inspect m.onnx --json").out)["dims"][0], name);
 }
 
 TEST_F(CliTest, TheDemoRuns) {

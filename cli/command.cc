@@ -3,12 +3,14 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <new>
 #include <type_traits>
 
 #include "absl/strings/cord.h"
+#include "weft/support/version.h"
 
 namespace weft::cli {
 namespace {
@@ -54,11 +56,18 @@ int Main(int argc, char** argv, const std::vector<Command>& commands) try {
       folder != nullptr && chdir(folder) != 0) {
     return Report(absl::NotFoundError(std::string("cannot enter ") + folder));
   }
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
   const bool single = commands.size() == 1;
   CLI::App app(single ? commands[0].summary
                       : "Compiles an ONNX model once, and runs it at any shape on OpenCL.",
                single ? "weft " + commands[0].name : "weft");
   app.require_subcommand(0, 1);
+  app.set_version_flag("--version", std::string("weft ") + kVersion);
+  app.footer(
+      "Examples:\n"
+      "  weft compile model.onnx -o model.weft\n"
+      "  weft run model.weft --input image=cat.npy --output-dir out\n"
+      "  weft bench --help");
   std::vector<CLI::App*> parsers;
   for (const Command& command : commands) {
     parsers.push_back(single ? &app : app.add_subcommand(command.name, command.summary));

@@ -1,8 +1,8 @@
-#include <filesystem>
+
 
 #include "weft/cli/commands.h"
 #include "weft/cli/onnx_source.h"
-#include "weft/program/file.h"
+#include "weft/cli/progress.h"
 #include "weft/support/status.h"
 
 namespace weft::cli {
@@ -17,12 +17,9 @@ struct Arguments {
 absl::Status CompileModel(const Arguments& arguments) {
   if (IsCompiledModel(arguments.model))
     return Invalid(arguments.model, ": not an ONNX model, but a .weft file");
-  if (std::error_code ignored;
-      std::filesystem::equivalent(arguments.model, arguments.output, ignored)) {
-    return Invalid(arguments.output, ": is the model itself, and would be overwritten");
-  }
-  WEFT_ASSIGN_OR_RETURN(const Program program, arguments.source.Open(arguments.model, nullptr, {}));
-  return WriteProgram(program, arguments.output);
+  WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, arguments.source.Options(nullptr));
+  const Progress progress("Compiling");
+  return CompileOnnx(arguments.model, arguments.output, options);
 }
 
 }  // namespace

@@ -14,21 +14,20 @@ absl::Status ListDevices(bool json) {
   WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo chosen, opencl::ChooseDevice(devices, ""));
   Json list = Json::array();
   for (const opencl::DeviceInfo& d : devices) {
-    WEFT_ASSIGN_OR_RETURN(const Profile profile, ChooseProfile("auto", &d));
+    const std::string target = ChooseTarget({}, &d).target;
     if (!json) {
       std::cout << absl::StrFormat(
           "%d: %s (%s%s)\n   %s, driver %s\n   target %s, %d compute units, %d MiB (%d at "
           "once)%s%s%s\n",
           list.size(), d.name, Name(d.type), d.id == chosen.id ? ", default" : "", d.platform,
-          d.driver_version, profile.name, d.compute_units, d.global_memory >> 20,
-          d.max_allocation >> 20, d.images ? ", images" : "", d.fp16 ? ", fp16" : "",
-          d.fp64 ? ", fp64" : "");
+          d.driver_version, target, d.compute_units, d.global_memory >> 20, d.max_allocation >> 20,
+          d.images ? ", images" : "", d.fp16 ? ", fp16" : "", d.fp64 ? ", fp64" : "");
     }
     list.push_back({{"index", list.size()},
                     {"name", d.name},
                     {"type", std::string(Name(d.type))},
                     {"default", d.id == chosen.id},
-                    {"target", profile.name},
+                    {"target", target},
                     {"vendor", d.vendor},
                     {"platform", d.platform},
                     {"version", d.version},

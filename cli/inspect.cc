@@ -13,6 +13,7 @@
 #include "weft/cli/plan_page.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/text.h"
+#include "weft/support/file.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 

@@ -1,15 +1,38 @@
 #include "weft/cli/model_source.h"
 
+#include <cmath>
+#include <iostream>
 #include <utility>
 
 #include "weft/cli/arguments.h"
 #include "weft/cli/progress.h"
 #include "weft/program/file.h"
 #include "weft/runtime/inputs.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/tensor/npy.h"
 
 namespace weft::cli {
+namespace {
+
+// Floats of another width, and integers whose values all fit. Any other tensor stays as it is.
+absl::StatusOr<HostTensor> ConvertWithNotice(const std::string& name, const HostTensor& tensor,
+                                             DType dtype) {
+  if (tensor.dtype() == dtype || KindOf(tensor.dtype()) != KindOf(dtype)) return tensor;
+  WEFT_ASSIGN_OR_RETURN(HostTensor converted, Convert(tensor, dtype));
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (IsFloat(dtype) ? std::isfinite(converted.GetDouble(i)) != std::isfinite(tensor.GetDouble(i))
+                       : converted.GetInt(i) != tensor.GetInt(i)) {
+      return Invalid("input ", Quote(name), ": has dtype ", Name(tensor.dtype()), ", and element ",
+                     i, " does not fit the model's ", Name(dtype));
+    }
+  }
+  std::cerr << "weft: note: input " << Quote(name) << " is converted from " << Name(tensor.dtype())
+            << " to " << Name(dtype) << "\n";
+  return converted;
+}
+
+}  // namespace
 
 absl::StatusOr<Program> ModelSource::Open(const std::string& path,
                                           const opencl::DeviceInfo* /*device*/,
@@ -46,6 +69,12 @@ absl::StatusOr<Inputs> ReadInputs(const ModelSource& source, const std::vector<s
   for (const auto& [name, path] : files) {
     WEFT_ASSIGN_OR_RETURN(inputs[name], source.ReadTensor(path));
   }
+  for (const Program::Port& port : program.inputs) {
+    const auto given = inputs.find(port.name);
+    if (given == inputs.end()) continue;
+    WEFT_ASSIGN_OR_RETURN(given->second, ConvertWithNotice(port.name, given->second,
+                                                           program.tensors[port.tensor].dtype));
+  }
   // Now, rather than after the kernels have been built.
   WEFT_ASSIGN_OR_RETURN(const std::vector<AnyTensor> ordered, OrderInputs(program, inputs));
   WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(program, ordered));
@@ -53,12 +82,26 @@ absl::StatusOr<Inputs> ReadInputs(const ModelSource& source, const std::vector<s
   return Inputs{std::move(inputs), dims};
 }
 
+absl::StatusOr<std::optional<NamedTensors>> SettleShapes(const ModelSource& source,
+                                                         const std::vector<std::string>& flags,
+                                                         const Program& program,
+                                                         std::vector<Bindings>& shapes) {
+  if (flags.empty()) {
+    for (const Bindings& dims : shapes)
+      WEFT_RETURN_IF_ERROR(Annotate(CheckDims(program, dims), "--shape"));
+    return std::nullopt;
+  }
+  WEFT_ASSIGN_OR_RETURN(Inputs given, ReadInputs(source, flags, program));
+  shapes = {given.dims};
+  return std::move(given.tensors);
+}
+
 absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options) {
   const Progress progress("Building kernels, which are cached for the next time");
-  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<opencl::Device> device,
+  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<opencl::Device> device,
                         opencl::Device::Open(opened.device));
   WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model,
-                        Model::Load(std::move(device), std::move(opened.program)));
+                        Model::Load(device, std::move(opened.program)));
   return Session::Create(std::move(model), options);
 }
 

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/cli/command.h"
+#include "weft/program/program.h"
 #include "weft/runtime/session.h"
 
 namespace weft::cli {
@@ -45,9 +46,17 @@ struct Inputs {
   Bindings dims;
 };
 
-// Reads the files of `--input` flags, and checks them against the program.
+// Reads the files of `--input` flags, and checks them against the program. One that has NumPy's
+// default width rather than the model's is converted, with a notice.
 absl::StatusOr<Inputs> ReadInputs(const ModelSource& source, const std::vector<std::string>& flags,
                                   const Program& program);
+
+// Checks `shapes` against the program or, if there are `--input` flags, makes them the inputs' and
+// returns those.
+absl::StatusOr<std::optional<NamedTensors>> SettleShapes(const ModelSource& source,
+                                                         const std::vector<std::string>& flags,
+                                                         const Program& program,
+                                                         std::vector<Bindings>& shapes);
 
 absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options = {});
 

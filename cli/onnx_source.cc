@@ -5,7 +5,9 @@
 #include "absl/strings/match.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/progress.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/program/file.h"
+#include "weft/support/file.h"
 #include "weft/support/status.h"
 
 namespace weft::cli {
@@ -59,8 +61,7 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   for (const auto& [name, path] : files) {
     WEFT_ASSIGN_OR_RETURN(options.import.constants[name], ReadTensor(path));
   }
-  WEFT_ASSIGN_OR_RETURN(options.compile.profile,
-                        ChooseProfile(target_.empty() ? "auto" : target_, device));
+  options.compile = ChooseTarget({target_.empty() ? "auto" : target_}, device);
   for (const auto& [name, strategy] : planner::kStrategies) {
     if (planner_ == name) options.compile.planner = strategy;
   }
@@ -69,7 +70,8 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   if (!storage_.empty() && storage_ != "auto") options.compile.textures = storage_ == "texture";
   if (!tuning_.empty()) {
     WEFT_ASSIGN_OR_RETURN(const SharedBytes text, MapFile(tuning_));
-    WEFT_ASSIGN_OR_RETURN(options.compile.tuning, Annotate(ParseTuning(text.view), tuning_));
+    WEFT_RETURN_IF_ERROR(Annotate(ParseTuning(text.view).status(), tuning_));
+    options.compile.tuning = std::string(text.view);
   }
   return options;
 }

@@ -8,6 +8,7 @@
 #include "weft/planner/packer.h"
 #include "weft/planner/planner.h"
 #include "weft/planner/validator.h"
+#include "weft/support/file.h"
 #include "weft/support/status.h"
 
 namespace weft::cli {

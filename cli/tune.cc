@@ -9,6 +9,7 @@
 #include "weft/cli/arguments.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/onnx_source.h"
+#include "weft/support/file.h"
 #include "weft/support/status.h"
 
 namespace weft::cli {

@@ -1,4 +1,4 @@
-// Compiles a graph to a program, once for all shapes. It needs no device.
+// Compiles a graph to a .weft file, once for all shapes. It needs no device.
 #pragma once
 
 #include <optional>
@@ -6,26 +6,28 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "weft/compiler/profile.h"
-#include "weft/compiler/tuning.h"
 #include "weft/ir/graph.h"
 #include "weft/planner/planner.h"
-#include "weft/program/program.h"
 
 namespace weft {
 
 struct CompileOptions {
-  Profile profile;
+  // "cpu", "gpu", "adreno" or "mali". Any of them is right on any device; the choice decides only
+  // the speed. "auto" is what suits the device where one is known, and else "gpu".
+  std::string target = "auto";
+  int cpu_lanes = 8;  // The floats in a vector register, for the target "cpu".
   planner::Strategy planner = planner::Strategy::kArena;
-  // Whether float tensors are textures where they can be; by default, as the profile prefers.
+  // Whether float tensors are textures where they can be; by default, as the target prefers.
   std::optional<bool> textures;
   // Stores float32 weights and activations as halves, but for the layers that match a pattern.
   bool fp16 = false;
   std::vector<std::string> keep_fp32;
-  Tuning tuning;
+  std::string tuning;  // The text that `weft tune` wrote, if any.
 };
 
-// The same graph and options always give the same program.
-absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options);
+// The same graph and options always give the same bytes. A file is written whole or not at all.
+absl::Status CompileToFile(const ir::Graph& graph, const CompileOptions& options,
+                           const std::string& path);
+absl::StatusOr<std::string> CompileToBytes(const ir::Graph& graph, const CompileOptions& options);
 
 }  // namespace weft

@@ -1,7 +1,6 @@
 // What the compiler decides. The tests in //testing check what its kernels compute.
-#include "weft/compiler/compiler.h"
-
 #include "weft/compiler/layout.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/ir/composites.h"
 #include "weft/ir/text.h"
 #include "weft/tensor/random.h"
@@ -14,9 +13,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-Program CompileGraph(const ir::Graph& graph) {
-  return Compile(graph, {BuiltInProfile("cpu").value()}).value();
-}
+Program CompileGraph(const ir::Graph& graph) { return Compile(graph, {"cpu"}).value(); }
 Program CompileText(const std::string& text) { return CompileGraph(ir::ParseGraph(text).value()); }
 
 // "<schedule> <what it writes>" for each step.

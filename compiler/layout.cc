@@ -6,6 +6,7 @@
 
 #include "weft/compiler/quantised.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/arithmetic.h"
 #include "weft/tensor/strided.h"
 
 namespace weft::compiler {

@@ -1,4 +1,4 @@
-#include "weft/compiler/compiler.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/ir/text.h"
 #include "weft/testing/status_matchers.h"
 
@@ -16,7 +16,7 @@ Program CompileBody(const std::string& body) {
       %y = matmul(%last, %w)
       return %y
     })";
-  return Compile(ir::ParseGraph(text).value(), {BuiltInProfile("cpu").value()}).value();
+  return Compile(ir::ParseGraph(text).value(), {"cpu"}).value();
 }
 
 std::vector<std::string> Activations(const Program& program) {

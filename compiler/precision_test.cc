@@ -1,4 +1,4 @@
-#include "weft/compiler/compiler.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/ir/text.h"
 #include "weft/testing/status_matchers.h"
 
@@ -29,8 +29,7 @@ constexpr const char* kModel = R"(
 absl::StatusOr<std::vector<std::string>> Halves(const std::vector<std::string>& keep) {
   WEFT_ASSIGN_OR_RETURN(
       const Program program,
-      Compile(ir::ParseGraph(kModel).value(),
-              {.profile = BuiltInProfile("cpu").value(), .fp16 = true, .keep_fp32 = keep}));
+      Compile(ir::ParseGraph(kModel).value(), {.target = "cpu", .fp16 = true, .keep_fp32 = keep}));
   std::vector<std::string> names;
   for (const Program::Tensor& tensor : program.tensors) {
     if (tensor.dtype == DType::kF16) names.push_back(tensor.name);

@@ -6,6 +6,7 @@
 
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/passes/rewrite.h"
+#include "weft/support/file.h"
 #include "weft/support/status.h"
 #include "weft/tensor/strided.h"
 
@@ -55,6 +56,7 @@ absl::StatusOr<NodeId> AddMerged(const ir::Graph& graph, const std::vector<Proje
   for (const Projection& part : parts) {
     const Dims& dims = matrix(part).dims();
     StridedCopy(dims, matrix(part), {0, {dims[1], 1}}, weights, {first, {columns, 1}});
+    Evict(matrix(part).shared_bytes());
     if (part.bias) StridedCopy({dims[1]}, *part.bias, {0, {1}}, biases, {first, {1}});
     first += dims[1];
   }

@@ -1,6 +1,6 @@
 #include "weft/compiler/tuning.h"
 
-#include "weft/compiler/compiler.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/ir/text.h"
 #include "weft/testing/status_matchers.h"
 
@@ -36,12 +36,12 @@ TEST(TuningTest, ChangesOnlyTheKernelThatItNames) {
       return %p, %e
     })")
                               .value();
-  CompileOptions options = {BuiltInProfile("gpu").value()};
-  options.tuning = {"gpu", {{"matmul f32[?, 8] f32[8, 8]", {{"work_group_size", 128}}}}};
+  CompileOptions options = {"gpu"};
+  options.tuning = "weft-tuning 1 gpu\nmatmul f32[?, 8] f32[8, 8]: work_group_size=128";
   ASSERT_OK_AND_ASSIGN(const Program program, Compile(graph, options));
   EXPECT_EQ(program.kernels[0].work_group_size, 128);
   EXPECT_EQ(program.kernels[1].work_group_size, 64);
-  options.tuning.target = "mali";
+  options.tuning = "weft-tuning 1 mali";
   EXPECT_THAT(Compile(graph, options), FailsWith("the tuning is for the target \"mali\""));
 }
 

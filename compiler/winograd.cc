@@ -9,6 +9,7 @@
 #include "weft/ir/passes/rewrite.h"
 #include "weft/ir/winograd.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/arithmetic.h"
 
 namespace weft::compiler {
 namespace {

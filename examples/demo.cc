@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "weft/api/compile.h"
 #include "weft/api/measure.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
 #include "weft/support/status.h"
@@ -30,10 +31,10 @@ func(%image: f32[batch, 3, height, width]) {
 
 absl::Status Demo() {
   WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo info, opencl::FindDevice(""));
-  WEFT_ASSIGN_OR_RETURN(const Profile profile, ChooseProfile("auto", &info));
+
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(kModel));
   const Stopwatch load;
-  WEFT_ASSIGN_OR_RETURN(const Program program, Compile(graph, {profile}));
+  WEFT_ASSIGN_OR_RETURN(const Program program, Compile(graph, ChooseTarget({}, &info)));
   WEFT_ASSIGN_OR_RETURN(const auto device, opencl::Device::Open(info));
   WEFT_ASSIGN_OR_RETURN(const auto model, Model::Load(device, program));
   WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(model));

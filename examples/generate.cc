@@ -24,14 +24,14 @@ HostTensor Row(const Dims& values) {
   return HostTensor::OfInts(DType::kI64, values).Reshaped({1, std::ssize(values)});
 }
 
-absl::StatusOr<std::vector<AnyTensor>> EmptyCache(const Program& program) {
-  if (program.inputs.size() < kFirstCache ||
-      program.outputs.size() != program.inputs.size() - kFirstCache + 1)
+absl::StatusOr<std::vector<AnyTensor>> EmptyCache(const Model& model) {
+  if (model.inputs().size() < kFirstCache ||
+      model.outputs().size() != model.inputs().size() - kFirstCache + 1)
     return Invalid("the model does not have one output for each part of its cache");
   std::vector<AnyTensor> inputs(kFirstCache);
-  for (size_t i = kFirstCache; i < program.inputs.size(); ++i) {
+  for (size_t i = kFirstCache; i < model.inputs().size(); ++i) {
     Dims dims;
-    for (const Expr& dim : program.inputs[i].shape)
+    for (const Expr& dim : model.inputs()[i].shape)
       dims.push_back(dim.AsConstant().value_or(dims.empty() ? 1 : 0));
     WEFT_ASSIGN_OR_RETURN(inputs.emplace_back(), HostTensor::Zeros(DType::kF32, dims));
   }
@@ -39,12 +39,9 @@ absl::StatusOr<std::vector<AnyTensor>> EmptyCache(const Program& program) {
 }
 
 absl::Status Generate(const std::string& path, int64_t count, Dims tokens) {
-  WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo info, opencl::FindDevice(""));
-  WEFT_ASSIGN_OR_RETURN(const auto device, opencl::Device::Open(info));
-  WEFT_ASSIGN_OR_RETURN(const Profile profile, ChooseProfile("auto", &info));
-  WEFT_ASSIGN_OR_RETURN(Program program, CompileOnnxFile(path, {.compile = {profile}}));
-  WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> inputs, EmptyCache(program));
-  WEFT_ASSIGN_OR_RETURN(const auto model, Model::Load(device, std::move(program)));
+  WEFT_ASSIGN_OR_RETURN(const auto device, opencl::Device::Open());
+  WEFT_ASSIGN_OR_RETURN(const auto model, LoadOnnx(device, path));
+  WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> inputs, EmptyCache(*model));
   WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(model));
   const opencl::Device::Counters loaded = device->counters();
 

@@ -9,8 +9,7 @@
 namespace {
 
 absl::Status Main() {
-  WEFT_ASSIGN_OR_RETURN(const auto info, weft::opencl::FindDevice(""));
-  WEFT_ASSIGN_OR_RETURN(const auto device, weft::opencl::Device::Open(info));
+  WEFT_ASSIGN_OR_RETURN(const auto device, weft::opencl::Device::Open());
   const example::TransformerBlock block;
   const auto run =
       weft::Jit(device, block, {.parameters = {{"x"}}, .on_trace = [](const std::string& reason) {
@@ -29,7 +28,7 @@ absl::Status Main() {
     WEFT_ASSIGN_OR_RETURN(const weft::HostTensor expected, wanted.Read());
     WEFT_RETURN_IF_ERROR(CompareTensors(actual, expected).status());
   }
-  std::cout << "200 lengths on " << info.name << ": " << run.stats().traces << " traces, "
+  std::cout << "200 lengths on " << device->info().name << ": " << run.stats().traces << " traces, "
             << run.stats().hits << " hits\n";
   return absl::OkStatus();
 }

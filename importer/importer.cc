@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "weft/importer/scope.h"
 #include "weft/importer/tensors.h"
+#include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
@@ -134,9 +135,8 @@ class GraphImporter {
 };
 
 // Imports again for as long as it learns of inputs that decide structure.
-absl::StatusOr<ir::Graph> ImportModel(Model& model, ImportOptions options,
-                                      const std::string& folder) {
-  ModelContext context(model, folder);
+absl::StatusOr<ir::Graph> ImportModel(Model& model, ImportOptions options, TensorReader tensors) {
+  ModelContext context(model, std::move(tensors));
   WEFT_RETURN_IF_ERROR(context.RefuseUnsupportedOps());
   WEFT_ASSIGN_OR_RETURN(const int64_t opset, StandardOpset(model.opset_import()));
   std::vector<std::string> names;
@@ -157,16 +157,13 @@ absl::StatusOr<ir::Graph> ImportModel(Model& model, ImportOptions options,
   }
 }
 
-}  // namespace
-}  // namespace onnx
-
-absl::StatusOr<ir::Graph> ImportOnnx(absl::string_view bytes, const ImportOptions& options,
-                                     const std::string& folder) {
+absl::StatusOr<ir::Graph> ImportBytes(absl::string_view bytes, const ImportOptions& options,
+                                      TensorReader tensors) {
   if (bytes.empty()) return Invalid("the file is empty, not an ONNX model");
   if (absl::StartsWith(bytes, "version https://git-lfs")) {
     return Invalid("this is a Git LFS pointer, not an ONNX model; run `git lfs pull`");
   }
-  onnx::Model model;
+  Model model;
   if (bytes.size() > INT_MAX ||
       !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
     // A model opens with its IR version, field 1, and that is small.
@@ -174,13 +171,23 @@ absl::StatusOr<ir::Graph> ImportOnnx(absl::string_view bytes, const ImportOption
     return Invalid(starts_well ? "not a whole ONNX model: the file is truncated or damaged"
                                : "not an ONNX model");
   }
-  return onnx::ImportModel(model, options, folder);
+  return ImportModel(model, options, std::move(tensors));
+}
+
+}  // namespace
+}  // namespace onnx
+
+absl::StatusOr<ir::Graph> ImportOnnx(absl::string_view bytes, const ImportOptions& options,
+                                     const std::string& folder) {
+  return onnx::ImportBytes(bytes, options, onnx::TensorReader(folder));
 }
 
 absl::StatusOr<ir::Graph> ImportOnnxFile(const std::string& path, const ImportOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
   const std::string folder = std::filesystem::path(path).parent_path();
-  return Annotate(ImportOnnx(file.view, options, folder.empty() ? "." : folder), path);
+  return Annotate(onnx::ImportBytes(file.view, options,
+                                    onnx::TensorReader(folder.empty() ? "." : folder, path)),
+                  path);
 }
 
 }  // namespace weft

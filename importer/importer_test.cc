@@ -4,6 +4,7 @@
 
 #include "weft/ir/interpreter.h"
 #include "weft/ir/passes/passes.h"
+#include "weft/support/file.h"
 #include "weft/symbolic/text.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
@@ -197,6 +198,15 @@ TEST(ImporterTest, ExternalDataStaysWithinItsFileAndFolder) {
   std::filesystem::create_directories(folder + "/data");
   ASSERT_OK(WriteFileAtomically(folder + "/data/w.bin",
                                 {"skip", HostTensor::OfDoubles(kF32, {1.5, 2}).bytes()}));
+  // As in a Hugging Face cache.
+  const std::string blobs = testing::TempDir() + "blobs";
+  std::filesystem::create_directories(blobs);
+  std::filesystem::create_symlink("../blobs/model", folder + "/model.onnx");
+  std::filesystem::create_symlink("../blobs/weights", folder + "/linked.bin");
+  std::filesystem::create_symlink("../blobs-private", folder + "/escape.bin");
+  std::filesystem::create_symlink("..", folder + "/up");
+  for (const std::string& path : {blobs + "/weights", blobs + "-private"})
+    std::filesystem::copy_file(folder + "/data/w.bin", path);
   const auto import = [&](const std::string& location, const std::string& offset) {
     OnnxModel model = OnnxModel().Initializer("w", *HostTensor::Zeros(kF32, {2})).Output("w");
     onnx::Tensor& tensor = *model.proto().mutable_graph()->mutable_initializer(0);
@@ -208,10 +218,14 @@ TEST(ImporterTest, ExternalDataStaysWithinItsFileAndFolder) {
       entry.set_key(key);
       entry.set_value(value);
     }
-    return ImportOnnx(model.bytes(), {}, folder);
+    EXPECT_OK(WriteFileAtomically(blobs + "/model", {model.bytes()}));
+    return ImportOnnxFile(folder + "/model.onnx");
   };
   ASSERT_OK_AND_ASSIGN(const ir::Graph graph, import("data/w.bin", "4"));
   EXPECT_THAT(graph[graph.outputs()[0].node].value.ToDoubles(), ElementsAre(1.5, 2));
+  EXPECT_OK(import("linked.bin", "4"));
+  for (const char* location : {"escape.bin", "up/blobs-private", "data"})
+    EXPECT_THAT(import(location, "4"), FailsWith("not a file within the model's folder"));
   EXPECT_THAT(import("data/w.bin", "5"), FailsWith("is truncated"));
   EXPECT_THAT(import("missing.bin", "0"), FailsWith("missing.bin: cannot open"));
   EXPECT_THAT(import("data/../../external/data/w.bin", "4"),

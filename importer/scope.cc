@@ -51,8 +51,8 @@ std::string OpName(const Node& node) {
 
 }  // namespace
 
-ModelContext::ModelContext(Model& model, const std::string& folder)
-    : model(model), tensors(folder) {
+ModelContext::ModelContext(Model& model, TensorReader tensors)
+    : model(model), tensors(std::move(tensors)) {
   for (Function& function : *model.mutable_functions())
     functions[FullName(function.domain(), function.name(), function.overload())] = &function;
 }

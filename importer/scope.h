@@ -15,7 +15,7 @@ namespace weft::onnx {
 
 // What all the scopes of a model share.
 struct ModelContext {
-  ModelContext(Model& model, const std::string& folder);
+  ModelContext(Model& model, TensorReader tensors);
 
   // One error that lists them all.
   absl::Status RefuseUnsupportedOps() const;

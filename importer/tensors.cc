@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "weft/importer/importer.h"
+#include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/tensor/npy.h"
@@ -72,6 +73,19 @@ absl::StatusOr<HostTensor> TensorReader::Read(Tensor& tensor) {
   return read_[&tensor] = std::move(value);
 }
 
+bool TensorReader::StaysWithin(const std::string& path) const {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  if (error) return true;  // Opening it says what is wrong.
+  const auto is_under = [&](const fs::path& root) {
+    return !root.empty() && std::ranges::mismatch(root, real).in1 == root.end();
+  };
+  return fs::is_regular_file(real, error) &&
+         (is_under(fs::canonical(folder_, error)) ||
+          is_under(fs::canonical(model_path_, error).parent_path()));
+}
+
 absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, int64_t size) {
   std::string location;
   uint64_t offset = 0;
@@ -84,7 +98,6 @@ absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, in
     }
   }
   if (folder_.empty()) return Invalid("has external data, which needs the model's folder");
-  // The path is judged as written. Links in the folder are its owner's, as in a Hugging Face cache.
   const std::filesystem::path relative = std::filesystem::path(location).lexically_normal();
   if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
       absl::StrContains(location, '\0')) {
@@ -92,6 +105,9 @@ absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, in
   }
   const std::string path = folder_ / relative;
   if (!files_.contains(path)) {
+    if (!StaysWithin(path))
+      return Invalid("external data at ", Quote(location),
+                     " is not a file within the model's folder");
     WEFT_ASSIGN_OR_RETURN(SharedBytes file, MapFile(path));
     files_[path] = std::move(file);
   }
@@ -116,7 +132,7 @@ absl::StatusOr<HostTensor> ReadTensorFile(const std::string& path) {
       !tensor.has_data_type()) {
     return Invalid(path, ": not a .npy file or an ONNX tensor, or truncated");
   }
-  return Annotate(onnx::TensorReader("").Read(tensor), path);
+  return Annotate(onnx::TensorReader().Read(tensor), path);
 }
 
 }  // namespace weft

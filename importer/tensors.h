@@ -15,8 +15,10 @@ absl::StatusOr<DType> ToDType(int64_t onnx_type);
 
 class TensorReader {
  public:
-  // External data comes from within `folder`, or is refused if that is empty.
-  explicit TensorReader(std::string folder) : folder_(std::move(folder)) {}
+  // External data comes from within `folder`, or is refused if that is empty. Links may lead to
+  // there or, as in a Hugging Face cache, to beside what the link `model_path` leads to.
+  explicit TensorReader(std::string folder = "", std::string model_path = "")
+      : folder_(std::move(folder)), model_path_(std::move(model_path)) {}
 
   // Moves the raw bytes out of `tensor`, so that weights are held once. It may be read again, while
   // it lives.
@@ -25,7 +27,10 @@ class TensorReader {
  private:
   absl::StatusOr<SharedBytes> ExternalBytes(const Tensor& tensor, int64_t size);
 
+  bool StaysWithin(const std::string& path) const;
+
   std::string folder_;
+  std::string model_path_;
   std::map<std::string, SharedBytes> files_;
   std::map<const Tensor*, HostTensor> read_;
 };

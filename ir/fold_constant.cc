@@ -3,9 +3,13 @@
 
 #include "weft/ir/fold.h"
 #include "weft/ir/interpreter.h"
+#include "weft/support/file.h"
 
 namespace weft::ir {
 namespace {
+
+// Of a product or a window. The device does more than this sooner than the interpreter.
+constexpr int64_t kMaxFoldSteps = 1 << 26;
 
 // The constant that `id` is or broadcasts, or null.
 const HostTensor* Source(const Graph& graph, NodeId id) {
@@ -16,6 +20,14 @@ const HostTensor* Source(const Graph& graph, NodeId id) {
 bool IsAtMost(const Node& node, int64_t elements) {
   const Expr count = Product(node.type.shape);
   return count.is_constant() && count.constant() <= elements;
+}
+
+// The interpreter's steps for each element of the result.
+Expr StepsPerElement(const Graph& graph, const Node& node) {
+  if (node.op == Op::kMatMul) return graph[node.operands[0]].type.shape.back();
+  if (node.op == Op::kConv)
+    return Product(absl::MakeConstSpan(graph[node.operands[1]].type.shape).subspan(1));
+  return node.attrs.contains("window") ? Product(node.attr("window")) : 1;
 }
 
 std::optional<HostTensor> TryEvaluate(const Node& node, std::vector<HostTensor> operands) {
@@ -63,13 +75,18 @@ std::optional<Node> FoldConstant(const Graph& graph, NodeId id, int64_t max_elem
   const int64_t limit = std::min(max_elements, std::max(held, kMaxShapeElements));
   if (!IsAtMost(node, limit)) return std::nullopt;
   if (node.op == Op::kBroadcast && !IsAtMost(node, held)) return std::nullopt;
+  const Expr steps = StepsPerElement(graph, node);
+  if (steps != 1 &&
+      (steps * Product(node.type.shape)).AsConstant().value_or(kInt64Max) > kMaxFoldSteps)
+    return std::nullopt;
   std::vector<HostTensor> operands;
   for (const NodeId operand : node.operands) {
     std::optional<HostTensor> value = ConstantValue(graph, operand, std::max(held, limit));
     if (!value) return std::nullopt;
     operands.push_back(*std::move(value));
   }
-  std::optional<HostTensor> value = TryEvaluate(node, std::move(operands));
+  std::optional<HostTensor> value = TryEvaluate(node, operands);
+  for (const HostTensor& operand : operands) Evict(operand.shared_bytes());
   if (!value) return std::nullopt;
   Node folded = ConstantNode(*std::move(value));
   folded.name = node.name;

@@ -54,7 +54,7 @@ struct Node {
   std::string name;    // Of the tensor, for people. It need not be unique.
   std::string origin;  // Where the node came from, for errors.
   std::string layer;   // The name of the model's node that it is part of.
-  // Of a control op.
+  // Internal: of a control op.
   std::vector<std::string> binds;
   std::vector<std::shared_ptr<const Graph>> bodies;
 };
@@ -79,6 +79,35 @@ struct Output {
 // that is not.
 class Graph {
  public:
+  // Each dim is a symbol, or an expression over those of earlier inputs, and is at least 0.
+  absl::StatusOr<NodeId> AddInput(const std::string& name, const Type& type);
+  // An int64 scalar that gives the symbol `name` its value, which may be negative.
+  absl::StatusOr<NodeId> AddSymbolInput(const std::string& name);
+  // Simplifies the attributes and infers the type. What the op needs and the facts do not prove is
+  // required.
+  absl::StatusOr<NodeId> Add(Node node);
+  void AddOutput(const std::string& name, NodeId node) { outputs_.push_back({name, node}); }
+  void ClearOutputs() { outputs_.clear(); }
+
+  // Unless `condition` is provable, makes it a check at run time, and from here on a fact. Fails
+  // with `message` if it is provably false.
+  absl::Status Require(const Condition& condition, absl::FunctionRef<std::string()> message);
+
+  void SetName(NodeId id, const std::string& name) { nodes_[id].name = name; }
+
+  int size() const { return static_cast<int>(nodes_.size()); }
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  const std::vector<Node>& nodes() const { return nodes_; }
+  const std::vector<Input>& inputs() const { return inputs_; }
+  const std::vector<Output>& outputs() const { return outputs_; }
+  const std::vector<Check>& checks() const { return checks_; }
+  bool has_control() const { return last_control_ != kStart; }
+  const Facts& facts() const { return facts_; }
+  // Those that have a value.
+  const std::set<std::string>& symbols() const { return symbols_; }
+
+  // The rest is internal.
+
   static constexpr NodeId kStart = -1;
 
   // An empty body for a control op, which knows this graph's symbols and facts.
@@ -91,39 +120,14 @@ class Graph {
   // For the body of a while.
   Expr DeclareCounter(const std::string& name);
 
-  // Each dim is a symbol, or an expression over those of earlier inputs, and is at least 0.
-  absl::StatusOr<NodeId> AddInput(const std::string& name, const Type& type);
-  // An int64 scalar that gives the symbol `name` its value, which may be negative.
-  absl::StatusOr<NodeId> AddSymbolInput(const std::string& name);
-  // Simplifies the attributes and infers the type. What the op needs and the facts do not prove is
-  // required.
-  absl::StatusOr<NodeId> Add(Node node);
-  void AddOutput(const std::string& name, NodeId node) { outputs_.push_back({name, node}); }
-
-  // Unless `condition` is provable, makes it a check at run time, and from here on a fact. Fails
-  // with `message` if it is provably false.
-  absl::Status Require(const Condition& condition, absl::FunctionRef<std::string()> message);
-
   // The same inputs, facts and checks, with no other node and no output. A graph with control ops
   // has none, since its later facts do not hold from the start.
   absl::StatusOr<Graph> CloneSignature() const;
-  void SetName(NodeId id, const std::string& name) { nodes_[id].name = name; }
-
-  int size() const { return static_cast<int>(nodes_.size()); }
-  const Node& operator[](NodeId id) const { return nodes_[id]; }
-  const std::vector<Node>& nodes() const { return nodes_; }
-  const std::vector<Input>& inputs() const { return inputs_; }
-  const std::vector<Output>& outputs() const { return outputs_; }
-  const std::vector<Check>& checks() const { return checks_; }
   // Those between a control op, or kStart, and the next one. They mention no later symbol.
   absl::Span<const Check> ChecksAfter(NodeId control) const;
-  bool has_control() const { return last_control_ != kStart; }
   // Whether the node is made of constants and symbols alone.
   bool IsStatic(NodeId id) const { return is_static_[id]; }
   int depth() const { return depth_; }
-  const Facts& facts() const { return facts_; }
-  // Those that have a value.
-  const std::set<std::string>& symbols() const { return symbols_; }
 
  private:
   std::vector<Node> nodes_;
@@ -140,8 +144,8 @@ class Graph {
   std::shared_ptr<int64_t> fresh_symbols_ = std::make_shared<int64_t>(0);
 };
 
-// The nodes that `id` depends on, itself included, in order. It does not pass or list those for
-// which `known` holds.
+// Internal. The nodes that `id` depends on, itself included, in order. It does not pass or list
+// those for which `known` holds.
 std::vector<NodeId> Ancestors(const Graph& graph, NodeId id, absl::FunctionRef<bool(NodeId)> known);
 
 // Checks what Graph's methods cannot: that there are outputs, with distinct names and valid nodes,

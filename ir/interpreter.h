@@ -17,7 +17,7 @@ using Observer = std::function<void(NodeId, const HostTensor&)>;
 absl::StatusOr<std::vector<HostTensor>> Interpret(const Graph& graph, const NamedTensors& inputs,
                                                   const Observer& observe = {});
 
-// `node` has been typed by a graph whose checks hold at `dims`.
+// Internal. `node` has been typed by a graph whose checks hold at `dims`.
 absl::StatusOr<HostTensor> EvaluateNode(const Node& node, std::vector<HostTensor> operands,
                                         const Bindings& dims = {});
 

@@ -9,7 +9,8 @@
 
 namespace weft::ir {
 
-// Attributes are in braces; each is a list of expressions.
+// Attributes are in braces; each is a list of expressions. Ops may be added, and their numbers may
+// change. The Winograd and control ops are internal.
 enum class Op : uint8_t {
   // Sources, which state their own type.
   kInput,
@@ -68,8 +69,7 @@ enum class Op : uint8_t {
   kGather,
   // (data, updates, indices...) {axes, combine}: the data, with each update put where a gather
   // would find it. `combine` is 0 to replace, for which no two updates may have one place, or 1 to
-  // 4
-  // to add, multiply, or keep the greater or the lesser.
+  // 4 to add, multiply, or keep the greater or the lesser.
   kScatter,
   // {count, descending}: the int64 positions of the first `count` elements of the last axis, in a
   // stable order in which NaN is the greatest.
@@ -87,8 +87,7 @@ enum class Op : uint8_t {
   kWindowSum,
   kWindowMax,
   // [n, c, h, w] {tile, low, size}: the transformed patches, [points, n * tile rows, tile columns,
-  // c],
-  // of a 3x3 convolution whose result has `size`. See winograd.h.
+  // c], of a 3x3 convolution whose result has `size`. See winograd.h.
   kWinogradInput,
   kWinogradOutput,  // {tile, shape}: from such tiles to [n, c, h, w].
   // [batch..., rows..., k] by [batch..., k, n].
@@ -108,10 +107,14 @@ enum class Op : uint8_t {
   // and then values to stack.
   kWhile,
   // {index}: one of the results of an if or a while. It states its type, and binds the dims that
-  // are
-  // new.
+  // are new.
   kResult,
 };
+
+absl::string_view Name(Op op);
+std::optional<Op> ParseOp(absl::string_view name);
+
+// The rest is internal.
 
 inline constexpr int kOpCount = static_cast<int>(Op::kResult) + 1;
 
@@ -129,9 +132,7 @@ enum class OpKind : uint8_t {
   kControl
 };
 
-absl::string_view Name(Op op);
 OpKind KindOf(Op op);
-std::optional<Op> ParseOp(absl::string_view name);
 
 // The elementwise op that a reduction, scan or window folds its elements with.
 Op Combiner(Op op);

@@ -27,7 +27,7 @@ TEST(TextTest, PrintsWhatItParsed) {
 
 TEST(TextTest, RandomGraphsRoundTrip) {
   for (int seed = 0; seed < 100; ++seed) {
-    ASSERT_OK_AND_ASSIGN(const Graph graph, RandomGraph(seed, 8));
+    ASSERT_OK_AND_ASSIGN(const Graph graph, RandomGraph(seed, 8, /*control=*/seed % 2 == 0));
     ASSERT_OK_AND_ASSIGN(const Graph parsed, ParseGraph(ToString(graph)));
     ASSERT_EQ(ToString(parsed), ToString(graph)) << "seed " << seed;
   }

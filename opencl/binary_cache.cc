@@ -2,13 +2,18 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
+#include <map>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "weft/support/checksum.h"
 #include "weft/support/file.h"
 
 namespace weft::opencl {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr size_t kDigits = 16;
 
@@ -19,13 +24,26 @@ std::string Environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-}  // namespace
-
-std::string BinaryCache::DefaultFolder() {
+std::string DefaultFolder() {
   if (std::string folder = Environment("WEFT_CACHE_DIR"); !folder.empty()) return folder;
   if (const std::string xdg = Environment("XDG_CACHE_HOME"); !xdg.empty()) return xdg + "/weft";
   const std::string home = Environment("HOME");
   return home.empty() ? "" : home + "/.cache/weft";
+}
+
+// An entry, or what an interrupted write of one has left. The folder may hold other files.
+bool IsOurs(const std::string& name) {
+  return name.find_first_not_of("0123456789abcdef") == 2 * kDigits &&
+         name.substr(2 * kDigits, 4) == ".bin";
+}
+
+}  // namespace
+
+CacheOptions CacheOptions::FromEnvironment() {
+  CacheOptions options = {DefaultFolder()};
+  if (uint32_t megabytes = 0; absl::SimpleAtoi(Environment("WEFT_CACHE_LIMIT_MB"), &megabytes))
+    options.limit_bytes = int64_t{megabytes} << 20;
+  return options;
 }
 
 std::string BinaryCache::Key(absl::Span<const absl::string_view> parts) {
@@ -35,23 +53,44 @@ std::string BinaryCache::Key(absl::Span<const absl::string_view> parts) {
 }
 
 std::string BinaryCache::PathOf(const std::string& key) const {
-  return absl::StrCat(folder_, "/", key, ".bin");
+  return absl::StrCat(options_.folder, "/", key, ".bin");
 }
 
 std::optional<std::string> BinaryCache::Find(const std::string& key) const {
-  if (!enabled()) return std::nullopt;
+  if (options_.folder.empty()) return std::nullopt;
   const absl::StatusOr<SharedBytes> file = MapFile(PathOf(key));
   if (!file.ok() || file->view.size() <= kDigits) return std::nullopt;
   const absl::string_view binary = file->view.substr(kDigits);
   if (file->view.substr(0, kDigits) != Hex(Checksum({key, binary}))) return std::nullopt;
+  std::error_code ignored;
+  fs::last_write_time(PathOf(key), fs::file_time_type::clock::now(), ignored);
   return std::string(binary);
 }
 
 void BinaryCache::Store(const std::string& key, absl::string_view binary) const {
-  if (!enabled()) return;
+  if (options_.folder.empty() || std::ssize(binary) > options_.limit_bytes) return;
   std::error_code ignored;
-  std::filesystem::create_directories(folder_, ignored);
+  fs::create_directories(options_.folder, ignored);
   WriteFileAtomically(PathOf(key), {Hex(Checksum({key, binary})), binary}).IgnoreError();
+  Shrink();
+}
+
+void BinaryCache::Shrink() const {
+  std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> newest_first;
+  std::error_code error;
+  std::error_code ignored;
+  for (fs::directory_iterator entry(options_.folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (IsOurs(entry->path().filename()))
+      newest_first.emplace(entry->last_write_time(ignored), *entry);
+  }
+  int64_t total = 0;
+  for (const auto& [time, entry] : newest_first) {
+    const auto size = static_cast<int64_t>(entry.file_size(error));
+    if (error) continue;  // Another process has removed it.
+    total += size;
+    if (total > options_.limit_bytes) fs::remove(entry, ignored);
+  }
 }
 
 }  // namespace weft::opencl

@@ -7,6 +7,7 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "weft/opencl/device.h"
 
 namespace weft::opencl {
 
@@ -14,23 +15,19 @@ namespace weft::opencl {
 // error. Several processes may share a folder.
 class BinaryCache {
  public:
-  // WEFT_CACHE_DIR, or else "weft" in the XDG cache folder. Empty if there is no such folder.
-  static std::string DefaultFolder();
-
-  // An empty `folder` turns the cache off.
-  explicit BinaryCache(std::string folder) : folder_(std::move(folder)) {}
+  explicit BinaryCache(CacheOptions options) : options_(std::move(options)) {}
 
   // `parts` are everything that the binary depends on.
   static std::string Key(absl::Span<const absl::string_view> parts);
 
-  bool enabled() const { return !folder_.empty(); }
   std::optional<std::string> Find(const std::string& key) const;
   void Store(const std::string& key, absl::string_view binary) const;
 
  private:
   std::string PathOf(const std::string& key) const;
+  void Shrink() const;
 
-  std::string folder_;
+  CacheOptions options_;
 };
 
 }  // namespace weft::opencl

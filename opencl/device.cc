@@ -1,14 +1,20 @@
 #include "weft/opencl/device.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
+#include "weft/opencl/binary_cache.h"
+#include "weft/opencl/driver.h"
 #include "weft/support/status.h"
 
 namespace weft::opencl {
 
-absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info,
-                                                     const std::string& cache_folder) {
+absl::Status Kernel::SetBytes(int index, size_t size, const void* value) {
+  return ToStatus(driver_->clSetKernelArg(get(), index, size, value), "clSetKernelArg");
+}
+
+absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info, CacheOptions cache) {
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(info.platform_id), 0};
   cl_int code = CL_SUCCESS;
@@ -16,7 +22,55 @@ absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info,
       info.driver->clCreateContext(properties.data(), 1, &info.id, nullptr, nullptr, &code),
       info.driver->clReleaseContext);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateContext"), info.name));
-  return std::shared_ptr<Device>(new Device(info, std::move(context), cache_folder));
+  return std::shared_ptr<Device>(new Device(info, std::move(context), std::move(cache)));
+}
+
+absl::StatusOr<std::shared_ptr<Device>> Device::Open(absl::string_view selector,
+                                                     CacheOptions cache) {
+  WEFT_ASSIGN_OR_RETURN(const DeviceInfo info, FindDevice(selector));
+  return Open(info, std::move(cache));
+}
+
+absl::StatusOr<std::shared_ptr<Device>> Device::InContext(cl_context context, cl_device_id id,
+                                                          CacheOptions cache) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<DeviceInfo> devices, ListDevices());
+  const auto info = std::ranges::find(devices, id, &DeviceInfo::id);
+  if (info == devices.end()) {
+    return Invalid(
+        "the device is not one that Weft's OpenCL library lists; WEFT_OPENCL_LIBRARY names "
+        "another");
+  }
+  const Driver& cl = *info->driver;
+  std::vector<cl_device_id> members(devices.size());
+  WEFT_RETURN_IF_ERROR(ToStatus(
+      cl.clGetContextInfo(context, CL_CONTEXT_DEVICES, members.size() * sizeof(cl_device_id),
+                          static_cast<void*>(members.data()), nullptr),
+      "clGetContextInfo"));
+  if (std::ranges::count(members, id) == 0) return Invalid(info->name, " is not in the context");
+  WEFT_RETURN_IF_ERROR(ToStatus(cl.clRetainContext(context), "clRetainContext"));
+  return std::shared_ptr<Device>(
+      new Device(*info, {context, cl.clReleaseContext}, std::move(cache)));
+}
+
+absl::StatusOr<Buffer> Device::Share(cl_mem buffer, int64_t size) const {
+  const auto query = [&](cl_mem_info key, auto& value) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
+    return ToStatus(driver().clGetMemObjectInfo(buffer, key, sizeof(value),
+                                                static_cast<void*>(&value), nullptr),
+                    "clGetMemObjectInfo");
+  };
+  cl_context owner = nullptr;
+  cl_mem_object_type type = 0;
+  size_t held = 0;
+  WEFT_RETURN_IF_ERROR(query(CL_MEM_CONTEXT, owner));
+  WEFT_RETURN_IF_ERROR(query(CL_MEM_TYPE, type));
+  WEFT_RETURN_IF_ERROR(query(CL_MEM_SIZE, held));
+  if (owner != context() || type != CL_MEM_OBJECT_BUFFER)
+    return Invalid("the memory is not a buffer of the device's context");
+  if (held < static_cast<size_t>(size))
+    return Invalid("the buffer has ", held, " bytes, but ", size, " are needed");
+  WEFT_RETURN_IF_ERROR(ToStatus(driver().clRetainMemObject(buffer), "clRetainMemObject"));
+  return Buffer(buffer, driver().clReleaseMemObject);
 }
 
 absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
@@ -82,7 +136,7 @@ absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_vie
   const std::string key =
       BinaryCache::Key({source, options, info_.name, info_.driver_version, info_.platform_version});
   cl_int code = CL_SUCCESS;
-  if (const std::optional<std::string> binary = cache_.Find(key)) {
+  if (const std::optional<std::string> binary = BinaryCache(cache_).Find(key)) {
     const size_t size = binary->size();
     const auto* data = reinterpret_cast<const unsigned char*>(binary->data());
     Handle<cl_program> program(
@@ -105,7 +159,7 @@ absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_vie
 
 void Device::Cache(Module& module) const {
   const std::string cache_key = std::exchange(module.cache_key, "");
-  if (cache_key.empty() || !cache_.enabled()) return;
+  if (cache_key.empty() || cache_.folder.empty()) return;
   const auto query = [&](cl_program_info key, size_t size, void* value) {
     return driver().clGetProgramInfo(module.handle.get(), key, size, value, nullptr) == CL_SUCCESS;
   };
@@ -114,7 +168,7 @@ void Device::Cache(Module& module) const {
   std::string binary(size, '\0');
   char* data = binary.data();
   if (query(CL_PROGRAM_BINARIES, sizeof(data), static_cast<void*>(&data)))
-    cache_.Store(cache_key, binary);
+    BinaryCache(cache_).Store(cache_key, binary);
 }
 
 absl::StatusOr<Kernel> Device::CreateKernel(const Module& module, const std::string& name,

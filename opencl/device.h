@@ -7,28 +7,29 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "weft/opencl/binary_cache.h"
 #include "weft/opencl/device_info.h"
-#include "weft/opencl/driver.h"
+#include "weft/opencl/handle.h"
 
 namespace weft::opencl {
 
 // Its arguments are state, so one thread uses it at a time.
 class Kernel {
  public:
+  // Internal.
   Kernel(const Driver& driver, Handle<cl_kernel> handle)
       : driver_(&driver), handle_(std::move(handle)) {}
 
   // `T` is cl_mem or a scalar of the size that the kernel declares.
   template <typename T>
   absl::Status SetArgument(int index, const T& value) {
-    constexpr size_t kSize = sizeof(T);  // NOLINT(bugprone-sizeof-expression): of a handle.
-    return ToStatus(driver_->clSetKernelArg(get(), index, kSize, static_cast<const void*>(&value)),
-                    "clSetKernelArg");
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
+    return SetBytes(index, sizeof(T), static_cast<const void*>(&value));
   }
   cl_kernel get() const { return handle_.get(); }
 
  private:
+  absl::Status SetBytes(int index, size_t size, const void* value);
+
   const Driver* driver_;
   Handle<cl_kernel> handle_;
 };
@@ -53,6 +54,17 @@ struct Module {
   std::string cache_key;  // Empty if the binary is in the cache.
 };
 
+// Where built kernels are kept between processes. It only saves time: an entry that is damaged or
+// cannot be written is built again.
+struct CacheOptions {
+  // The folder is WEFT_CACHE_DIR, or else "weft" in the XDG cache folder, and the limit is
+  // WEFT_CACHE_LIMIT_MB if that is set.
+  static CacheOptions FromEnvironment();
+
+  std::string folder;                        // Empty for no cache.
+  int64_t limit_bytes = int64_t{512} << 20;  // The entries that were used longest ago go.
+};
+
 // Safe to use from several threads.
 class Device {
  public:
@@ -64,16 +76,26 @@ class Device {
   };
 
   static absl::StatusOr<std::shared_ptr<Device>> Open(
-      const DeviceInfo& info, const std::string& cache_folder = BinaryCache::DefaultFolder());
+      const DeviceInfo& info, CacheOptions cache = CacheOptions::FromEnvironment());
+  // The device that FindDevice gives.
+  static absl::StatusOr<std::shared_ptr<Device>> Open(
+      absl::string_view selector = "", CacheOptions cache = CacheOptions::FromEnvironment());
+  // Works in the application's own context, and holds a reference to it.
+  static absl::StatusOr<std::shared_ptr<Device>> InContext(
+      cl_context context, cl_device_id id, CacheOptions cache = CacheOptions::FromEnvironment());
 
   const DeviceInfo& info() const { return info_; }
-  const Driver& driver() const { return *info_.driver; }
+  const Driver& driver() const { return *info_.driver; }  // Internal.
   cl_context context() const { return context_.get(); }
   Counters counters() const { return {source_builds_, binary_builds_, allocations_}; }
 
   // `size` is at least 1. Some drivers report a lack of memory only at the first use.
   // A `mappable` buffer is in memory that the host can reach, where it and the device share any.
   absl::StatusOr<Buffer> Allocate(int64_t size, bool mappable = false);
+
+  // A reference to the application's own buffer, which must be of this context and hold `size`
+  // bytes.
+  absl::StatusOr<Buffer> Share(cl_mem buffer, int64_t size) const;
 
   // With a copy of `texels`, if they are given.
   absl::StatusOr<Buffer> CreateImage(const ImageShape& shape, const void* texels = nullptr);
@@ -91,8 +113,8 @@ class Device {
                                       int work_group_size) const;
 
  private:
-  Device(DeviceInfo info, Handle<cl_context> context, const std::string& cache_folder)
-      : info_(std::move(info)), context_(std::move(context)), cache_(cache_folder) {}
+  Device(DeviceInfo info, Handle<cl_context> context, CacheOptions cache)
+      : info_(std::move(info)), context_(std::move(context)), cache_(std::move(cache)) {}
 
   absl::StatusOr<Buffer> MakeImage(const ImageShape& shape, cl_mem buffer,
                                    const void* texels) const;
@@ -100,7 +122,7 @@ class Device {
 
   DeviceInfo info_;
   Handle<cl_context> context_;
-  BinaryCache cache_;
+  CacheOptions cache_;
   std::atomic<int64_t> source_builds_ = 0;
   std::atomic<int64_t> binary_builds_ = 0;
   std::atomic<int64_t> allocations_ = 0;

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "weft/opencl/driver.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 

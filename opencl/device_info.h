@@ -7,14 +7,14 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "weft/opencl/driver.h"
+#include "weft/opencl/handle.h"
 
 namespace weft::opencl {
 
 struct DeviceInfo {
   enum class Type : uint8_t { kCpu, kGpu, kOther };
 
-  const Driver* driver = nullptr;
+  const Driver* driver = nullptr;  // Internal.
   cl_platform_id platform_id = nullptr;
   cl_device_id id = nullptr;
 

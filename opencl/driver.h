@@ -1,14 +1,10 @@
 // Finds and loads the OpenCL library at run time, so that Weft starts on machines without one.
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-
 #include <string>
-#include <utility>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/string_view.h"
+#include "weft/opencl/handle.h"
 
 // Every entry point that Weft calls. All are in OpenCL 1.2.
 #define WEFT_OPENCL_FUNCTIONS(X) \
@@ -30,11 +26,14 @@
   X(clEnqueueWriteBuffer);       \
   X(clFinish);                   \
   X(clFlush);                    \
+  X(clGetCommandQueueInfo);      \
+  X(clGetContextInfo);           \
   X(clGetDeviceIDs);             \
   X(clGetDeviceInfo);            \
   X(clGetEventProfilingInfo);    \
   X(clGetImageInfo);             \
   X(clGetKernelWorkGroupInfo);   \
+  X(clGetMemObjectInfo);         \
   X(clGetPlatformIDs);           \
   X(clGetPlatformInfo);          \
   X(clGetProgramBuildInfo);      \
@@ -45,6 +44,9 @@
   X(clReleaseKernel);            \
   X(clReleaseMemObject);         \
   X(clReleaseProgram);           \
+  X(clRetainCommandQueue);       \
+  X(clRetainContext);            \
+  X(clRetainMemObject);          \
   X(clSetKernelArg)
 
 namespace weft::opencl {
@@ -60,9 +62,6 @@ absl::StatusOr<const Driver*> SystemDriver();
 // A library by name or path, which stays loaded.
 absl::StatusOr<Driver> LoadDriver(const std::string& library);
 
-// "<call> failed: CL_OUT_OF_RESOURCES", or OK for CL_SUCCESS.
-absl::Status ToStatus(cl_int code, absl::string_view call);
-
 // Asks for a string in OpenCL's two steps, with `query(size, data, size_out)`. Empty on failure.
 template <typename Query>
 std::string QueryString(Query query) {
@@ -72,33 +71,5 @@ std::string QueryString(Query query) {
   if (query(size, text.data(), nullptr) != CL_SUCCESS) return "";
   return text.substr(0, text.find('\0'));
 }
-
-// Owns one reference to an OpenCL object.
-template <typename T>
-class Handle {
- public:
-  using Release = cl_int(CL_API_CALL*)(T);
-
-  Handle() = default;
-  Handle(T object, Release release) : object_(object), release_(release) {}
-  Handle(Handle&& other) noexcept { *this = std::move(other); }
-  Handle& operator=(Handle&& other) noexcept {
-    std::swap(object_, other.object_);
-    std::swap(release_, other.release_);
-    return *this;
-  }
-  ~Handle() {
-    if (object_ != nullptr) release_(object_);
-  }
-
-  T get() const { return object_; }
-
- private:
-  T object_ = nullptr;
-  Release release_ = nullptr;
-};
-
-using Buffer = Handle<cl_mem>;
-using Event = Handle<cl_event>;
 
 }  // namespace weft::opencl

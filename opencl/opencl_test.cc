@@ -1,5 +1,7 @@
 #include <filesystem>
 
+#include "weft/opencl/binary_cache.h"
+#include "weft/opencl/driver.h"
 #include "weft/opencl/queue.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
@@ -70,7 +72,7 @@ TEST(DeviceTest, AFailedBuildHasTheLog) {
 TEST(DeviceTest, CachesBinariesAndRebuildsBadOnes) {
   const std::string folder = testing::TempDir() + "cache/nested";
   const auto source_builds = [&](const std::string& source) {
-    const std::shared_ptr<Device> device = Device::Open(TestDevice()->info(), folder).value();
+    const std::shared_ptr<Device> device = Device::Open(TestDevice()->info(), {folder}).value();
     Module module = device->Build(source).value();
     device->Cache(module);
     return device->counters().source_builds;
@@ -81,7 +83,7 @@ TEST(DeviceTest, CachesBinariesAndRebuildsBadOnes) {
   std::filesystem::resize_file(entry, std::filesystem::file_size(entry) - 1);
   EXPECT_EQ(source_builds(kSource), 1);
   EXPECT_EQ(source_builds(kSource), 0);
-  BinaryCache(folder).Store(entry.stem(), "whole, but not what the driver wants");
+  BinaryCache({folder}).Store(entry.stem(), "whole, but not what the driver wants");
   EXPECT_EQ(source_builds(kSource), 1);
   EXPECT_EQ(source_builds(kSource + std::string("\n")), 1);
 }

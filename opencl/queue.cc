@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 
+#include "weft/opencl/driver.h"
 #include "weft/support/status.h"
 
 namespace weft::opencl {
@@ -26,6 +27,37 @@ absl::StatusOr<Queue> Queue::Create(const Device& device, bool profiling) {
       driver.clReleaseCommandQueue);
   WEFT_RETURN_IF_ERROR(ToStatus(code, "clCreateCommandQueue"));
   return Queue(driver, std::move(handle));
+}
+
+absl::StatusOr<Queue> Queue::Share(const Device& device, cl_command_queue queue) {
+  const Driver& driver = device.driver();
+  const auto query = [&](cl_command_queue_info key, auto& value) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
+    return ToStatus(driver.clGetCommandQueueInfo(queue, key, sizeof(value),
+                                                 static_cast<void*>(&value), nullptr),
+                    "clGetCommandQueueInfo");
+  };
+  cl_context context = nullptr;
+  cl_device_id id = nullptr;
+  cl_command_queue_properties properties = 0;
+  WEFT_RETURN_IF_ERROR(query(CL_QUEUE_CONTEXT, context));
+  WEFT_RETURN_IF_ERROR(query(CL_QUEUE_DEVICE, id));
+  WEFT_RETURN_IF_ERROR(query(CL_QUEUE_PROPERTIES, properties));
+  if (context != device.context() || id != device.info().id)
+    return Invalid("the queue is for another context or device");
+  if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+    return Invalid("the queue is out of order");
+  WEFT_RETURN_IF_ERROR(ToStatus(driver.clRetainCommandQueue(queue), "clRetainCommandQueue"));
+  return Queue(driver, {queue, driver.clReleaseCommandQueue});
+}
+
+absl::Status Queue::Flush() { return ToStatus(driver_->clFlush(handle_.get()), "clFlush"); }
+
+absl::Status Queue::Finish() {
+  absl::Status status = ToStatus(driver_->clFinish(handle_.get()), "clFinish");
+  // The caller is about to free host memory that commands use.
+  if (status.ok() || driver_->clFinish(handle_.get()) == CL_SUCCESS) return status;
+  return absl::UnavailableError(absl::StrCat("the device is lost: ", status.message()));
 }
 
 absl::Status Queue::Write(cl_mem buffer, int64_t offset, absl::string_view bytes) {
@@ -50,9 +82,12 @@ absl::Status Queue::WithMapping(cl_mem buffer, cl_map_flags flags, int64_t offse
                                              nullptr, nullptr, &code);
   WEFT_RETURN_IF_ERROR(ToStatus(code, "clEnqueueMapBuffer"));
   use(mapped);
-  return ToStatus(
-      driver_->clEnqueueUnmapMemObject(handle_.get(), buffer, mapped, 0, nullptr, nullptr),
-      "clEnqueueUnmapMemObject");
+  const auto unmap = [&] {
+    return driver_->clEnqueueUnmapMemObject(handle_.get(), buffer, mapped, 0, nullptr, nullptr);
+  };
+  code = unmap();
+  if (code != CL_SUCCESS) unmap();  // No later kernel may use a buffer that is mapped.
+  return ToStatus(code, "clEnqueueUnmapMemObject");
 }
 
 absl::Status Queue::WriteMapped(cl_mem buffer, int64_t offset, absl::string_view bytes) {

@@ -11,8 +11,8 @@
 
 namespace weft::opencl {
 
-// The 2-D global size that covers `work_items` with at least one whole work-group. Neither side
-// reaches 65,535: PoCL builds a kernel again when one first does.
+// Internal. The 2-D global size that covers `work_items` with at least one whole work-group.
+// Neither side reaches 65,535: PoCL builds a kernel again when one first does.
 std::array<size_t, 2> GlobalSize(int64_t work_items, int work_group_size);
 
 // One thread uses a queue at a time. Commands return at once: host memory that they are given must
@@ -20,23 +20,29 @@ std::array<size_t, 2> GlobalSize(int64_t work_items, int work_group_size);
 class Queue {
  public:
   static absl::StatusOr<Queue> Create(const Device& device, bool profiling = false);
+  // Holds a reference to the application's own queue, which must be in order, and for `device`.
+  static absl::StatusOr<Queue> Share(const Device& device, cl_command_queue queue);
 
   absl::Status Write(cl_mem buffer, int64_t offset, absl::string_view bytes);
   absl::Status Read(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
   // These wait for earlier commands, and copy on the caller's thread, through a mapping.
   absl::Status WriteMapped(cl_mem buffer, int64_t offset, absl::string_view bytes);
   absl::Status ReadMapped(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
-  // For a CPU driver's buffer that has not been written yet: asks the system for huge pages, with
-  // which streaming through it misses the TLB less.
+  // Internal. For a CPU driver's buffer that has not been written yet: asks the system for huge
+  // pages, with which streaming through it misses the TLB less.
   absl::Status PreferHugePages(cl_mem buffer, int64_t size);
   absl::Status Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset, int64_t size);
   absl::Status Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte);
   absl::Status FillImage(cl_mem image, float value);
-  // On a profiling queue, `event` can time the launch.
+  // Work-items are numbered across a 2-D range, as get_global_id(1) * get_global_size(0) +
+  // get_global_id(0), and there may be more than `work_items`. On a profiling queue, `event` can
+  // time the launch.
   absl::Status Launch(const Kernel& kernel, int64_t work_items, int work_group_size,
                       Event* event = nullptr);
-  absl::Status Flush() { return ToStatus(driver_->clFlush(handle_.get()), "clFlush"); }
-  absl::Status Finish() { return ToStatus(driver_->clFinish(handle_.get()), "clFinish"); }
+  absl::Status Flush();
+  // After an error with the code kUnavailable the device is lost, and commands may still be
+  // running.
+  absl::Status Finish();
 
   // Of a launch that has finished.
   absl::StatusOr<double> Milliseconds(const Event& event) const;

@@ -8,6 +8,8 @@
 #include "weft/planner/concrete.h"
 #include "weft/planner/order_search.h"
 #include "weft/planner/samples.h"
+#include "weft/planner/stacking.h"
+#include "weft/symbolic/arithmetic.h"
 
 namespace weft::planner {
 namespace {

@@ -7,6 +7,7 @@
 #include "weft/planner/walk.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/arithmetic.h"
 
 namespace weft::planner {
 

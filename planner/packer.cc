@@ -7,6 +7,7 @@
 #include "weft/planner/concrete.h"
 #include "weft/planner/skyline_search.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/arithmetic.h"
 
 namespace weft::planner {
 namespace {

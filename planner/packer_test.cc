@@ -5,6 +5,7 @@
 #include <random>
 
 #include "weft/planner/validator.h"
+#include "weft/symbolic/arithmetic.h"
 #include "weft/testing/status_matchers.h"
 
 namespace weft::planner {

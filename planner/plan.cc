@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "weft/planner/concrete.h"
+#include "weft/planner/stacking.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -37,7 +38,7 @@ absl::StatusOr<Placer> Placer::Create(const Plan& plan) {
     std::vector<int> sorted = order;
     std::ranges::sort(sorted);
     if (sorted != all) return Invalid("an order of the plan does not list each block once");
-    placer.stackings_.emplace_back(plan.blocks, order);
+    placer.stackings_.push_back(std::make_shared<Stacking>(plan.blocks, order));
   }
   placer.plan_ = plan;
   placer.scopes_ = ByScope(plan.blocks);
@@ -57,8 +58,8 @@ absl::StatusOr<Placement> Placer::Place(const Bindings& dims, int64_t part_size)
   Placement placement;
   std::vector<int64_t> lowest(blocks.size());
   std::vector<int64_t> offsets;
-  for (const Stacking& stacking : stackings_) {
-    stacking.Offsets(sizes, part_size, offsets);
+  for (const auto& stacking : stackings_) {
+    stacking->Offsets(sizes, part_size, offsets);
     for (const auto& [scope, members] : scopes_) {
       int64_t height = 0;
       for (const int i : members) height = std::max(height, offsets[i] + sizes[i]);

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "weft/planner/problem.h"
-#include "weft/planner/stacking.h"
 #include "weft/symbolic/evaluator.h"
 
 namespace weft::planner {
@@ -31,6 +31,8 @@ struct Placement {
   int64_t total() const;
 };
 
+class Stacking;
+
 // A plan made ready to evaluate in time linear in its blocks. Place may be called from several
 // threads.
 class Placer {
@@ -47,7 +49,7 @@ class Placer {
   Plan plan_;
   Evaluator sizes_;
   std::map<int, std::vector<int>> scopes_;
-  std::vector<Stacking> stackings_;
+  std::vector<std::shared_ptr<const Stacking>> stackings_;
 };
 
 }  // namespace weft::planner

@@ -17,6 +17,7 @@ enum class Strategy : uint8_t {
   kNone,    // Nothing is reused; for debugging.
 };
 
+// Internal.
 inline constexpr std::array<std::pair<const char*, Strategy>, 3> kStrategies = {
     {{"arena", Strategy::kArena}, {"tokens", Strategy::kTokens}, {"none", Strategy::kNone}}};
 

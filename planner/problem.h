@@ -29,6 +29,7 @@ struct Problem {
   Facts facts;
 };
 
+// Internal.
 std::vector<Expr> SizesOf(const std::vector<Buffer>& buffers);
 
 // Names the first buffer whose life, alignment or size makes no sense.

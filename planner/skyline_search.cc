@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "weft/planner/walk.h"
+#include "weft/symbolic/arithmetic.h"
 
 namespace weft::planner {
 namespace {

@@ -4,6 +4,8 @@
 #include <iterator>
 #include <map>
 
+#include "weft/symbolic/arithmetic.h"
+
 namespace weft::planner {
 
 Stacking::Stacking(absl::Span<const Buffer> blocks, absl::Span<const int> order) {

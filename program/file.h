@@ -11,6 +11,8 @@ namespace weft {
 // Atomic, and the same program always gives the same bytes.
 absl::Status WriteProgram(const Program& program, const std::string& path);
 
+absl::StatusOr<std::string> SerializeProgram(const Program& program);
+
 bool LooksLikeProgram(absl::string_view bytes);
 
 // Verifies the checksum. The weights share `file`.

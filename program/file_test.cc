@@ -1,5 +1,6 @@
 #include "weft/program/file.h"
 
+#include "weft/support/file.h"
 #include "weft/testing/status_matchers.h"
 
 namespace weft {

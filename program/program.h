@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "weft/planner/plan.h"
 #include "weft/program/control.h"
-#include "weft/support/file.h"
+#include "weft/support/shared_bytes.h"
 #include "weft/symbolic/signature.h"
 #include "weft/tensor/dtype.h"
 

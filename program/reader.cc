@@ -7,7 +7,9 @@
 #include "weft/program/file.h"
 #include "weft/program/preamble.h"
 #include "weft/support/checksum.h"
+#include "weft/support/file.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/arithmetic.h"
 #include "weft/symbolic/text.h"
 
 namespace weft {

@@ -1,11 +1,15 @@
 #include <cstddef>
 #include <map>
 
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_join.h"
 #include "program/program.pb.h"
 #include "weft/program/file.h"
 #include "weft/program/preamble.h"
 #include "weft/support/checksum.h"
+#include "weft/support/file.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/arithmetic.h"
 #include "weft/symbolic/text.h"
 
 namespace weft {
@@ -143,9 +147,9 @@ absl::string_view Padding(size_t size, int64_t alignment) {
   return {kZeros.data(), (alignment - size % alignment) % alignment};
 }
 
-}  // namespace
+using Pieces = absl::Span<const absl::string_view>;
 
-absl::Status WriteProgram(const Program& program, const std::string& path) {
+absl::Status WithPieces(const Program& program, absl::FunctionRef<absl::Status(Pieces)> use) {
   WEFT_RETURN_IF_ERROR(Validate(program));
   WeightList weights;
   const std::string header = HeaderWriter().Write(program, weights).SerializeAsString();
@@ -161,7 +165,22 @@ absl::Status WriteProgram(const Program& program, const std::string& path) {
   for (const absl::string_view bytes : weights.pieces)
     pieces.insert(pieces.end(), {bytes, Padding(bytes.size(), Program::kAlignment)});
   preamble.checksum = Checksum(absl::MakeConstSpan(pieces).subspan(1));
-  return WriteFileAtomically(path, pieces);
+  return use(pieces);
+}
+
+}  // namespace
+
+absl::Status WriteProgram(const Program& program, const std::string& path) {
+  return WithPieces(program, [&](Pieces pieces) { return WriteFileAtomically(path, pieces); });
+}
+
+absl::StatusOr<std::string> SerializeProgram(const Program& program) {
+  std::string bytes;
+  WEFT_RETURN_IF_ERROR(WithPieces(program, [&](Pieces pieces) {
+    bytes = absl::StrJoin(pieces, "");
+    return absl::OkStatus();
+  }));
+  return bytes;
 }
 
 }  // namespace weft

@@ -13,9 +13,11 @@ namespace weft {
 
 class Controller {
  public:
-  using FindLauncher = std::function<absl::StatusOr<Launcher*>(const Model&, const Bindings&)>;
+  using FindLauncher =
+      std::function<absl::StatusOr<Launcher*>(const LoadedProgram&, const Bindings&)>;
 
-  Controller(const Model& model, Workspace& workspace, FindLauncher find_launcher, Bindings dims)
+  Controller(const LoadedProgram& model, Workspace& workspace, FindLauncher find_launcher,
+             Bindings dims)
       : model_(model),
         workspace_(workspace),
         find_launcher_(std::move(find_launcher)),
@@ -42,7 +44,7 @@ class Controller {
   absl::Status Stack(const Instruction& instruction);
   absl::Status Bind(const Instruction& instruction, const Dims& values);
 
-  const Model& model_;
+  const LoadedProgram& model_;
   Workspace& workspace_;
   FindLauncher find_launcher_;
   Bindings symbols_;

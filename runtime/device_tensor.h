@@ -3,24 +3,27 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "weft/opencl/queue.h"
+#include "weft/opencl/device.h"
 #include "weft/tensor/host_tensor.h"
 
 namespace weft {
 
 class TensorPool;
 
-// Dense and row-major. It never changes, copies share its memory, and any thread may use it. It may
-// outlive the session that made it.
+// Dense and row-major. Weft never changes it, copies share its memory, and any thread may use it.
+// It may outlive the session that made it.
 class DeviceTensor {
  public:
+  // Over the start of the application's own buffer, to which it holds a reference. The application
+  // may write new elements there between runs.
+  static absl::StatusOr<DeviceTensor> Over(const std::shared_ptr<opencl::Device>& device,
+                                           cl_mem buffer, DType dtype, Dims dims);
+
   DType dtype() const { return dtype_; }
   const Dims& dims() const { return dims_; }
   const opencl::Device& device() const;
@@ -28,7 +31,9 @@ class DeviceTensor {
   cl_mem buffer() const { return buffer_ != nullptr ? buffer_->get() : nullptr; }
 
   absl::StatusOr<HostTensor> Read() const;
-  // The same memory, with a first dim of at most `count`.
+  // Copies the elements into the application's own buffer, from byte `offset`, and waits for that.
+  absl::Status CopyTo(cl_mem buffer, int64_t offset = 0) const;
+  // Internal. The same memory, with a first dim of at most `count`.
   DeviceTensor FirstRows(int64_t count) const;
 
  private:
@@ -53,34 +58,5 @@ inline const Dims& DimsOf(const AnyTensor& tensor) {
   return std::visit([](const auto& t) -> const Dims& { return t.dims(); }, tensor);
 }
 absl::StatusOr<HostTensor> ToHost(const AnyTensor& tensor);
-
-// Makes device tensors for one queue, and uses their memory again when they are gone.
-class TensorPool : public std::enable_shared_from_this<TensorPool> {
- public:
-  explicit TensorPool(std::shared_ptr<opencl::Device> device) : device_(std::move(device)) {}
-
-  // The elements are for the caller to write.
-  absl::StatusOr<DeviceTensor> Allocate(DType dtype, Dims dims);
-  // Frees the memory that no tensor holds.
-  void Trim();
-
- private:
-  friend class DeviceTensor;
-
-  struct Spare {
-    opencl::Buffer buffer;
-    int64_t size = 0;
-  };
-
-  absl::StatusOr<Spare> Take(int64_t size);
-
-  std::shared_ptr<opencl::Device> device_;
-  std::mutex mutex_;
-  std::vector<Spare> spares_;
-  int64_t held_ = 0;       // By tensors, in bytes.
-  int64_t most_held_ = 0;  // Since the last trim.
-  std::mutex reader_mutex_;
-  std::optional<opencl::Queue> reader_;
-};
 
 }  // namespace weft

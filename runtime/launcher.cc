@@ -12,7 +12,7 @@ namespace weft {
 
 using Role = Program::Role;
 
-absl::StatusOr<Launcher> Launcher::Create(const Model& model, Workspace& workspace) {
+absl::StatusOr<Launcher> Launcher::Create(const LoadedProgram& model, Workspace& workspace) {
   const Program& program = model.program();
   Launcher launcher(model, workspace);
   launcher.is_used_.resize(program.tensors.size());

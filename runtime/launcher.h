@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "weft/runtime/images.h"
-#include "weft/runtime/model.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/runtime/workspace.h"
 
 namespace weft {
@@ -18,7 +18,7 @@ enum class Destination : uint8_t { kHost, kDevice };
 class Launcher {
  public:
   // `model` and `workspace` outlive the result.
-  static absl::StatusOr<Launcher> Create(const Model& model, Workspace& workspace);
+  static absl::StatusOr<Launcher> Create(const LoadedProgram& model, Workspace& workspace);
 
   bool IsPreparedFor(const Bindings& dims) const { return geometry_ && geometry_->dims == dims; }
   // Allocates the activations. With `ports`, also the inputs and outputs of a run from host to
@@ -33,7 +33,7 @@ class Launcher {
   void Trim();
 
  private:
-  Launcher(const Model& model, Workspace& workspace)
+  Launcher(const LoadedProgram& model, Workspace& workspace)
       : model_(&model), workspace_(&workspace), images_(model.device()) {}
 
   absl::Status PlaceActivations();
@@ -44,7 +44,7 @@ class Launcher {
   absl::Status Launch();
   absl::Status Poison(int64_t step);
 
-  const Model* model_;
+  const LoadedProgram* model_;
   Workspace* workspace_;
   // One for each step, so that arguments are set only when they change.
   std::vector<opencl::Kernel> kernels_;

@@ -1,5 +1,6 @@
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/runtime/session.h"
 #include "weft/tensor/compare.h"
 #include "weft/testing/device.h"
@@ -60,8 +61,8 @@ TEST(MemoryTest, TheArenaAndTheWeightsSplitAtTheLargestAllocation) {
   opencl::DeviceInfo small = TestDevice()->info();
   small.max_allocation = 20000;
   ASSERT_OK_AND_ASSIGN(Session session, StartSession(CompileText(kChain).value(),
-                                                     opencl::Device::Open(small, "").value()));
-  EXPECT_GT(session.model().weights().value()->bytes(), small.max_allocation);
+                                                     opencl::Device::Open(small, {}).value()));
+  EXPECT_GT(session.model().loaded().weights().value()->bytes(), small.max_allocation);
   for (const int64_t n : {1, 30, 78, 41}) EXPECT_OK(RunAndCompare(session, n)) << n;
   EXPECT_GT(session.memory().arena_bytes, 2 * small.max_allocation);
   EXPECT_THAT(RunAndCompare(session, 79),

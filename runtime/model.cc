@@ -1,158 +1,58 @@
 #include "weft/runtime/model.h"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 #include <utility>
 
-#include "weft/opencl/queue.h"
-#include "weft/runtime/arguments.h"
-#include "weft/runtime/images.h"
+#include "weft/program/file.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/status.h"
 
 namespace weft {
 namespace {
 
-bool Fits(const opencl::DeviceInfo& device, DType dtype, ImageSides sides) {
-  const opencl::ImageShape shape = ShapeOf(dtype, sides);
-  return shape.height <= device.max_image_height && shape.width <= device.max_image_width &&
-         shape.height * shape.RowBytes(device.image_pitch_alignment) <= device.max_allocation;
-}
-
-// Whether the device can run the program's textures at any dims at all.
-bool TakesTextures(const opencl::DeviceInfo& device, const Program& program) {
-  const auto is_texture = [&](int tensor) { return program.tensors[tensor].is_texture(); };
-  return device.images &&
-         std::ranges::all_of(program.steps,
-                             [&](const Program::Step& step) {
-                               return std::count_if(step.tensors.begin() + 1, step.tensors.end(),
-                                                    is_texture) <= device.max_read_images;
-                             }) &&
-         std::ranges::all_of(program.tensors, [&](const Program::Tensor& tensor) {
-           return !tensor.is_texture() || Fits(device, tensor.dtype,
-                                               {tensor.height.AsConstant().value_or(1),
-                                                tensor.width.AsConstant().value_or(1)});
-         });
+std::vector<Port> Describe(const Program& program, const std::vector<Program::Port>& ports) {
+  std::vector<Port> described;
+  for (const Program::Port& port : ports)
+    described.push_back({port.name, program.tensors[port.tensor].dtype, port.shape});
+  return described;
 }
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Model>> Model::Load(std::shared_ptr<opencl::Device> device,
-                                                         Program program) {
-  WEFT_RETURN_IF_ERROR(Validate(program));
-  std::vector<Program> regions = std::exchange(program.regions, {});
-  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<Model> model, LoadPart(device, std::move(program), {}));
-  for (const Instruction& instruction : model->program_.control)
-    model->instruction_values_.emplace_back(instruction.values);
-  std::vector<const Model*> earlier;
-  for (Program& region : regions) {
-    WEFT_ASSIGN_OR_RETURN(model->regions_.emplace_back(),
-                          LoadPart(device, std::move(region), earlier));
-    if (model->regions_.back()->weights_->bytes() > 0)
-      earlier.push_back(model->regions_.back().get());
-  }
-  return model;
+Model::Model(std::unique_ptr<const LoadedProgram> loaded)
+    : loaded_(std::move(loaded)),
+      inputs_(Describe(program(), program().inputs)),
+      outputs_(Describe(program(), program().outputs)) {}
+
+Model::~Model() = default;
+
+absl::StatusOr<std::shared_ptr<const Model>> Model::Load(
+    const std::shared_ptr<opencl::Device>& device, Program program) {
+  WEFT_ASSIGN_OR_RETURN(auto loaded, LoadedProgram::Load(device, std::move(program)));
+  return std::shared_ptr<const Model>(new Model(std::move(loaded)));
 }
 
-absl::StatusOr<std::unique_ptr<Model>> Model::LoadPart(
-    const std::shared_ptr<opencl::Device>& device, Program program,
-    const std::vector<const Model*>& lenders) {
-  if (program.needs_fp64 && !device->info().fp64) {
-    return Unsupported("the model computes in float64, which ", device->info().name, " lacks");
-  }
-  std::vector<Program> fallback = std::exchange(program.fallback, {});
-  if (!fallback.empty() && !TakesTextures(device->info(), program))
-    return LoadPart(device, std::move(fallback[0]), lenders);
-
-  std::unique_ptr<Model> model(new Model(device, std::move(program), lenders));
-  WEFT_RETURN_IF_ERROR(model->weights().status());
-  WEFT_RETURN_IF_ERROR(model->Build(/*launch=*/true));
-  for (Program::Tensor& tensor : model->program_.tensors) tensor.data = {};
-  if (!fallback.empty()) {
-    model->fallback_.reset(new Model(device, std::move(fallback[0]), lenders));
-    model->fallback_->lenders_.push_back(model.get());
-    WEFT_RETURN_IF_ERROR(model->fallback_->Build(/*launch=*/false));
-  }
-  return model;
+absl::StatusOr<std::shared_ptr<const Model>> Model::LoadFile(
+    const std::shared_ptr<opencl::Device>& device, const std::string& path) {
+  WEFT_ASSIGN_OR_RETURN(Program program, ReadProgram(path));
+  return Annotate(Load(device, std::move(program)), path);
 }
 
-absl::StatusOr<const Weights*> Model::weights() const {
-  const std::lock_guard lock(mutex_);
-  if (!weights_) {
-    std::vector<const Weights*> shared;
-    for (const Model* lender : lenders_) shared.push_back(&*lender->weights_);
-    WEFT_ASSIGN_OR_RETURN(weights_, Weights::Upload(*device_, program_, shared));
+absl::StatusOr<std::shared_ptr<const Model>> Model::LoadBytes(
+    const std::shared_ptr<opencl::Device>& device, absl::string_view bytes) {
+  WEFT_ASSIGN_OR_RETURN(Program program, ParseProgram({bytes, nullptr}));
+  // A fallback's weights go to the device only when a shape needs them.
+  if (std::ranges::any_of(PartsOf(program), [](const Program& p) { return !p.fallback.empty(); })) {
+    WEFT_ASSIGN_OR_RETURN(program, ParseProgram(SharedBytes::FromString(std::string(bytes))));
   }
-  return &*weights_;
+  return Load(device, std::move(program));
 }
 
-absl::Status Model::Build(bool launch) {
-  WEFT_ASSIGN_OR_RETURN(solver_, GeometrySolver::Create(program_));
-  if (program_.steps.empty()) return absl::OkStatus();
-  WEFT_ASSIGN_OR_RETURN(module_,
-                        device_->Build(SourceOf(program_),
-                                       device_->info().fp16 ? Program::kHalfArithmeticOption : ""));
-  if (launch) WEFT_RETURN_IF_ERROR(LaunchEachKernel());
-  if (device_->info().type != opencl::DeviceInfo::Type::kCpu) device_->Cache(module_);
-  return absl::OkStatus();
-}
-
-absl::Status Model::LaunchEachKernel() const {
-  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(*device_));
-  WEFT_ASSIGN_OR_RETURN(const opencl::Buffer unused, device_->Allocate(Program::kAlignment));
-  // One stands in for the images that are written, and one for those that are read.
-  std::array<opencl::Buffer, 2> images;
-  for (opencl::Buffer& image : images) {
-    if (std::ranges::none_of(program_.tensors, &Program::Tensor::is_texture)) break;
-    WEFT_ASSIGN_OR_RETURN(image, device_->CreateImage({1, 1}));
-  }
-  std::vector<DeviceAddress> nowhere(program_.tensors.size());
-  std::vector<bool> launched(program_.kernels.size(), false);
-  for (const Program::Step& step : program_.steps) {
-    if (launched[step.kernel]) continue;
-    launched[step.kernel] = true;
-    for (const int tensor : step.tensors) {
-      if (program_.tensors[tensor].is_texture())
-        nowhere[tensor].buffer = images[tensor == step.tensors[0] ? 0 : 1].get();
-    }
-    WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, CreateKernel(step));
-    const Geometry::Launch no_work = {std::vector<int32_t>(step.scalars.size(), 1), 0};
-    WEFT_RETURN_IF_ERROR(SetArguments(kernel, program_, step, nowhere, no_work, unused.get(), 0));
-    WEFT_RETURN_IF_ERROR(queue.Launch(kernel, 0, program_.kernels[step.kernel].work_group_size));
-  }
-  return queue.Finish();
-}
-
-absl::StatusOr<opencl::Kernel> Model::CreateKernel(const Program::Step& step) const {
-  const Program::Kernel& kernel = program_.kernels[step.kernel];
-  return device_->CreateKernel(module_, kernel.name, kernel.work_group_size);
-}
-
-const Model& Model::At(const Bindings& dims) const {
-  if (fallback_ == nullptr) return *this;
-  // Dims that cannot be evaluated fail either way.
-  const std::vector<ImageSides> images = solver_.Images(dims).value_or(std::vector<ImageSides>());
-  for (size_t i = 0; i < images.size(); ++i) {
-    if (!Fits(device_->info(), program_.images[i].dtype, images[i])) return *fallback_;
-  }
-  return *this;
-}
+opencl::Device& Model::device() const { return loaded_->device(); }
+const Program& Model::program() const { return loaded_->program(); }
 
 absl::StatusOr<MemoryUse> Model::MemoryAt(const Bindings& dims) const {
-  WEFT_RETURN_IF_ERROR(CheckDims(program_, dims));
-  if (program_.control.empty()) return At(dims).OwnMemoryAt(dims);
-  MemoryUse most;
-  for (const auto& region : regions_)
-    most.arena_bytes = std::max(
-        most.arena_bytes, region->At(dims).OwnMemoryAt(dims).value_or(MemoryUse()).arena_bytes);
-  return most;
-}
-
-absl::StatusOr<MemoryUse> Model::OwnMemoryAt(const Bindings& dims) const {
-  WEFT_ASSIGN_OR_RETURN(const Geometry geometry, GeometryAt(dims));
-  const std::vector<int64_t> images = ImagePool::Needs(device_->info(), program_, geometry);
-  return MemoryUse{std::accumulate(images.begin(), images.end(), geometry.arena_bytes),
-                   geometry.port_bytes};
+  return loaded_->MemoryAt(dims);
 }
 
 }  // namespace weft

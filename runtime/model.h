@@ -1,17 +1,28 @@
-// A program that has been loaded on a device.
+// A compiled model on a device.
 #pragma once
 
+#include <cstdint>
 #include <memory>
-#include <mutex>
-#include <optional>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "weft/opencl/device.h"
-#include "weft/program/program.h"
-#include "weft/runtime/geometry.h"
-#include "weft/runtime/weights.h"
+#include "weft/symbolic/evaluator.h"
+#include "weft/tensor/dtype.h"
 
 namespace weft {
+
+class LoadedProgram;
+struct Program;
+
+// An input or an output.
+struct Port {
+  std::string name;
+  DType dtype = DType::kF32;
+  std::vector<Expr> shape;  // Over the inputs' named dims, and sizes that depend on data.
+};
 
 // A session's device memory, in bytes.
 struct MemoryUse {
@@ -24,62 +35,35 @@ struct MemoryUse {
 // Holds the built kernels and the weights. Any number of sessions, on any threads, can share it.
 class Model {
  public:
-  // Builds every kernel and launches it once, so that no run waits for the driver's compiler. The
-  // host's copy of the weights is let go. A texture program's fallback is built too, but its own
-  // weights go to the device only when a shape needs it.
-  static absl::StatusOr<std::shared_ptr<const Model>> Load(std::shared_ptr<opencl::Device> device,
-                                                           Program program);
+  // These take a .weft file. They build every kernel, so that no run waits for the driver's
+  // compiler. `bytes` may be freed afterwards.
+  static absl::StatusOr<std::shared_ptr<const Model>> LoadFile(
+      const std::shared_ptr<opencl::Device>& device, const std::string& path);
+  static absl::StatusOr<std::shared_ptr<const Model>> LoadBytes(
+      const std::shared_ptr<opencl::Device>& device, absl::string_view bytes);
 
-  Model(const Model&) = delete;
-  Model& operator=(const Model&) = delete;
-  // A CPU driver takes as long to hand over its binary as to build it, so that is cached only now.
-  ~Model() { device_->Cache(module_); }
+  ~Model();
 
-  const Program& program() const { return program_; }
-  opencl::Device& device() const { return *device_; }
-  // The model whose steps run at `dims`: this one or, if an image would not fit, its fallback.
-  const Model& At(const Bindings& dims) const;
-  // What a session needs to run at `dims`. It allocates nothing. Of a program with control, it is
-  // the largest arena among the regions whose sizes follow from `dims`.
+  const std::vector<Port>& inputs() const { return inputs_; }
+  const std::vector<Port>& outputs() const { return outputs_; }
+  opencl::Device& device() const;
+  // What a session needs to run at `dims`. It allocates nothing. Of a model with control flow, it
+  // is the largest arena among the regions whose sizes follow from `dims`.
   absl::StatusOr<MemoryUse> MemoryAt(const Bindings& dims) const;
-  // A loaded program's regions are models of their own.
-  const Model& region(int i) const { return *regions_[i]; }
-  int region_count() const { return static_cast<int>(regions_.size()); }
-  absl::StatusOr<Dims> InstructionValues(size_t at, const Bindings& symbols) const {
-    return instruction_values_[at].Evaluate(symbols);
-  }
-  // Uploads them if need be.
-  absl::StatusOr<const Weights*> weights() const;
+
+  // The rest is internal.
+
+  static absl::StatusOr<std::shared_ptr<const Model>> Load(
+      const std::shared_ptr<opencl::Device>& device, Program program);
+  const LoadedProgram& loaded() const { return *loaded_; }
+  const Program& program() const;
 
  private:
-  friend class Launcher;
-  friend class Session;
+  explicit Model(std::unique_ptr<const LoadedProgram> loaded);
 
-  Model(std::shared_ptr<opencl::Device> device, Program program, std::vector<const Model*> lenders)
-      : device_(std::move(device)), program_(std::move(program)), lenders_(std::move(lenders)) {}
-
-  static absl::StatusOr<std::unique_ptr<Model>> LoadPart(
-      const std::shared_ptr<opencl::Device>& device, Program program,
-      const std::vector<const Model*>& lenders);
-
-  absl::Status Build(bool launch);
-  absl::Status LaunchEachKernel() const;
-  absl::StatusOr<MemoryUse> OwnMemoryAt(const Bindings& dims) const;
-  absl::StatusOr<opencl::Kernel> CreateKernel(const Program::Step& step) const;
-  absl::StatusOr<Geometry> GeometryAt(const Bindings& dims) const {
-    return solver_.Solve(program_, dims, PartSize(device_->info()));
-  }
-
-  std::shared_ptr<opencl::Device> device_;
-  Program program_;
-  std::vector<const Model*> lenders_;  // Of weights.
-  GeometrySolver solver_;
-  opencl::Module module_;
-  std::unique_ptr<Model> fallback_;
-  std::vector<std::unique_ptr<Model>> regions_;
-  std::vector<Evaluator> instruction_values_;
-  mutable std::mutex mutex_;
-  mutable std::optional<Weights> weights_;  // Set once, under the mutex.
+  std::unique_ptr<const LoadedProgram> loaded_;
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
 };
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #include "weft/runtime/session.h"
 
 #include <functional>
+#include <type_traits>
 #include <utility>
 
 #include "weft/runtime/controller.h"
@@ -9,91 +10,108 @@
 #include "weft/support/status.h"
 
 namespace weft {
-namespace {
 
-template <typename T>
-std::vector<T> Unwrap(std::vector<AnyTensor> tensors) {
-  std::vector<T> unwrapped;
-  unwrapped.reserve(tensors.size());
-  for (AnyTensor& tensor : tensors) unwrapped.push_back(std::get<T>(std::move(tensor)));
-  return unwrapped;
-}
-
-}  // namespace
+Session::Session(std::shared_ptr<const Model> model, std::unique_ptr<Workspace> workspace)
+    : model_(std::move(model)), workspace_(std::move(workspace)) {}
+Session::Session(Session&& other) noexcept = default;
+Session& Session::operator=(Session&& other) noexcept = default;
+Session::~Session() = default;
 
 absl::StatusOr<Session> Session::Create(std::shared_ptr<const Model> model,
                                         SessionOptions options) {
-  WEFT_ASSIGN_OR_RETURN(auto workspace, Workspace::Create(model->device_, options));
+  const LoadedProgram& loaded = model->loaded();
+  WEFT_ASSIGN_OR_RETURN(auto workspace, Workspace::Create(loaded.shared_device(), options));
   Session session(std::move(model), std::move(workspace));
-  WEFT_RETURN_IF_ERROR(session.LauncherOf(*session.model_).status());
-  for (int i = 0; i < session.model_->region_count(); ++i)
-    WEFT_RETURN_IF_ERROR(session.LauncherOf(session.model_->region(i)).status());
+  WEFT_RETURN_IF_ERROR(session.LauncherOf(loaded).status());
+  for (int i = 0; i < loaded.region_count(); ++i)
+    WEFT_RETURN_IF_ERROR(session.LauncherOf(loaded.region(i)).status());
   return session;
 }
 
-absl::StatusOr<Launcher*> Session::LauncherOf(const Model& model) {
-  auto found = launchers_.find(&model);
-  if (found == launchers_.end()) {
-    WEFT_ASSIGN_OR_RETURN(Launcher launcher, Launcher::Create(model, *workspace_));
-    found = launchers_.emplace(&model, std::move(launcher)).first;
-  }
-  return &found->second;
+absl::StatusOr<Session> Session::Open(const std::string& path) {
+  WEFT_ASSIGN_OR_RETURN(const auto device, opencl::Device::Open());
+  WEFT_ASSIGN_OR_RETURN(auto model, Model::LoadFile(device, path));
+  return Create(std::move(model));
 }
 
-absl::StatusOr<Launcher*> Session::LauncherAt(const Model& model, const Bindings& dims) {
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherOf(model));
-  return launcher->IsPreparedFor(dims) ? launcher : LauncherOf(model.At(dims));
+absl::StatusOr<Launcher*> Session::LauncherOf(const LoadedProgram& part) {
+  auto found = launchers_.find(&part);
+  if (found == launchers_.end()) {
+    WEFT_ASSIGN_OR_RETURN(Launcher launcher, Launcher::Create(part, *workspace_));
+    found = launchers_.emplace(&part, std::make_unique<Launcher>(std::move(launcher))).first;
+  }
+  return found->second.get();
 }
+
+absl::StatusOr<Launcher*> Session::LauncherAt(const LoadedProgram& part, const Bindings& dims) {
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherOf(part));
+  return launcher->IsPreparedFor(dims) ? launcher : LauncherOf(part.At(dims));
+}
+
+const RunStats& Session::last_run() const { return workspace_->stats(); }
 
 MemoryUse Session::memory() const {
   MemoryUse use = {workspace_->arena().size(), workspace_->ports().size()};
-  for (const auto& [model, launcher] : launchers_) use.arena_bytes += launcher.image_bytes();
+  for (const auto& [part, launcher] : launchers_) use.arena_bytes += launcher->image_bytes();
   return use;
 }
 
 absl::Status Session::Reserve(const Bindings& dims) {
   WEFT_ASSIGN_OR_RETURN(const MemoryUse needed, model_->MemoryAt(dims));
   if (!model_->program().control.empty()) return workspace_->arena().Grow(needed.arena_bytes);
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(*model_, dims));
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(model_->loaded(), dims));
   return launcher->Prepare(dims, /*ports=*/true);
 }
 
 void Session::Trim() {
-  for (auto& [model, launcher] : launchers_) launcher.Trim();
+  for (auto& [part, launcher] : launchers_) launcher->Trim();
   workspace_->arena().Clear();
   workspace_->ports().Clear();
   workspace_->pool().Trim();
 }
 
-absl::StatusOr<std::vector<AnyTensor>> Session::Execute(absl::Span<const AnyTensor> inputs,
-                                                        Destination destination) {
-  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(model_->program(), inputs));
+template <typename Result>
+absl::StatusOr<std::vector<Result>> Session::Execute(absl::Span<const AnyTensor> inputs) {
+  constexpr Destination kDestination =
+      std::is_same_v<Result, HostTensor> ? Destination::kHost : Destination::kDevice;
+  const LoadedProgram& loaded = model_->loaded();
+  WEFT_RETURN_IF_ERROR(workspace_->lost());
+  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(loaded.program(), inputs));
   for (size_t i = 0; i < inputs.size(); ++i) {
     const auto* resident = std::get_if<DeviceTensor>(&inputs[i]);
-    if (resident != nullptr && &resident->device() != &model_->device())
-      return Invalid("input ", Quote(model_->program().inputs[i].name), " is on another device");
+    if (resident != nullptr && &resident->device() != &loaded.device())
+      return Invalid("input ", Quote(model_->inputs()[i].name), " is on another device");
   }
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(*model_, dims));
-  WEFT_RETURN_IF_ERROR(workspace_->Begin());
-  absl::StatusOr<std::vector<AnyTensor>> outputs =
-      model_->program().control.empty()
-          ? launcher->Enqueue(dims, inputs, destination)
-          : Controller(*model_, *workspace_, std::bind_front(&Session::LauncherAt, this), dims)
-                .Run(inputs, destination);
+  const auto enqueue = [&]() -> absl::StatusOr<std::vector<AnyTensor>> {
+    WEFT_RETURN_IF_ERROR(workspace_->Begin());
+    WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(loaded, dims));
+    if (loaded.program().control.empty()) return launcher->Enqueue(dims, inputs, kDestination);
+    return Controller(loaded, *workspace_, std::bind_front(&Session::LauncherAt, this), dims)
+        .Run(inputs, kDestination);
+  };
+  absl::StatusOr<std::vector<AnyTensor>> outputs = enqueue();
   const absl::Status finished = workspace_->Wait();
-  return finished.ok() || !outputs.ok() ? std::move(outputs) : finished;
+  WEFT_RETURN_IF_ERROR(workspace_->lost());
+  WEFT_RETURN_IF_ERROR(outputs.status());
+  WEFT_RETURN_IF_ERROR(finished);
+  std::vector<Result> results;
+  results.reserve(outputs->size());
+  for (AnyTensor& output : *outputs) results.push_back(std::get<Result>(std::move(output)));
+  return results;
 }
 
 absl::StatusOr<std::vector<HostTensor>> Session::Run(const NamedTensors& inputs) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<AnyTensor> ordered,
                         OrderInputs(model_->program(), inputs));
-  WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> outputs, Execute(ordered, Destination::kHost));
-  return Unwrap<HostTensor>(std::move(outputs));
+  return RunToHost(ordered);
+}
+
+absl::StatusOr<std::vector<HostTensor>> Session::RunToHost(absl::Span<const AnyTensor> inputs) {
+  return Execute<HostTensor>(inputs);
 }
 
 absl::StatusOr<std::vector<DeviceTensor>> Session::RunOnDevice(absl::Span<const AnyTensor> inputs) {
-  WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> outputs, Execute(inputs, Destination::kDevice));
-  return Unwrap<DeviceTensor>(std::move(outputs));
+  return Execute<DeviceTensor>(inputs);
 }
 
 }  // namespace weft

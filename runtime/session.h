@@ -9,27 +9,51 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "weft/runtime/device_tensor.h"
-#include "weft/runtime/launcher.h"
 #include "weft/runtime/model.h"
-#include "weft/runtime/workspace.h"
 #include "weft/tensor/host_tensor.h"
 
 namespace weft {
 
+class Launcher;
+class Workspace;
+struct RunStats;
+
+struct SessionOptions {
+  // The application's own in-order queue, in the device's context; a run then follows the commands
+  // that are in it. By default a session has a queue of its own.
+  cl_command_queue queue = nullptr;
+
+  // The rest is internal.
+
+  // Times each kernel on the device.
+  bool profile = false;
+  // Fills activation memory with NaN whenever it holds no live tensor, so that a wrong plan or a
+  // read of stale memory shows in the results.
+  bool poison = false;
+};
+
 // Holds a queue and the memory of one run. One thread uses a session at a time.
+//
+// A run returns when the device has finished. After an error the session can be used again, unless
+// the code is kUnavailable: then the device is lost, and every later run says so.
 class Session {
  public:
   static absl::StatusOr<Session> Create(std::shared_ptr<const Model> model,
                                         SessionOptions options = {});
+  // Loads a .weft file on the default device.
+  static absl::StatusOr<Session> Open(const std::string& path);
 
-  // Returns the outputs in the program's order. After an error the session can be used again.
+  Session(Session&& other) noexcept;
+  Session& operator=(Session&& other) noexcept;
+  ~Session();
+
+  // Returns the outputs in the model's order.
   absl::StatusOr<std::vector<HostTensor>> Run(const NamedTensors& inputs);
-  // The same, but the inputs are in the program's order and may be on the device, and the outputs
-  // stay there.
+  // In these the inputs are in the model's order too, and may be on the device.
+  absl::StatusOr<std::vector<HostTensor>> RunToHost(absl::Span<const AnyTensor> inputs);
   absl::StatusOr<std::vector<DeviceTensor>> RunOnDevice(absl::Span<const AnyTensor> inputs);
 
   const Model& model() const { return *model_; }
-  const RunStats& last_run() const { return workspace_->stats(); }
 
   // What is allocated. It grows when a shape needs more, to exactly what Model::MemoryAt reports.
   MemoryUse memory() const;
@@ -38,19 +62,20 @@ class Session {
   // Frees it all. The next run allocates just what its shape needs.
   void Trim();
 
- private:
-  Session(std::shared_ptr<const Model> model, std::unique_ptr<Workspace> workspace)
-      : model_(std::move(model)), workspace_(std::move(workspace)) {}
+  const RunStats& last_run() const;  // Internal.
 
-  absl::StatusOr<Launcher*> LauncherOf(const Model& model);
-  // That of `model` or, at dims where its textures would not fit, of its fallback.
-  absl::StatusOr<Launcher*> LauncherAt(const Model& model, const Bindings& dims);
-  absl::StatusOr<std::vector<AnyTensor>> Execute(absl::Span<const AnyTensor> inputs,
-                                                 Destination destination);
+ private:
+  Session(std::shared_ptr<const Model> model, std::unique_ptr<Workspace> workspace);
+
+  absl::StatusOr<Launcher*> LauncherOf(const LoadedProgram& part);
+  // That of `part` or, at dims where its textures would not fit, of its fallback.
+  absl::StatusOr<Launcher*> LauncherAt(const LoadedProgram& part, const Bindings& dims);
+  template <typename Result>
+  absl::StatusOr<std::vector<Result>> Execute(absl::Span<const AnyTensor> inputs);
 
   std::shared_ptr<const Model> model_;
   std::unique_ptr<Workspace> workspace_;
-  std::map<const Model*, Launcher> launchers_;
+  std::map<const LoadedProgram*, std::unique_ptr<Launcher>> launchers_;
 };
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #include "weft/runtime/session.h"
 
+#include "weft/runtime/workspace.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
 

@@ -4,13 +4,21 @@
 
 #include "weft/opencl/queue.h"
 #include "weft/runtime/images.h"
+#include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft {
+namespace {
+
+// Between waits for the device.
+constexpr size_t kUploadBytes = 64 << 20;
+
+}  // namespace
 
 absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& program,
-                                        const std::vector<const Weights*>& others) {
+                                        const std::vector<const Weights*>& others,
+                                        absl::FunctionRef<void(size_t)> release) {
   Weights weights(device);
   weights.addresses_.resize(program.tensors.size());
   std::vector<planner::Buffer> buffers;
@@ -26,10 +34,12 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& p
                             Annotate(device.CreateImage(shape, source.first), Quote(tensor.name)));
       weights.addresses_[i].buffer = weights.images_.back().get();
       weights.image_bytes_ += shape.bytes();
+      release(i);
     } else if (const auto other = std::ranges::find_if(
                    others, [&](const Weights* w) { return w->by_source_.contains(source); });
                other != others.end()) {
       weights.addresses_[i] = (*other)->by_source_.at(source);
+      release(i);
     } else {
       buffers.push_back(
           {.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});
@@ -48,15 +58,22 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& p
        device.info().type == opencl::DeviceInfo::Type::kCpu && at < placement.total(); at += part)
     WEFT_RETURN_IF_ERROR(queue.PreferHugePages(weights.buffers_.At(at).buffer,
                                                std::min(part, placement.total() - at)));
-  absl::Status status;
-  for (size_t i = 0; i < tensors.size(); ++i) {
-    const absl::string_view bytes = program.tensors[tensors[i]].data.view;
-    const DeviceAddress address = weights.buffers_.At(placement.offsets[i]);
-    weights.by_source_[{bytes.data(), bytes.size()}] = weights.addresses_[tensors[i]] = address;
-    status.Update(queue.Write(address.buffer, address.offset, bytes));
+  for (size_t first = 0, end = 0; first < tensors.size();) {
+    absl::Status status;
+    for (size_t queued = 0; end < tensors.size() && queued < kUploadBytes && status.ok(); ++end) {
+      const absl::string_view bytes = program.tensors[tensors[end]].data.view;
+      const DeviceAddress address = weights.buffers_.At(placement.offsets[end]);
+      weights.by_source_[{bytes.data(), bytes.size()}] = weights.addresses_[tensors[end]] = address;
+      status = queue.Write(address.buffer, address.offset, bytes);
+      queued += bytes.size();
+    }
+    WEFT_RETURN_IF_ERROR(queue.Finish());
+    WEFT_RETURN_IF_ERROR(status);
+    for (; first < end; ++first) {
+      Evict(program.tensors[tensors[first]].data);
+      release(tensors[first]);
+    }
   }
-  status.Update(queue.Finish());
-  WEFT_RETURN_IF_ERROR(status);
   return weights;
 }
 

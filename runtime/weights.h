@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "weft/program/program.h"
 #include "weft/runtime/region.h"
@@ -13,9 +14,11 @@ namespace weft {
 class Weights {
  public:
   // A weight in a buffer whose bytes one of `others` has uploaded, from the same place, is used
-  // from there. `device` and `others` outlive the result.
+  // from there. `device` and `others` outlive the result. `release` is told of each tensor whose
+  // bytes on the host are no longer needed, so that the model is never held twice.
   static absl::StatusOr<Weights> Upload(opencl::Device& device, const Program& program,
-                                        const std::vector<const Weights*>& others = {});
+                                        const std::vector<const Weights*>& others,
+                                        absl::FunctionRef<void(size_t)> release);
 
   // For each tensor of the program; set for the weights.
   const std::vector<DeviceAddress>& addresses() const { return addresses_; }

@@ -25,7 +25,9 @@ Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptio
 
 absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(std::shared_ptr<opencl::Device> device,
                                                              SessionOptions options) {
-  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(*device, options.profile));
+  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, options.queue != nullptr
+                                                 ? opencl::Queue::Share(*device, options.queue)
+                                                 : opencl::Queue::Create(*device, options.profile));
   WEFT_ASSIGN_OR_RETURN(opencl::Buffer status, device->Allocate(Program::kAlignment));
   return std::unique_ptr<Workspace>(
       new Workspace(device, options, std::move(queue), std::move(status)));
@@ -75,12 +77,15 @@ opencl::Event* Workspace::Profile(const RunStats::Step& launch) {
 }
 
 absl::Status Workspace::Wait() {
-  int32_t fault = INT32_MAX;
+  WEFT_RETURN_IF_ERROR(lost_);
+  fault_ = INT32_MAX;
   absl::Status status;
-  if (!faults_.empty()) status = queue_.Read(status_.get(), 0, sizeof(fault), &fault);
-  status.Update(queue_.Finish());
+  if (!faults_.empty()) status = queue_.Read(status_.get(), 0, sizeof(fault_), &fault_);
+  const absl::Status finished = queue_.Finish();
+  if (absl::IsUnavailable(finished)) return lost_ = finished;
+  status.Update(finished);
   in_flight_.clear();
-  if (fault >= 0 && fault < std::ssize(faults_)) status.Update(Invalid(*faults_[fault]));
+  if (fault_ >= 0 && fault_ < std::ssize(faults_)) status.Update(Invalid(*faults_[fault_]));
   status_is_clear_ &= status.ok();
   const auto events = std::exchange(events_, {});
   WEFT_RETURN_IF_ERROR(status);

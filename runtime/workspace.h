@@ -11,18 +11,11 @@
 #include "absl/status/statusor.h"
 #include "weft/opencl/queue.h"
 #include "weft/program/program.h"
-#include "weft/runtime/device_tensor.h"
 #include "weft/runtime/region.h"
+#include "weft/runtime/session.h"
+#include "weft/runtime/tensor_pool.h"
 
 namespace weft {
-
-struct SessionOptions {
-  // Times each kernel on the device.
-  bool profile = false;
-  // Fills activation memory with NaN whenever it holds no live tensor, so that a wrong plan or a
-  // read of stale memory shows in the results.
-  bool poison = false;
-};
 
 struct RunStats {
   // Summed over its launches.
@@ -65,6 +58,8 @@ class Workspace {
   // Waits for all that is queued, and reports what kernels have found wrong. It must follow
   // Begin even after an error, since commands hold host pointers.
   absl::Status Wait();
+  // The error of the wait that found the device lost, if one has.
+  const absl::Status& lost() const { return lost_; }
 
  private:
   Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptions options,
@@ -73,6 +68,10 @@ class Workspace {
   bool Maps(DeviceAddress address, const HostTensor& tensor) const;
 
   SessionOptions options_;
+  // What commands read and write on the host. It outlives the queue, for a device that is lost.
+  std::vector<HostTensor> in_flight_;
+  int32_t fault_ = 0;
+  absl::Status lost_;
   std::shared_ptr<TensorPool> pool_;
   opencl::Queue queue_;
   opencl::Buffer status_;
@@ -81,7 +80,6 @@ class Workspace {
   bool maps_ports_;
   std::vector<const std::string*> faults_;
   bool status_is_clear_ = false;
-  std::vector<HostTensor> in_flight_;
   std::vector<std::pair<size_t, opencl::Event>> events_;
   RunStats stats_;
   std::map<const Program::Step*, size_t> profiled_;  // Positions in the stats.

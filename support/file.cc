@@ -60,12 +60,36 @@ absl::Status WriteAll(int fd, const std::string& path, absl::Span<const absl::st
   return absl::OkStatus();
 }
 
-}  // namespace
+struct Unmap {
+  void operator()(void* data) const { munmap(data, size); }
+  size_t size;
+};
 
-SharedBytes SharedBytes::FromString(std::string bytes) {
-  auto owner = std::make_shared<const std::string>(std::move(bytes));
-  return {*owner, owner};
+absl::Status WriteAndSync(int fd, const std::string& path,
+                          absl::Span<const absl::string_view> pieces) {
+  WEFT_RETURN_IF_ERROR(WriteAll(fd, path, pieces));
+  return fsync(fd) == 0 ? absl::OkStatus() : ErrnoError(path, "write");
 }
+
+// Where the system allows, the file gets its name only when it is whole, so that a process that is
+// killed leaves nothing behind. Errors name `path`.
+absl::Status WriteNewFile(const std::string& name, const std::string& path,
+                          absl::Span<const absl::string_view> pieces) {
+#ifdef O_TMPFILE
+  const std::string folder = name.substr(0, name.rfind('/') + 1) + ".";
+  if (const Descriptor file(open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+      file.get() >= 0) {
+    WEFT_RETURN_IF_ERROR(WriteAndSync(file.get(), path, pieces));
+    const std::string link = absl::StrCat("/proc/self/fd/", file.get());
+    if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0)
+      return absl::OkStatus();
+  }
+#endif
+  const Descriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  return file.get() < 0 ? ErrnoError(path, "write") : WriteAndSync(file.get(), path, pieces);
+}
+
+}  // namespace
 
 absl::StatusOr<SharedBytes> MapFile(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -79,7 +103,16 @@ absl::StatusOr<SharedBytes> MapFile(const std::string& path) {
   void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (data == MAP_FAILED) return ErrnoError(path, "map");
   return SharedBytes{{static_cast<const char*>(data), size},
-                     std::shared_ptr<void>(data, [size](void* p) { munmap(p, size); })};
+                     std::shared_ptr<void>(data, Unmap{size})};
+}
+
+void Evict(const SharedBytes& bytes) {
+  if (std::get_deleter<Unmap>(bytes.owner) == nullptr) return;
+  const size_t page = sysconf(_SC_PAGESIZE);
+  void* start = const_cast<char*>(bytes.view.data());
+  size_t size = bytes.view.size();
+  if (std::align(page, page, start, size) != nullptr)
+    madvise(start, size - size % page, MADV_DONTNEED);
 }
 
 absl::Status WriteFileAtomically(const std::string& path,
@@ -90,12 +123,9 @@ absl::Status WriteFileAtomically(const std::string& path,
   }
   static std::atomic<int> counter = 0;
   const std::string temporary = absl::StrCat(path, ".", getpid(), "-", counter++, ".tmp");
-  const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file.get() < 0) return ErrnoError(path, "write");
-  absl::Status status = WriteAll(file.get(), path, pieces);
-  if (status.ok() && (fsync(file.get()) != 0 || rename(temporary.c_str(), path.c_str()) != 0)) {
+  absl::Status status = WriteNewFile(temporary, path, pieces);
+  if (status.ok() && rename(temporary.c_str(), path.c_str()) != 0)
     status = ErrnoError(path, "write");
-  }
   if (!status.ok()) unlink(temporary.c_str());
   return status;
 }

@@ -1,26 +1,22 @@
 // Reads files by mapping them, and writes them whole or not at all.
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "weft/support/shared_bytes.h"
 
 namespace weft {
 
-// Read-only bytes, which stay valid while any copy of `owner` lives.
-struct SharedBytes {
-  static SharedBytes FromString(std::string bytes);
-
-  absl::string_view view;
-  std::shared_ptr<const void> owner;
-};
-
 // Errors name `path`. A regular file is mapped, page-aligned; a pipe is read to its end.
 absl::StatusOr<SharedBytes> MapFile(const std::string& path);
+
+// If `bytes` are part of a mapped file, takes them out of the process's memory until they are next
+// read.
+void Evict(const SharedBytes& bytes);
 
 // Writes `pieces`, in order, to a temporary file beside `path` and renames it. On failure, whatever
 // was at `path` is untouched. A device or pipe at `path` is written to directly.

@@ -3,12 +3,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
+
+#include "weft/symbolic/range.h"
 
 namespace weft {
-
-inline constexpr int64_t kInt64Min = std::numeric_limits<int64_t>::min();
-inline constexpr int64_t kInt64Max = std::numeric_limits<int64_t>::max();
 
 inline bool CanDivide(int64_t a, int64_t b) { return b != 0 && (a != kInt64Min || b != -1); }
 

@@ -69,7 +69,7 @@ class Expr {
   std::shared_ptr<const std::vector<Term>> terms_;
 };
 
-// What a polynomial cannot take apart.
+// Internal, as is all that takes or returns an Atom or a Term: what a polynomial cannot take apart.
 struct Atom {
   enum class Kind : uint8_t { kSymbol, kFloorDiv, kMod, kMin, kMax, kBcast };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "weft/symbolic/arithmetic.h"
+
 namespace weft {
 namespace {
 

@@ -3,9 +3,10 @@
 
 #include <cstdint>
 
-#include "weft/symbolic/arithmetic.h"
-
 namespace weft {
+
+inline constexpr int64_t kInt64Min = INT64_MIN;
+inline constexpr int64_t kInt64Max = INT64_MAX;
 
 // The integers from `min` to `max`, both included. The extremes of int64_t stand for "no bound".
 struct Range {
@@ -19,12 +20,11 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-// Each result contains the result of the operation on any members of the operands.
+// Internal. Each result contains the result of the operation on any members of the operands.
 Range operator+(Range a, Range b);
 Range operator*(Range a, Range b);
 Range FloorDivRange(Range a, Range b);
 Range ModRange(Range a, Range b);
-
 Range Intersect(Range a, Range b);
 
 }  // namespace weft

@@ -19,6 +19,7 @@ struct Check {
   std::string message;
 };
 
+// Internal.
 class ShapeBinder {
  public:
   // Each declared dim is a symbol, or an expression over those that are bound already. Errors name

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "weft/symbolic/arithmetic.h"
 #include "weft/symbolic/facts.h"
 
 namespace weft {

@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft {

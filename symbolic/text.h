@@ -10,7 +10,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "weft/support/scanner.h"
 #include "weft/symbolic/condition.h"
 #include "weft/symbolic/expr.h"
 
@@ -26,7 +25,9 @@ std::ostream& operator<<(std::ostream& out, const Expr& e);
 absl::StatusOr<Expr> ParseExpr(absl::string_view text);
 absl::StatusOr<Condition> ParseCondition(absl::string_view text);
 
-// These read as much as they can, for formats that contain expressions.
+class Scanner;
+
+// Internal. These read as much as they can, for formats that contain expressions.
 absl::StatusOr<Expr> ScanExpr(Scanner& scanner);
 absl::StatusOr<Condition> ScanCondition(Scanner& scanner);
 

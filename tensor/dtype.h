@@ -1,8 +1,10 @@
 // Element types.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
 #include "absl/strings/string_view.h"
 
@@ -23,7 +25,17 @@ enum class DType : uint8_t {
   kF32,
   kF64
 };
+// Internal.
 inline constexpr int kDTypeCount = static_cast<int>(DType::kF64) + 1;
+
+// That of a C++ integer or floating-point type.
+template <typename T>
+  requires(std::is_arithmetic_v<T> && sizeof(T) <= 8 && !std::is_same_v<T, bool>)
+inline constexpr DType kDTypeOf =
+    std::is_floating_point_v<T>
+        ? (sizeof(T) == 4 ? DType::kF32 : DType::kF64)
+        : static_cast<DType>(static_cast<int>(std::is_signed_v<T> ? DType::kI8 : DType::kU8) +
+                             2 * std::countr_zero(sizeof(T)));
 
 // In bytes.
 int SizeOf(DType dtype);

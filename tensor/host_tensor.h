@@ -2,15 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "weft/support/file.h"
+#include "weft/support/shared_bytes.h"
 #include "weft/tensor/dtype.h"
 
 namespace weft {
@@ -27,6 +29,15 @@ class HostTensor {
   static absl::StatusOr<HostTensor> Zeros(DType dtype, Dims dims);
   // Shares `bytes`, which need no alignment and must be exactly the tensor's size.
   static absl::StatusOr<HostTensor> FromBytes(DType dtype, Dims dims, SharedBytes bytes);
+
+  // Copies `values`, whose type gives the dtype.
+  template <typename T>
+  static absl::StatusOr<HostTensor> FromVector(const std::vector<T>& values, Dims dims) {
+    static_assert(!std::is_same_v<T, bool>, "give booleans to FromBytes");
+    return FromBytes(kDTypeOf<T>, std::move(dims),
+                     SharedBytes::FromString({reinterpret_cast<const char*>(values.data()),
+                                              values.size() * sizeof(T)}));
+  }
 
   // Vectors of a few values, converted to `dtype`.
   static HostTensor OfDoubles(DType dtype, absl::Span<const double> values);
@@ -51,6 +62,9 @@ class HostTensor {
   void SetInt(int64_t i, int64_t value);
   void SetFrom(int64_t i, const HostTensor& source, int64_t source_index);
   std::vector<double> ToDoubles() const;
+  // Every element, converted likewise.
+  template <typename T>
+  std::vector<T> ToVector() const;
 
   // Whether there are elements and all have the same bits.
   bool IsUniform() const;
@@ -67,6 +81,18 @@ using NamedTensors = std::map<std::string, HostTensor>;
 
 absl::StatusOr<int64_t> ByteSize(DType dtype, absl::Span<const int64_t> dims);
 absl::StatusOr<HostTensor> Convert(const HostTensor& tensor, DType dtype);
+
+template <typename T>
+std::vector<T> HostTensor::ToVector() const {
+  std::vector<T> values(size());
+  HostTensor target =
+      *FromBytes(kDTypeOf<T>, dims_,
+                 {{reinterpret_cast<char*>(values.data()), values.size() * sizeof(T)}, nullptr});
+  for (int64_t i = 0; i < size() && dtype_ != kDTypeOf<T>; ++i) target.SetFrom(i, *this, i);
+  if (size() > 0 && dtype_ == kDTypeOf<T>)
+    std::memcpy(values.data(), bytes().data(), bytes().size());
+  return values;
+}
 
 // "[2, 3]"
 std::string DimsText(absl::Span<const int64_t> dims);

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/tensor/strided.h"

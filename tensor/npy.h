@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "weft/support/file.h"
+#include "weft/support/shared_bytes.h"
 #include "weft/tensor/host_tensor.h"
 
 namespace weft {

@@ -21,7 +21,7 @@ class AttentionTest : public testing::TestWithParam<std::string> {
   absl::Status Matches(Value result, const std::vector<Bindings>& shapes) {
     WEFT_RETURN_IF_ERROR(builder_.status());
     builder_.graph().AddOutput("y", result.id());
-    const CompileOptions options = {BuiltInProfile(GetParam()).value()};
+    const CompileOptions options = {GetParam()};
     WEFT_ASSIGN_OR_RETURN(const Program program, Compile(builder_.graph(), options));
     for (const planner::Buffer& tensor : TensorBuffers(program, Program::Role::kActivation))
       EXPECT_FALSE(tensor.size.Mentions("q") && tensor.size.Mentions("k")) << tensor.name;

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "weft/api/cases.h"
 #include "weft/ir/interpreter.h"
+#include "weft/support/file.h"
 #include "weft/tensor/compare.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
@@ -69,9 +70,7 @@ TEST(ConformanceTest, ASampleMatchesOnTheDevice) {
   int number = 0;
   for (const std::string& folder : Cases()) {
     if (number++ % 13 != 0 || !InterpretCase(folder).ok()) continue;
-    EXPECT_OK(RunCase(folder, TestDevice(), {.compile = {BuiltInProfile("cpu").value()}},
-                      {.poison = true}))
-        << folder;
+    EXPECT_OK(RunCase(folder, TestDevice(), {.compile = {"cpu"}}, {.poison = true})) << folder;
   }
 }
 

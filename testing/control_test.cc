@@ -5,6 +5,7 @@
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
 #include "weft/program/file.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/tensor/random.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
@@ -28,7 +29,7 @@ class ControlTest : public testing::Test {
   // By way of its text and of a .weft file.
   void Start(const ir::Graph& graph) {
     ASSERT_OK_AND_ASSIGN(graph_, ir::ParseGraph(ToString(graph)));
-    ASSERT_OK_AND_ASSIGN(const Program program, Compile(graph, {BuiltInProfile("cpu").value()}));
+    ASSERT_OK_AND_ASSIGN(const Program program, Compile(graph, {"cpu"}));
     const std::string path = testing::TempDir() + "control.weft";
     ASSERT_OK(WriteProgram(program, path));
     ASSERT_OK_AND_ASSIGN(session_, StartSession(ReadProgram(path).value()));
@@ -116,7 +117,7 @@ TEST_F(ControlTest, ALongLoopAllocatesLittleAndHoldsSharedWeightsOnce) {
   const int64_t allocations = TestDevice()->counters().allocations;
   Run({{"x", Floats({2})}});
   EXPECT_LE(TestDevice()->counters().allocations - allocations, 6);
-  const Model& model = session_->model();
+  const LoadedProgram& model = session_->model().loaded();
   EXPECT_EQ(model.region(0).weights().value()->bytes() + model.region(1).weights().value()->bytes(),
             4 * 4096);
 }

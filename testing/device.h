@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "weft/compiler/compiler.h"
+#include "weft/compiler/pipeline.h"
 #include "weft/runtime/session.h"
+#include "weft/tensor/compare.h"
+#include "weft/testing/random_graph.h"
 
 namespace weft {
 
@@ -17,11 +19,10 @@ std::shared_ptr<opencl::Device> TestDevice();
 absl::StatusOr<Program> CompileText(const std::string& text, const std::string& target = "cpu");
 // The session poisons memory that holds no tensor.
 absl::StatusOr<Session> StartSession(Program program,
-                                     std::shared_ptr<opencl::Device> device = TestDevice());
+                                     const std::shared_ptr<opencl::Device>& device = TestDevice());
 
-// Floats are in [-1, 1], and integers in [-3, 3] or, if unsigned, [0, 3].
-absl::StatusOr<NamedTensors> RandomInputs(const ir::Graph& graph, const Bindings& dims);
-
+absl::Status ProgramMatches(const ir::Graph& graph, Program program,
+                            const std::vector<Bindings>& shapes, Tolerance tolerance = {});
 // Compiles once, and compares the device with the interpreter at each of `shapes`.
 absl::Status MatchesInterpreter(const ir::Graph& graph, const CompileOptions& options,
                                 const std::vector<Bindings>& shapes);

@@ -8,6 +8,7 @@
 #include "weft/api/jit.h"
 #include "weft/api/measure.h"
 #include "weft/examples/transformer_block.h"
+#include "weft/opencl/queue.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 
@@ -80,9 +81,8 @@ void TracedOverImported(benchmark::State& state) {
   const Block block;
   const HostTensor x = RandomTensor(DType::kF32, {1, state.range(0), Block::kWidth}, 0).value();
   const auto traced = Jit(TestDevice(), block, {.parameters = {{"x", {{1, Mark::Dynamic()}}}}});
-  const Program program = Compile(ImportOnnx(AsOnnx(block).bytes()).value(),
-                                  {ChooseProfile("auto", &TestDevice()->info()).value()})
-                              .value();
+  const Program program =
+      Compile(ImportOnnx(AsOnnx(block).bytes()).value(), ChooseTarget({})).value();
   Session session = Session::Create(Model::Load(TestDevice(), program).value()).value();
   benchmark::DoNotOptimize(traced(x));
   std::vector<double> ours;

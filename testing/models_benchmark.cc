@@ -9,13 +9,12 @@ namespace {
 
 void BM_Case(benchmark::State& state, const std::string& name) {
   const std::string folder = "testing/cases/models/" + name;
-  const Profile profile = ChooseProfile("auto", &TestDevice()->info()).value();
-  const Program program = CompileOnnxFile(folder + "/model.onnx", {.compile = {profile}}).value();
-  Session session = Session::Create(Model::Load(TestDevice(), program).value()).value();
+
+  Session session = Session::Create(LoadOnnx(TestDevice(), folder + "/model.onnx").value()).value();
   const DataSet data = ReadDataSets(folder).value().back();
   NamedTensors inputs;
   for (size_t i = 0; i < data.inputs.size(); ++i)
-    inputs[session.model().program().inputs[i].name] = data.inputs[i];
+    inputs[session.model().inputs()[i].name] = data.inputs[i];
   for (auto _ : state) benchmark::DoNotOptimize(session.Run(inputs).value());
 }
 BENCHMARK_CAPTURE(BM_Case, bert, "bert_dynamo")->UseRealTime();

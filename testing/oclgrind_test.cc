@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "weft/support/file.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
 

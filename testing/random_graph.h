@@ -1,4 +1,4 @@
-// Seeded random graphs, for comparing one way of running them with another.
+// Seeded random graphs, for property tests.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,12 @@
 
 namespace weft {
 
-// About `length` steps on float tensors whose dims are "n", "h" and "w", each at least 1. Every
-// step is continuous and well conditioned, so that two right answers agree within rounding.
-absl::StatusOr<ir::Graph> RandomGraph(uint32_t seed, int length);
+// About `length` steps, over inputs whose dims are n, h and w; the last two are at least 1. The
+// results are well conditioned: whatever jumps, as a comparison or a sort does, is given only
+// values that every device computes exactly.
+absl::StatusOr<ir::Graph> RandomGraph(uint32_t seed, int length, bool control = false);
+
+// Floats are in [-1, 1], and integers in [-3, 3] or, if unsigned, [0, 3].
+absl::StatusOr<NamedTensors> RandomInputs(const ir::Graph& graph, const Bindings& dims);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "weft/ir/composites.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/tensor/random.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
@@ -14,7 +15,7 @@ using Role = Program::Role;
 
 class ScenarioTest : public testing::Test {
  protected:
-  ScenarioTest() { options_.profile.winograd_tiles.clear(); }
+  ScenarioTest() { profile_.winograd_tiles.clear(); }
 
   Value Input(const ir::Shape& shape = {1, 32, 40, 40}) {
     return builder_.Input("x", {DType::kF32, shape});
@@ -38,8 +39,9 @@ class ScenarioTest : public testing::Test {
   void Finish(Value result, const std::vector<Bindings>& shapes = {{}}) {
     ASSERT_OK(builder_.status());
     builder_.graph().AddOutput("result", result.id());
-    ASSERT_OK_AND_ASSIGN(program_, Compile(builder_.graph(), options_));
-    EXPECT_OK(MatchesInterpreter(builder_.graph(), options_, shapes));
+    ASSERT_OK_AND_ASSIGN(program_, Compile(builder_.graph(), options_, profile_));
+    EXPECT_OK(ProgramMatches(builder_.graph(), program_, shapes,
+                             options_.fp16 ? kHalfTolerance : Tolerance()));
   }
 
   // T or B for each tensor that has one of the names.
@@ -73,7 +75,8 @@ class ScenarioTest : public testing::Test {
   }
 
   ir::Builder builder_;
-  CompileOptions options_ = {BuiltInProfile("adreno").value()};
+  CompileOptions options_;
+  Profile profile_ = BuiltInProfile("adreno").value();
   Program program_;
 };
 
@@ -141,8 +144,9 @@ TEST_F(ScenarioTest, AShapeWiderThanAnImageRunsOnBuffers) {
       {{{"w", 9}}, {{"w", 70001}}, {{"w", 10}}});
   ASSERT_OK_AND_ASSIGN(const auto model, Model::Load(TestDevice(), program_));
   EXPECT_EQ(Scopes({"a"}), "T");
-  EXPECT_EQ(&model->At({{"w", 9}}), model.get());
-  EXPECT_NE(&model->At({{"w", 70001}}), model.get());
+  const LoadedProgram& loaded = model->loaded();
+  EXPECT_EQ(&loaded.At({{"w", 9}}), &loaded);
+  EXPECT_NE(&loaded.At({{"w", 70001}}), &loaded);
 }
 
 // The tile, and whether the weights are a texture.
@@ -153,8 +157,8 @@ INSTANTIATE_TEST_SUITE_P(All, WinogradTest,
 
 TEST_P(WinogradTest, MatchesAtAnyHeightAndWidth) {
   const auto [tile, texture] = GetParam();
-  options_.profile.winograd_tiles = {tile};
-  options_.profile.texture_limits.window_weights_in_buffers = !texture;
+  profile_.winograd_tiles = {tile};
+  profile_.texture_limits.window_weights_in_buffers = !texture;
   const Value x = Input({Expr::Symbol("n"), 33, Expr::Symbol("h"), Expr::Symbol("w")});
   const Value y =
       Named("y", Relu(Named("conv", Convolve(x, Weights("w", {42, 33, 3, 3}), 1, {1, 0}, {1, 2}))));
@@ -172,7 +176,7 @@ TEST(WinogradRuleTest, MindsTheChannelsAndTheWeights) {
     const Value w =
         builder.Constant(RandomTensor(DType::kF32, {channels, channels, 3, 3}, 1).value());
     builder.graph().AddOutput("y", Conv(x, w, {{1, 1}, {1, 1}, {1, 1}, {1, 1}}, 1).id());
-    return Compile(builder.graph(), {BuiltInProfile("gpu").value()}).value().steps.size();
+    return Compile(builder.graph(), {"gpu"}).value().steps.size();
   };
   EXPECT_EQ(steps(4), 1);
   EXPECT_EQ(steps(64), 3);

@@ -14,7 +14,7 @@ class ScheduleTest : public testing::TestWithParam<std::string> {
  protected:
   static absl::Status Matches(const std::string& text, const std::vector<Bindings>& shapes) {
     WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(text));
-    return MatchesInterpreter(graph, {BuiltInProfile(GetParam()).value()}, shapes);
+    return MatchesInterpreter(graph, {GetParam()}, shapes);
   }
 };
 
@@ -31,13 +31,13 @@ TEST(ProfileTest, EveryVectorWidthAndSomeTuningsGiveTheSameResults) {
     })")
                               .value();
   for (const int lanes : {4, 16})
-    EXPECT_OK(MatchesInterpreter(graph, {CpuProfile(lanes)}, {{{"h", 7}}}));
+    EXPECT_OK(MatchesInterpreter(graph, {"cpu", lanes}, {{{"h", 7}}}));
   for (const char* target : {"cpu", "gpu"}) {
-    CompileOptions options = {BuiltInProfile(target).value()};
-    const std::vector<Tuning::Settings> candidates = TuningCandidates(options.profile);
+    CompileOptions options = {target};
+    const std::vector<Tuning::Settings> candidates = TuningCandidates(ProfileFor(options).value());
     for (size_t i = 0; i < candidates.size(); i += 7) {
-      options.tuning = {target, {{Tuning::kEveryKernel, candidates[i]}}};
-      EXPECT_OK(MatchesInterpreter(graph, options, {{{"h", 7}}})) << ToString(options.tuning);
+      options.tuning = ToString(Tuning{target, {{Tuning::kEveryKernel, candidates[i]}}});
+      EXPECT_OK(MatchesInterpreter(graph, options, {{{"h", 7}}})) << options.tuning;
     }
   }
 }

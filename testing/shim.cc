@@ -1,100 +1,89 @@
-// An OpenCL library that wraps the system's, and has the limits of a small GPU: it reports them,
-// and refuses calls beyond them. Name it in WEFT_OPENCL_LIBRARY.
-#include <cstdlib>
-#include <cstring>
-#include <iostream>
+// An OpenCL library that passes each call on to SmallGpu, counts it, and fails on cue. Name it in
+// WEFT_OPENCL_LIBRARY.
+#include "weft/testing/shim.h"
 
-#include "weft/opencl/driver.h"
+#include <tuple>
+#include <type_traits>
 
+#include "weft/testing/small_gpu.h"
+
+extern "C" {
+weft::ShimState weft_shim_state;
+}
+
+namespace weft {
 namespace {
 
-constexpr size_t kWorkGroupSize = 64;
-constexpr cl_ulong kLocalMemory = 16 << 10;
-constexpr cl_ulong kAllocation = 32 << 20;
-constexpr size_t kImageSide = 2048;
-constexpr cl_uint kImageArguments = 8;
+using opencl::Driver;
 
-const weft::opencl::Driver& Real() {
-  static const auto* const kDriver = new auto(weft::opencl::LoadDriver("libOpenCL.so.1"));
-  if (!kDriver->ok()) {
-    std::cerr << kDriver->status() << "\n";
-    std::abort();
+template <auto kFunction, auto... kOthers>
+constexpr bool IsOneOf() {
+  using Function = std::integral_constant<decltype(kFunction), kFunction>;
+  return (std::is_same_v<Function, std::integral_constant<decltype(kOthers), kOthers>> || ...);
+}
+
+template <auto kFunction, typename Type>
+struct Hook;
+
+template <auto kFunction, typename Result, typename... Arguments>
+struct Hook<kFunction, Result(Arguments...)> {
+  static constexpr bool kReleases =
+      IsOneOf<kFunction, &Driver::clReleaseCommandQueue, &Driver::clReleaseContext,
+              &Driver::clReleaseEvent, &Driver::clReleaseKernel, &Driver::clReleaseMemObject,
+              &Driver::clReleaseProgram>();
+  static constexpr bool kUnmaps = IsOneOf<kFunction, &Driver::clEnqueueUnmapMemObject>();
+
+  static Result Call(Arguments... arguments) {
+    ShimState& state = weft_shim_state;
+    const int64_t number = state.calls++;
+    const bool lost = state.loses_device && number >= state.failing_call;
+    if (!lost && number != state.failing_call) return Pass(arguments...);
+    // Nothing more can be asked of a caller that has given an object back, and a device that is
+    // lost runs nothing more.
+    if (kReleases || (lost && (kUnmaps || IsOneOf<kFunction, &Driver::clFinish>())))
+      Pass(arguments...);
+    if constexpr (std::is_pointer_v<Result>) {
+      if (cl_int* code = Last(arguments...)) *code = CL_OUT_OF_RESOURCES;
+      return nullptr;
+    } else {
+      return CL_OUT_OF_RESOURCES;
+    }
   }
-  return **kDriver;
-}
 
-template <typename T>
-cl_int Answer(cl_int code, T answer, void* value) {
-  if (code == CL_SUCCESS && value != nullptr) std::memcpy(value, &answer, sizeof(answer));
-  return code;
-}
+  static auto Last(Arguments... arguments) {
+    return std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...));
+  }
 
-cl_mem Refuse(cl_int code, cl_int* result) {
-  if (result != nullptr) *result = code;
-  return nullptr;
-}
+  static Result Pass(Arguments... arguments) {
+    const Result result = (SmallGpu().*kFunction)(arguments...);
+    std::atomic<int64_t>& held = weft_shim_state.held;
+    if constexpr (std::is_pointer_v<Result>) {
+      held += result != nullptr ? 1 : 0;
+    } else if constexpr (IsOneOf<kFunction, &Driver::clEnqueueNDRangeKernel>()) {
+      held += result == CL_SUCCESS && Last(arguments...) != nullptr ? 1 : 0;
+    } else if (result == CL_SUCCESS) {
+      held += IsOneOf<kFunction, &Driver::clRetainCommandQueue, &Driver::clRetainContext,
+                      &Driver::clRetainMemObject>()
+                  ? 1
+                  : 0;
+      held -= kReleases || kUnmaps ? 1 : 0;
+    }
+    return result;
+  }
+};
 
 }  // namespace
+}  // namespace weft
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+// An indirect function spares writing each signature out again.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define WEFT_EXPORT(name)                                                 \
+  decltype(&name) Resolve_##name() {                                      \
+    return weft::Hook<&weft::opencl::Driver::name, decltype(name)>::Call; \
+  }                                                                       \
+  decltype(name) name __attribute__((ifunc("Resolve_" #name)))
+// NOLINTEND(bugprone-macro-parentheses)
+
 extern "C" {
-
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, void* value,
-                       size_t* used) {
-  const cl_int code = Real().clGetDeviceInfo(device, key, size, value, used);
-  switch (key) {
-    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
-      return Answer(code, kWorkGroupSize, value);
-    case CL_DEVICE_LOCAL_MEM_SIZE:
-      return Answer(code, kLocalMemory, value);
-    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-      return Answer(code, kAllocation, value);
-    case CL_DEVICE_IMAGE2D_MAX_WIDTH:
-    case CL_DEVICE_IMAGE2D_MAX_HEIGHT:
-      return Answer(code, kImageSide, value);
-    case CL_DEVICE_MAX_READ_IMAGE_ARGS:
-    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
-      return Answer(code, kImageArguments, value);
-    default:
-      return code;
-  }
+WEFT_OPENCL_FUNCTIONS(WEFT_EXPORT);
 }
-
-cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
-                                cl_kernel_work_group_info key, size_t size, void* value,
-                                size_t* used) {
-  const cl_int code = Real().clGetKernelWorkGroupInfo(kernel, device, key, size, value, used);
-  return key == CL_KERNEL_WORK_GROUP_SIZE ? Answer(code, kWorkGroupSize, value) : code;
-}
-
-cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
-                      cl_int* code) {
-  return size > kAllocation ? Refuse(CL_INVALID_BUFFER_SIZE, code)
-                            : Real().clCreateBuffer(context, flags, size, host, code);
-}
-
-cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
-                     const cl_image_desc* shape, void* host, cl_int* code) {
-  const size_t bytes = shape->image_width * shape->image_height *
-                       (format->image_channel_data_type == CL_HALF_FLOAT ? 8 : 16);
-  if (shape->image_width > kImageSide || shape->image_height > kImageSide || bytes > kAllocation)
-    return Refuse(CL_INVALID_IMAGE_SIZE, code);
-  return Real().clCreateImage(context, flags, format, shape, host, code);
-}
-
-cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
-                              const size_t* offset, const size_t* global, const size_t* local,
-                              cl_uint waits, const cl_event* wait_list, cl_event* event) {
-  size_t items = 1;
-  for (cl_uint i = 0; i < rank && local != nullptr; ++i) items *= local[i];
-  if (items > kWorkGroupSize) return CL_INVALID_WORK_GROUP_SIZE;
-  cl_ulong bytes = 0;
-  Real().clGetKernelWorkGroupInfo(kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE, sizeof(bytes), &bytes,
-                                  nullptr);
-  if (bytes > kLocalMemory) return CL_OUT_OF_RESOURCES;
-  return Real().clEnqueueNDRangeKernel(queue, kernel, rank, offset, global, local, waits, wait_list,
-                                       event);
-}
-
-}  // extern "C"
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -31,7 +31,7 @@ TEST(ShimTest, ADeviceWithoutImagesRunsTheFallback) {
   info.images = false;
   ASSERT_OK_AND_ASSIGN(
       const auto model,
-      Model::Load(opencl::Device::Open(info, "").value(),
+      Model::Load(opencl::Device::Open(info, {}).value(),
                   CompileText("func(%x: f32[n]) { %y = exp(%x) return %y }", "mali").value()));
   EXPECT_EQ(std::ranges::count_if(model->program().tensors, &Program::Tensor::is_texture), 0);
 }
@@ -56,9 +56,8 @@ TEST(ShimTest, CasesMatch) {
         Case{"edge/loop_grows_a_tensor", "adreno", false},
         Case{"edge/runtime_reshape", "gpu", false},
         Case{"edge/wider_than_an_image", "adreno", true}}) {
-    const OnnxOptions options = {.compile = {.profile = BuiltInProfile(c.target).value(),
-                                             .textures = c.textures,
-                                             .fp16 = c.fp16}};
+    const OnnxOptions options = {
+        .compile = {.target = c.target, .textures = c.textures, .fp16 = c.fp16}};
     EXPECT_OK(
         RunCase(std::string("testing/cases/") + c.folder, TestDevice(), options, {.poison = true}))
         << c.folder;

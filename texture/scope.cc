@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "weft/support/status.h"
+#include "weft/symbolic/arithmetic.h"
 #include "weft/tensor/strided.h"
 
 namespace weft::texture {

@@ -36,7 +36,7 @@ def main() -> int:
             path = Path(label.removeprefix("//").replace(":", "/"))
             text = path.read_text() if path.exists() else ""
             for folder, header in re.findall(r'#include "absl/(\w+)/(\w+)\.h"', text):
-                if library_of(folder, header) not in labels(rule, "deps"):
+                if library_of(folder, header) not in labels(rule, "deps", "implementation_deps"):
                     missing.add(f"{rule.attrib['name']} lacks {library_of(folder, header)}")
     for line in sorted(missing):
         print(line)

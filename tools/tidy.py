@@ -12,7 +12,7 @@ from pathlib import Path
 
 from compile_commands import compile_commands
 
-TIDY = "clang-tidy-19"
+TIDY = "clang-tidy-22"
 
 
 def fingerprint(arguments: list[str], salt: bytes) -> str:

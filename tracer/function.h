@@ -11,7 +11,7 @@
 #include "weft/tracer/options.h"
 #include "weft/tracer/tensor.h"
 
-// Only jit.h uses this. It is not part of the interface.
+// Internal: only jit.h uses this.
 namespace weft::tracer {
 
 struct Argument {

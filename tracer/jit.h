@@ -20,6 +20,8 @@
 #include "weft/tracer/ops.h"
 
 namespace weft {
+
+// Internal.
 namespace tracer {
 
 template <typename T>

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "weft/compiler/schedules/loops.h"
+#include "weft/symbolic/arithmetic.h"
 
 namespace weft::compiler {
 

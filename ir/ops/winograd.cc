@@ -2,6 +2,7 @@
 #include "weft/ir/winograd.h"
 
 #include "weft/ir/ops/op_def.h"
+#include "weft/symbolic/arithmetic.h"
 #include "weft/tensor/strided.h"
 
 namespace weft::ir {

@@ -128,10 +128,9 @@ TEST(SimplifyTest, KeepsTheResultsOfRandomGraphs) {
   for (int seed = 0; seed < 150; ++seed) {
     ASSERT_OK_AND_ASSIGN(const Graph graph, RandomGraph(seed, 8));
     ASSERT_OK_AND_ASSIGN(const Graph simple, Simplify(graph));
-    const Dims dims = {1 + seed % 2, graph.inputs()[0].declared.shape[1].constant(), 1 + seed % 5,
-                       1 + seed % 7};
-    const NamedTensors inputs = {{"x", *RandomTensor(DType::kF32, dims, 1)},
-                                 {"y", *RandomTensor(DType::kF32, dims, 2)}};
+    ASSERT_OK_AND_ASSIGN(
+        const NamedTensors inputs,
+        RandomInputs(graph, {{"n", 1 + seed % 2}, {"h", 1 + seed % 5}, {"w", 1 + seed % 7}}));
     ASSERT_OK_AND_ASSIGN(const auto expected, Interpret(graph, inputs));
     ASSERT_OK_AND_ASSIGN(const auto actual, Interpret(simple, inputs));
     ASSERT_EQ(actual, expected) << "seed " << seed;

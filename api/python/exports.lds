@@ -1,0 +1,4 @@
+{
+  global: weft_*;
+  local: *;
+};

@@ -1,0 +1,59 @@
+"""The compiler and its options."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from numpy.typing import ArrayLike
+from typing_extensions import Unpack
+
+from weft._native import Handle, encode, library, make
+from weft._tensors import to_tensor
+
+PathLike = str | os.PathLike[str]
+
+
+class CompileOptions(TypedDict, total=False):
+    """The command's compile flags."""
+
+    target: Literal["auto", "cpu", "gpu", "adreno", "mali"]
+    precision: Literal["fp32", "fp16"]
+    keep_fp32: Sequence[str]
+    storage: Literal["auto", "buffer", "texture"]
+    bounds: Mapping[str, int | tuple[int, int]]
+    constants: Mapping[str, ArrayLike]
+    tuning: PathLike
+
+
+def _position(option: str, value: str, choices: list[str]) -> int:
+    if value not in choices:
+        raise ValueError(f"{option} is {value!r}, not one of {choices}")
+    return choices.index(value)
+
+
+def native_options(options: CompileOptions) -> Handle:
+    for name in options.keys() - CompileOptions.__annotations__.keys():
+        raise TypeError(f"{name!r} is not one of {list(CompileOptions.__annotations__)}")
+    handle = make(
+        "python_options",
+        library.weft_python_options,
+        encode(options.get("target", "auto")),
+        _position("precision", options.get("precision", "fp32"), ["fp32", "fp16"]),
+        _position("storage", options.get("storage", "auto"), ["auto", "buffer", "texture"]) - 1,
+        Path(options["tuning"]).read_bytes() if "tuning" in options else b"",
+    )
+    patterns = options.get("keep_fp32", [])
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        library.weft_python_keep_fp32(handle, encode(pattern))
+    for name, bound in options.get("bounds", {}).items():
+        low, high = bound if isinstance(bound, Sequence) else (bound, bound)
+        library.weft_python_bound(handle, encode(name), low, high)
+    for name, value in options.get("constants", {}).items():
+        library.weft_python_constant(handle, encode(name), to_tensor(name, value))
+    return handle
+
+
+def compile(model: PathLike, output: PathLike, **options: Unpack[CompileOptions]) -> None:
+    """Compiles an ONNX file to a .weft file, which is written whole or not at all."""
+    library.weft_python_compile(native_options(options), os.fsencode(model), os.fsencode(output))

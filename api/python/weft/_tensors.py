@@ -1,0 +1,41 @@
+"""Between NumPy's arrays and native tensors."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from weft._native import Handle, WeftError, library, make
+
+# In the order of weft_dtype.
+DTYPES = [
+    np.dtype(code)
+    for code in ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
+]
+
+
+def to_tensor(name: str, value: ArrayLike, dtype: np.dtype[Any] | None = None) -> Handle:
+    """An array keeps its dtype, and is copied only for its layout. A list takes `dtype`."""
+    array = np.asarray(value)
+    if dtype is not None and not hasattr(value, "dtype"):
+        if array.size > 0 and array.dtype.kind == "f" and dtype.kind != "f":
+            raise WeftError(f'input "{name}": has floats, but the model takes {dtype}')
+        array = np.asarray(value, dtype)
+    native = array.dtype.newbyteorder("=")
+    if native not in DTYPES:
+        raise WeftError(f'input "{name}": dtype {array.dtype} is not supported')
+    array = np.asarray(array, native, order="C")
+    dims = (ctypes.c_int64 * array.ndim)(*array.shape)
+    arguments = (DTYPES.index(native), dims, array.ndim, array.ctypes.data, array.nbytes)
+    tensor = make("tensor", library.weft_tensor_over_memory, *arguments)
+    tensor.keeps = array
+    return tensor
+
+
+def to_array(tensor: Handle) -> NDArray[Any]:
+    dims = library.weft_tensor_dims(tensor)
+    shape = [dims[axis] for axis in range(library.weft_tensor_rank(tensor))]
+    array: NDArray[Any] = np.empty(shape, DTYPES[library.weft_tensor_dtype(tensor)])
+    library.weft_tensor_read(tensor, array.ctypes.data, array.nbytes)
+    return array

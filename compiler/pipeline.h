@@ -1,0 +1,20 @@
+// The stages from a graph to a program, in order.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "weft/compiler/compiler.h"
+#include "weft/compiler/profile.h"
+#include "weft/compiler/tuning.h"
+#include "weft/program/program.h"
+
+namespace weft {
+
+absl::StatusOr<Profile> ProfileFor(const CompileOptions& options);
+
+// The same graph and options always give the same program.
+absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options);
+// With `profile` in place of the target's.
+absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options,
+                                const Profile& profile);
+
+}  // namespace weft

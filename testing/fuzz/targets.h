@@ -1,0 +1,22 @@
+// What is done with untrusted bytes, for each format that Weft reads.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace weft::fuzz {
+
+struct Target {
+  // An error is a proper refusal. What must not happen ends the process.
+  absl::Status (*run)(const std::string& bytes);
+  // Inputs that it accepts. They read testing/cases.
+  std::vector<std::string> (*seeds)();
+};
+
+// "csv", "expr", "ir", "npy", "onnx", "tuning" and "weft".
+const std::map<std::string, Target>& Targets();
+
+}  // namespace weft::fuzz

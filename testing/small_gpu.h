@@ -1,0 +1,12 @@
+// The system's OpenCL driver, made to look like a small GPU's.
+#pragma once
+
+#include "weft/opencl/driver.h"
+
+namespace weft {
+
+// It reports low limits, and refuses calls beyond them. With WEFT_SHIM_MISCOMPILE=FROM=TO it builds
+// kernels with that text replaced.
+const opencl::Driver& SmallGpu();
+
+}  // namespace weft

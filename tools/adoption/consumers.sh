@@ -1,0 +1,67 @@
+# shellcheck shell=bash disable=SC2154
+# Bazel repositories that depend on Weft.
+
+consumer_bazel() {
+  "$root/tools/bazel" --batch --output_base="$scratch/bazel-$mode" "${startup[@]}" "$1" \
+    --noshow_progress --show_result=0 --ui_event_filters=-info --cxxopt=-std=c++20 \
+    --disk_cache="$build_cache/bazel-disk" "${@:2}"
+}
+
+# usage: write_consumer SOURCE LABEL...
+write_consumer() {
+  cp "$1" main.cc
+  cat >BUILD.bazel <<END
+cc_binary(
+    name = "main",
+    srcs = ["main.cc"] + glob(["*/*.h"]),
+    deps = [$(printf '"%s", ' "${@:2}")],
+)
+END
+  # Headers of its own, where Weft would look if its includes had no prefix.
+  local header
+  for header in ir/graph.h symbolic/expr.h testing/status_matchers.h support/status.h; do
+    mkdir -p "$(dirname "$header")"
+    echo "#error This is the consumer's own $header." >"$header"
+  done
+}
+
+# usage: by_workspace [REPOSITORY]...   Those that are named are made unusable.
+by_workspace() {
+  mode=workspace startup=()
+  cat >WORKSPACE <<END
+load("@bazel_tools//tools/build_defs/repo:git.bzl", "git_repository")
+
+git_repository(name = "weft", remote = "file://$clone", commit = "$(git -C "$clone" rev-parse HEAD)")
+$(for name; do echo "local_repository(name = \"$name\", path = \"/nonexistent\")"; done)
+
+load("@weft//bazel:deps.bzl", "weft_dependencies")
+
+weft_dependencies()
+END
+}
+
+by_bzlmod() {
+  mode=bzlmod startup=(--bazelrc="$scratch/modules/bazelrc")
+  "$here/local_modules" "$scratch/modules"
+  : >WORKSPACE
+  cat >MODULE.bazel <<END
+bazel_dep(name = "weft")
+local_path_override(module_name = "weft", path = "$clone")
+END
+}
+
+check_components() {
+  write_consumer "$root/examples/components/planner.cc" @weft//planner @weft//symbolic
+  by_workspace com_google_protobuf opencl_headers
+  expect "120 12000" consumer_bazel run //:main
+  by_bzlmod
+  expect "120 12000" consumer_bazel run //:main
+}
+
+check_model() {
+  write_consumer "$root/examples/run_onnx.cc" @weft//api
+  by_workspace
+  expect "$expected_result" consumer_bazel run //:main -- "$model" 3
+  by_bzlmod
+  expect "$expected_result" consumer_bazel run //:main -- "$model" 3
+}
