@@ -122,8 +122,11 @@ absl::Status Assembler::AddStep(const Group& group, const Expr& runs) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Program> Assembler::Assemble() && {
-  for (const Group& group : storage_.groups) WEFT_RETURN_IF_ERROR(AddSteps(group));
+absl::StatusOr<Program> Assembler::Assemble(absl::FunctionRef<void(const Group&)> done) && {
+  for (const Group& group : storage_.groups) {
+    WEFT_RETURN_IF_ERROR(AddSteps(group));
+    done(group);
+  }
   for (const auto& [name, id] : context_.graph.outputs()) {
     const ir::Node& node = context_.graph[id];
     Argument argument = {id, {node.type.dtype}, std::nullopt, context_.layouts[id]};

@@ -6,6 +6,7 @@
 #include <string>
 #include <tuple>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "weft/compiler/kernel.h"
 #include "weft/compiler/storage.h"
@@ -23,8 +24,8 @@ class Assembler {
   Assembler(const Context& context, const StoragePlan& storage, const Tuning& tuning,
             PackedConstants& packed);
 
-  // The program lacks only its plans.
-  absl::StatusOr<Program> Assemble() &&;
+  // The program lacks only its plans. `done` is told of each group when its weights are packed.
+  absl::StatusOr<Program> Assemble(absl::FunctionRef<void(const Group&)> done) &&;
 
  private:
   Program::Tensor Describe(ir::NodeId id, Program::Role role, const ir::Shape& shape,

@@ -38,6 +38,15 @@ absl::Status PlanMemory(Program& program, const Facts& facts, planner::Strategy 
   return absl::OkStatus();
 }
 
+std::vector<int> CountUses(const ir::Graph& graph) {
+  std::vector<int> uses(graph.size(), 0);
+  for (const ir::Node& node : graph.nodes()) {
+    for (const ir::NodeId operand : node.operands) ++uses[operand];
+  }
+  for (const ir::Output& output : graph.outputs()) ++uses[output.node];
+  return uses;
+}
+
 absl::StatusOr<Program> CompileRegion(const ir::Graph& graph, const CompileOptions& options,
                                       const Profile& profile, const Tuning& tuning) {
   WEFT_ASSIGN_OR_RETURN(ir::Graph simple, ir::Simplify(graph));
@@ -57,10 +66,19 @@ absl::StatusOr<Program> CompileRegion(const ir::Graph& graph, const CompileOptio
   const std::vector<compiler::Group> groups = OrderGroups(context, fusion.groups);
 
   compiler::PackedConstants packed;
+  const std::vector<int> uses = CountUses(simple);
   const auto assemble = [&](bool textures) -> absl::StatusOr<Program> {
     const compiler::StoragePlan storage = AssignStorage(context, groups, halves, textures);
-    WEFT_ASSIGN_OR_RETURN(Program program,
-                          compiler::Assembler(context, storage, tuning, packed).Assemble());
+    // No assembly follows that on buffers, so it lets weights go rather than hold them twice.
+    const auto drop_weights = [&](const compiler::Group& group) {
+      const ir::Node& anchor = simple[group.anchor()];
+      if (!textures && KindOf(anchor.op) == ir::OpKind::kContraction &&
+          uses[anchor.operands[1]] == 1)
+        simple.DropValue(anchor.operands[1]);
+    };
+    WEFT_ASSIGN_OR_RETURN(
+        Program program,
+        compiler::Assembler(context, storage, tuning, packed).Assemble(drop_weights));
     WEFT_RETURN_IF_ERROR(PlanMemory(program, simple.facts(), options.planner));
     return program;
   };

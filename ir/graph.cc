@@ -92,6 +92,7 @@ absl::StatusOr<NodeId> Graph::AddSymbolInput(const std::string& name) {
 }
 
 absl::StatusOr<NodeId> Graph::Add(Node node) {
+  if (size() >= kMaxNodes) return Unsupported("the graph has more than ", kMaxNodes, " primitives");
   const OpDef& def = Def(node.op);
   const auto count = static_cast<int>(node.operands.size());
   if (def.arity != kAnyCount && (def.arity == kVariadic ? count == 0 : count != def.arity)) {

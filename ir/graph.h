@@ -17,6 +17,8 @@
 namespace weft::ir {
 
 inline constexpr int kMaxRank = 12;
+// Of one graph, its bodies aside.
+inline constexpr int kMaxNodes = 4'000'000;
 // Of bodies within bodies.
 inline constexpr int kMaxNesting = 16;
 
@@ -128,6 +130,8 @@ class Graph {
   // Whether the node is made of constants and symbols alone.
   bool IsStatic(NodeId id) const { return is_static_[id]; }
   int depth() const { return depth_; }
+  // Frees a constant's elements, which nothing may read afterwards.
+  void DropValue(NodeId id) { nodes_[id].value = {}; }
 
  private:
   std::vector<Node> nodes_;

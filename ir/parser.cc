@@ -12,9 +12,13 @@
 namespace weft::ir {
 namespace {
 
+// A few characters can stand for a constant of any size.
+constexpr int64_t kMaxConstantBytes = 128 << 20;
+
 class Parser {
  public:
-  Parser(Scanner& scanner, Graph graph) : scanner_(scanner), graph_(std::move(graph)) {}
+  Parser(Scanner& scanner, Graph graph, int64_t& constant_bytes_left)
+      : scanner_(scanner), graph_(std::move(graph)), constant_bytes_left_(constant_bytes_left) {}
 
   absl::StatusOr<Graph> Parse() && {
     if (graph_.depth() > kMaxNesting) return scanner_.Error("bodies are nested too deeply");
@@ -104,6 +108,11 @@ class Parser {
   absl::StatusOr<HostTensor> ScanValues(const Type& type) {
     const std::optional<Dims> dims = StaticDims(type.shape);
     if (!dims) return scanner_.Error("a constant needs a static shape");
+    WEFT_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(type.dtype, *dims));
+    if (bytes > constant_bytes_left_)
+      return scanner_.Error(
+          absl::StrCat("the constants take more than ", kMaxConstantBytes, " bytes"));
+    constant_bytes_left_ -= bytes;
     if (scanner_.Consume("random")) return RandomTensor(type.dtype, *dims, graph_.size());
     WEFT_ASSIGN_OR_RETURN(HostTensor tensor, HostTensor::Zeros(type.dtype, *dims));
     int64_t count = 0;
@@ -154,7 +163,8 @@ class Parser {
     while (scanner_.Peek("func")) {
       Graph nested = graph_.Nested();
       for (const std::string& counter : node.binds) nested.DeclareCounter(counter);
-      WEFT_ASSIGN_OR_RETURN(Graph body, Parser(scanner_, std::move(nested)).Parse());
+      WEFT_ASSIGN_OR_RETURN(Graph body,
+                            Parser(scanner_, std::move(nested), constant_bytes_left_).Parse());
       node.bodies.push_back(std::make_shared<Graph>(std::move(body)));
     }
     return absl::OkStatus();
@@ -205,6 +215,7 @@ class Parser {
 
   Scanner& scanner_;
   Graph graph_;
+  int64_t& constant_bytes_left_;
   std::map<ValueName, NodeId> values_;
 };
 
@@ -212,7 +223,8 @@ class Parser {
 
 absl::StatusOr<Graph> ParseGraph(absl::string_view text) {
   Scanner scanner(text);
-  WEFT_ASSIGN_OR_RETURN(Graph graph, Parser(scanner, Graph()).Parse());
+  int64_t constant_bytes_left = kMaxConstantBytes;
+  WEFT_ASSIGN_OR_RETURN(Graph graph, Parser(scanner, Graph(), constant_bytes_left).Parse());
   if (!scanner.AtEnd()) return scanner.Error("unexpected text");
   return graph;
 }

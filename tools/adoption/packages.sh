@@ -34,9 +34,11 @@ END
 
   local library=weft/lib/libweft.a
   ! nm -g --defined-only -j "$library" | grep -Ev '^(weft_|weft\.o:|$)' || fail "$library shows the symbols above"
-  (($(stat -c %s "$library") <= 2000000)) || fail "$library is above 2 MB"
-  strip by-pkg-config
-  stat -c '%n: %s bytes' "$library" by-pkg-config
+  # An archive cannot be stripped of its relocations, so its size is that of a program of nothing else.
+  echo 'int main(void) { return 0; }' |
+    cc -s -o whole -x c - -x none -Wl,--whole-archive "$library" -Wl,--no-whole-archive -lstdc++ -lm
+  stat -c '%n: %s bytes' "$library" whole
+  (($(stat -c %s whole) <= 2000000)) || fail "the runtime is above 2 MB"
 }
 
 check_wheel() {

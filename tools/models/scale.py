@@ -20,14 +20,18 @@ BLOCKS: dict[str, list[tuple[str, list[str]]]] = {
 }
 
 
+# A process starts with its parent's peak, so a small one stands between.
+LAUNCHER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
 def measure(*arguments: str | Path) -> tuple[float, int]:
     """The seconds and the peak resident bytes of one command."""
     start = time.perf_counter()
-    process = subprocess.Popen([os.environ["WEFT"], *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"weft {arguments[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    command = [sys.executable, "-S", "-c", LAUNCHER, os.environ["WEFT"], *arguments]
+    kibibytes = int(subprocess.check_output(command).split()[-1])
+    return time.perf_counter() - start, kibibytes * 1024
 
 
 def save(path: Path, nodes: list[onnx.NodeProto], weights: list[TensorProto], width: int) -> None:
@@ -45,8 +49,8 @@ def save_chain(path: Path, kind: str, length: int) -> None:
 
 
 def save_large(path: Path, transposed: bool) -> None:
-    """Each layer rotates the columns by one."""
-    matrix = np.roll(np.eye(WIDTH, dtype=np.float32), 1, axis=0 if transposed else 1).tobytes()
+    """Layer i rotates the columns by i."""
+    identity = np.eye(WIDTH, dtype=np.float32)
     nodes, weights = [], []
     with path.with_suffix(".data").open("wb") as data:
         for i in range(LAYERS):
@@ -54,7 +58,7 @@ def save_large(path: Path, transposed: bool) -> None:
             weight.data_location = TensorProto.EXTERNAL
             weight.external_data.add(key="location", value=path.with_suffix(".data").name)
             weight.external_data.add(key="offset", value=str(data.tell()))
-            data.write(matrix)
+            data.write(np.roll(identity, i, axis=0 if transposed else 1).tobytes())
             weights.append(weight)
             operands = [f"t{i - 1}" if i else "x", f"w{i}"]
             nodes.append(helper.make_node("Gemm", operands, [f"t{i}"], transB=int(transposed)))
@@ -87,7 +91,7 @@ def weights(folder: Path) -> None:
                 measure("run", path, f"--input=x={folder}/x.npy", "--output-dir", folder)[1]
             )
             np.testing.assert_array_equal(
-                np.load(folder / f"t{LAYERS - 1}.npy"), np.roll(x, LAYERS)
+                np.load(folder / f"t{LAYERS - 1}.npy"), np.roll(x, sum(range(LAYERS)))
             )
         ratios = " | ".join(f"{peak / (4 * WIDTH * WIDTH * LAYERS):.2f}" for peak in peaks)
         print(f"| {'Transposed' if transposed else 'Plain'} weights | {ratios} |", flush=True)

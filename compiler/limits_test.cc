@@ -1,0 +1,51 @@
+// Graphs that are small to write down, and would be vast to carry out naively.
+#include "weft/compiler/pipeline.h"
+#include "weft/ir/builder.h"
+#include "weft/ir/text.h"
+#include "weft/testing/status_matchers.h"
+
+namespace weft {
+namespace {
+
+int64_t WeightBytes(const Program& program) {
+  int64_t bytes = 0;
+  for (const Program::Tensor& tensor : program.tensors) bytes += std::ssize(tensor.data.view);
+  return bytes;
+}
+
+TEST(LimitsTest, ALongChainDoesNotOverflowTheStack) {
+  ir::Builder builder;
+  ir::Value x = builder.Input("x", {DType::kF32, {Expr::Symbol("n")}});
+  for (int i = 0; i < 100000; ++i) x = Unary(ir::Op::kSin, x);
+  builder.graph().AddOutput("y", x.id());
+  EXPECT_OK(CompileToBytes(builder.graph(), {}));
+}
+
+TEST(LimitsTest, FoldingLeavesAConstantThatKeepsDoublingToTheDevice) {
+  ir::Builder builder;
+  ir::Value x = builder.Constant(HostTensor::OfDoubles(DType::kF32, {1, 2}));
+  for (int i = 0; i < 40; ++i) x = ir::Concat({x, -x}, 0);
+  builder.graph().AddOutput("y", x.id());
+  ASSERT_OK_AND_ASSIGN(const Program program, Compile(builder.graph(), {}));
+  EXPECT_LT(WeightBytes(program), 32 << 20);
+}
+
+TEST(LimitsTest, FoldingLeavesALargeProductToTheDevice) {
+  const auto steps = [](const std::string& side) {
+    const std::string text = "func() { %a: f32[" + side + ", " + side +
+                             "] = const random %y = matmul(%a, %a) return %y }";
+    return Compile(ir::ParseGraph(text).value(), {}).value().steps.size();
+  };
+  EXPECT_EQ(steps("16"), 0);
+  EXPECT_EQ(steps("1024"), 1);
+}
+
+TEST(LimitsTest, TextCannotAskForAnyAmountOfMemory) {
+  EXPECT_THAT(ir::ParseGraph("func() { %a: f32[100000, 10000] = const [1] return %a }"),
+              FailsWith("the constants take more than"));
+  EXPECT_THAT(ir::ParseGraph("func(%x: f32[4294967296, 4294967296]) { return %x }"),
+              FailsWith("overflows"));
+}
+
+}  // namespace
+}  // namespace weft
