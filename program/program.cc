@@ -41,6 +41,24 @@ bool IsWellFormed(const Program& program, const Instruction& instruction) {
   }
 }
 
+absl::Status ValidateSizes(const Program& program) {
+  const auto all_valid = [](absl::Span<const Expr> exprs) { return std::ranges::all_of(exprs, &Expr::valid); };
+  const auto error = [](const std::string& what) { return Invalid("a size of ", what, " overflows or is too complex"); };
+  for (const Program::Tensor& tensor : program.tensors) {
+    if (!all_valid({tensor.size, tensor.height, tensor.width})) return error(Quote(tensor.name));
+  }
+  for (const Program::Step& step : program.steps) {
+    if (!all_valid(step.scalars) || !all_valid({step.work_items, step.flops})) return error(Quote(step.label));
+  }
+  for (const Instruction& instruction : program.control) {
+    if (!all_valid(instruction.values)) return error(instruction.origin);
+  }
+  for (const Program::Image& image : program.images) {
+    if (!all_valid({image.height, image.width})) return error("an image");
+  }
+  return all_valid(program.index_extents) ? absl::OkStatus() : error("a tensor");
+}
+
 absl::Status ValidateControl(const Program& program) {
   if (program.control.empty() && program.regions.empty()) return absl::OkStatus();
   size_t filled = program.inputs.size();
@@ -69,6 +87,7 @@ absl::Span<const Program> PartsOf(const Program& program) {
 
 absl::Status Validate(const Program& program) {
   WEFT_RETURN_IF_ERROR(ValidateControl(program));
+ WEFT_RETURN_IF_ERROR(ValidateSizes(program));
   using Role = Program::Role;
   const auto is_tensor = [&](int i) { return i >= 0 && i < std::ssize(program.tensors); };
   for (const Program::Tensor& tensor : program.tensors) {

@@ -31,3 +31,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Chosen().run({reinterpret_cast<const char*>(data), size}).IgnoreError();
   return 0;
 }
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
+  if (Chosen().mutate == nullptr || seed % 4 == 0) return LLVMFuzzerMutate(data, size, most);
+  return Chosen()
+      .mutate({reinterpret_cast<const char*>(data), size}, seed)
+      .copy(reinterpret_cast<char*>(data), most);
+}

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <iostream>
 
 #include "weft/api/memory_report.h"
@@ -16,10 +15,10 @@
 #include "weft/program/preamble.h"
 #include "weft/runtime/geometry.h"
 #include "weft/support/checksum.h"
-#include "weft/support/file.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 #include "weft/tensor/npy.h"
+#include "weft/testing/fuzz/onnx_models.h"
 #include "weft/testing/random_graph.h"
 
 namespace weft::fuzz {
@@ -33,37 +32,26 @@ void Insist(const absl::Status& status) {
   std::abort();
 }
 
-// The length picks the options, so that they vary with the input.
-absl::Status CompileSomehow(const ir::Graph& graph, size_t length) {
-  WEFT_ASSIGN_OR_RETURN(const std::string file,
-                        CompileToBytes(graph, {.target = BuiltInProfileNames()[length % 4],
-                                               .planner = planner::Strategy::kTokens,
-                                               .fp16 = length % 3 == 0}));
+// Compiling takes far longer than reading, so the bytes pick whether to, and the options.
+absl::Status CompileSometimes(const ir::Graph& graph, const std::string& bytes) {
+  const uint64_t hash = Checksum({bytes});
+  if (hash % 7 != 0) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(
+      const std::string file,
+      CompileToBytes(graph, {.target = BuiltInProfileNames()[hash % 4], .fp16 = hash % 3 == 0}));
   Insist(ParseProgram({file, nullptr}).status());
   return absl::OkStatus();
 }
 
 absl::Status RunOnnx(const std::string& bytes) {
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnx(bytes));
-  return CompileSomehow(graph, bytes.size());
-}
-
-Seeds OnnxSeeds() {
-  Seeds seeds;
-  for (const char* folder : {"testing/cases/edge", "/usr/share/libonnx-testdata/data/node"}) {
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      const SharedBytes file = MapFile(entry.path() / "model.onnx").value();
-      if (file.view.size() < 3000 && ImportOnnx(file.view).ok()) seeds.emplace_back(file.view);
-    }
-  }
-  std::ranges::sort(seeds);
-  return seeds;
+  return CompileSometimes(graph, bytes);
 }
 
 absl::Status RunIr(const std::string& bytes) {
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(bytes));
   ToString(graph, 16);
-  return CompileSomehow(graph, bytes.size());
+  return CompileSometimes(graph, bytes);
 }
 
 std::vector<ir::Graph> SmallGraphs() {
@@ -198,11 +186,14 @@ Seeds TuningSeeds() {
 }  // namespace
 
 const std::map<std::string, Target>& Targets() {
-  static const auto* const kTargets = new std::map<std::string, Target>{
-      {"csv", {RunCsv, CsvSeeds}},    {"expr", {RunExpr, ExprSeeds}},
-      {"ir", {RunIr, IrSeeds}},       {"npy", {RunNpy, NpySeeds}},
-      {"onnx", {RunOnnx, OnnxSeeds}}, {"tuning", {RunTuning, TuningSeeds}},
-      {"weft", {RunWeft, WeftSeeds}}};
+  static const auto* const kTargets =
+      new std::map<std::string, Target>{{"csv", {RunCsv, CsvSeeds}},
+                                        {"expr", {RunExpr, ExprSeeds}},
+                                        {"ir", {RunIr, IrSeeds}},
+                                        {"npy", {RunNpy, NpySeeds}},
+                                        {"onnx", {RunOnnx, OnnxSeeds, MutateOnnx}},
+                                        {"tuning", {RunTuning, TuningSeeds}},
+                                        {"weft", {RunWeft, WeftSeeds}}};
   return *kTargets;
 }
 

@@ -1,6 +1,7 @@
 // What is done with untrusted bytes, for each format that Weft reads.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@ struct Target {
   absl::Status (*run)(const std::string& bytes);
   // Inputs that it accepts. They read testing/cases.
   std::vector<std::string> (*seeds)();
+  // For a format that knows better than to change bytes.
+  std::string (*mutate)(const std::string& bytes, uint32_t seed) = nullptr;
 };
 
 // "csv", "expr", "ir", "npy", "onnx", "tuning" and "weft".

@@ -21,7 +21,9 @@ TEST(FuzzTargetsTest, AcceptTheirSeedsAndSurviveDamageToThem) {
       if (round < 20) {
         EXPECT_OK(target.run(bytes)) << name;
       }
-      bytes[random() % bytes.size()] = bytes[random() % bytes.size()];
+      if (target.mutate != nullptr) bytes = target.mutate(bytes, round);
+      if (target.mutate == nullptr || round % 4 == 0)
+        bytes[random() % bytes.size()] = bytes[random() % bytes.size()];
       refused += target.run(bytes).ok() ? 0 : 1;
     }
     EXPECT_GT(refused, 0) << name;
