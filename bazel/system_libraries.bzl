@@ -5,6 +5,7 @@ load(":system_repo.bzl", "system_archives", "system_repo")
 
 # buildifier: disable=unnamed-macro
 def system_libraries():
+    """Defines each of them that the caller has not."""
     maybe(system_repo, "cli11", apt = "libcli11-dev", headers = {"cli11": "CLI/CLI.hpp"})
     maybe(system_repo, "nlohmann_json", apt = "nlohmann-json3-dev", headers = {"json": "nlohmann/json.hpp"})
     maybe(system_repo, "opencl_headers", apt = "opencl-c-headers", headers = {"opencl_headers": "CL/cl.h"})

@@ -63,6 +63,7 @@ class CliTest : public testing::Test {
   Outcome Run(const std::string& program, const std::string& arguments,
               const std::string& environment = "") const {
     const std::string here = folder_;
+    // NOLINTNEXTLINE(bugprone-command-processor)
     const int status = std::system(absl::StrCat("BUILD_WORKING_DIRECTORY=", here,
                                                 " WEFT_CACHE_DIR=cache POCL_CACHE_DIR=", here,
                                                 "/pocl ", environment, " ", program, " ", arguments,
@@ -198,7 +199,7 @@ TEST_F(CliTest, TheReferenceCheckNamesTheNodeThatADriverMiscompiles) {
   const std::string shim =
       "WEFT_CACHE_DIR=/dev/null WEFT_OPENCL_LIBRARY=" + fs::absolute("testing/libshim.so").string();
   EXPECT_THAT(Weft(check, shim).out, testing::EndsWith("\n2 passed, 0 failed\n"));
-  const Outcome wrong = Weft(check, shim + " 'WEFT_SHIM_MISCOMPILE=sin(=cos('");
+  const Outcome wrong = Weft(check, shim + " WEFT_SHIM_MISCOMPILE='sin(=cos('");
   EXPECT_EQ(wrong.code, 1);
   EXPECT_THAT(wrong.out, HasSubstr("FAIL  n=3: the first to differ is node \"t4\" (Sin)"));
   EXPECT_THAT(Weft("check"), Exits(2, "either CASE_DIR"));

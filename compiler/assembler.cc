@@ -98,7 +98,7 @@ absl::Status Assembler::AddStep(const Group& group, const Expr& runs) {
   Program::Step& step = kernel.step;
   step.work_items = step.work_items * runs;
   step.tuning_key = key;
- if (!step.flops.valid()) step.flops = 0;  // Only profiles show it.
+  if (!step.flops.valid()) step.flops = 0;  // Only profiles show it.
   const std::pair root(group.root(), group.result.packing);
   if (group.overwrites) tensors_[root] = tensors_.at({*group.overwrites, {}});
   if (!tensors_.contains(root)) AddTensor(group.root(), Role::kActivation, group.result);

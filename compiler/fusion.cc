@@ -31,8 +31,8 @@ bool IsSlow(Op op) {
 
 // How a node that is not stored would be read.
 struct Use {
-  NodeId root;  // Of the kernel.
-  int frame;    // Within a kernel, equal frames read equal indices.
+  NodeId root;    // Of the kernel.
+  int64_t frame;  // Within a kernel, equal frames read equal indices.
   int depth = 0;
   bool repeated = false;  // An element would be computed more than once.
 };
@@ -170,8 +170,10 @@ class Fuser {
       costs[id] = IsSlow(node.op)
                       ? kNever
                       : static_cast<int>(!node.operands.empty() && !IsSimpleView(node.op));
-      for (const NodeId operand : std::set(node.operands.begin(), node.operands.end())) {
-        costs[id] = std::min(kNever, costs[id] + costs[operand]);
+      std::set<NodeId> seen;
+      for (const NodeId operand : node.operands) {
+        if (seen.insert(operand).second || KindOf(node.op) == OpKind::kView)
+          costs[id] = std::min(kNever, costs[id] + costs[operand]);
       }
     }
     return costs;
@@ -200,7 +202,9 @@ class Fuser {
     for (size_t i = 0; i < node.operands.size(); ++i) {
       Use read = use;
       ++read.depth;
-      if (KindOf(node.op) == OpKind::kView) read.frame = id;
+      // Each operand of a view is read at indices of its own.
+      if (KindOf(node.op) == OpKind::kView)
+        read.frame = id + static_cast<int64_t>(i) * graph_.size();
       read.repeated |= node.op == Op::kBroadcast || (node.op == Op::kGather && i == 0) ||
                        (node.op == Op::kPad && i == 1);
       if (group_of_[node.operands[i]] < 0) Merge(read, uses_[node.operands[i]]);

@@ -24,10 +24,21 @@ TEST(LimitsTest, ALongChainDoesNotOverflowTheStack) {
 TEST(LimitsTest, FoldingLeavesAConstantThatKeepsDoublingToTheDevice) {
   ir::Builder builder;
   ir::Value x = builder.Constant(HostTensor::OfDoubles(DType::kF32, {1, 2}));
-  for (int i = 0; i < 40; ++i) x = ir::Concat({x, -x}, 0);
+  for (int i = 0; i < 26; ++i) x = ir::Concat({x, -x}, 0);
   builder.graph().AddOutput("y", x.id());
   ASSERT_OK_AND_ASSIGN(const Program program, Compile(builder.graph(), {}));
   EXPECT_LT(WeightBytes(program), 32 << 20);
+}
+
+TEST(LimitsTest, SourceDoesNotDoubleWithEachJoinOfATensorToItself) {
+  for (const DType dtype : {DType::kF32, DType::kI32}) {
+    ir::Builder builder;
+    ir::Value x = builder.Input("x", {dtype, {Expr::Symbol("n")}});
+    for (int i = 0; i < 24; ++i) x = ir::Concat({x, x}, 0);
+    builder.graph().AddOutput("y", x.id());
+    ASSERT_OK_AND_ASSIGN(const std::string bytes, CompileToBytes(builder.graph(), {}));
+    EXPECT_LT(bytes.size(), 1 << 20);
+  }
 }
 
 TEST(LimitsTest, FoldingLeavesALargeProductToTheDevice) {

@@ -74,6 +74,7 @@ absl::Status Generate(const std::string& path, int64_t count, Dims tokens) {
 }  // namespace
 }  // namespace weft
 
+// NOLINTNEXTLINE(bugprone-exception-escape): assigning a variant does not throw.
 int main(int argc, char** argv) {
   weft::Dims numbers(std::max(argc - 2, 0));
   bool valid = argc > 3;

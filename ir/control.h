@@ -32,11 +32,11 @@ struct Trip {
 };
 
 // Makes up to `limit` trips, which are numbered from 0. Returns the last carried values, and then
-// the stacked ones with a new first axis. `body` is called again for as long as it finds more
+// the stacked ones with a new first axis. `make_trip` is called again for as long as it finds more
 // carried dims that change.
 std::vector<Value> While(
     Builder& builder, const Expr& limit, const std::vector<Value>& initial,
     absl::FunctionRef<Trip(Builder& body, const Expr& trip, const std::vector<Value>& carried)>
-        body);
+        make_trip);
 
 }  // namespace weft::ir

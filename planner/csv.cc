@@ -52,8 +52,7 @@ struct Header {
 // Empty if the line names none of the columns, as a title does.
 absl::StatusOr<std::optional<Header>> ReadHeader(absl::string_view line) {
   for (const char separator : {',', ';', '\t', '|'}) {
-    const Header header = {separator,
-                           SplitRow(absl::AsciiStrToLower(line), separator).value_or(Row())};
+    Header header = {separator, SplitRow(absl::AsciiStrToLower(line), separator).value_or(Row())};
     const auto count = [&](const char* name) { return std::ranges::count(header.names, name); };
     if (std::ranges::count_if(kRequired, count) < 2) continue;
     for (const char* name : kRequired) {

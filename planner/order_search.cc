@@ -82,10 +82,10 @@ class Search {
     for (int i = beam_[0].history; i >= 0; i = history_[i].previous) choices.push_back(history_[i]);
     std::list<int> order;
     std::vector<std::list<int>::iterator> places(choices.size());
-    for (auto choice = choices.rbegin(); choice != choices.rend(); ++choice) {
-      places[choice->buffer] = order.insert(
-          choice->below < 0 ? order.begin() : std::next(places[choice->below]), choice->buffer);
-    }
+    std::for_each(choices.rbegin(), choices.rend(), [&](const auto& choice) {
+      places[choice.buffer] = order.insert(
+          choice.below < 0 ? order.begin() : std::next(places[choice.below]), choice.buffer);
+    });
     return {order.begin(), order.end()};
   }
 

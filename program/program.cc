@@ -42,13 +42,18 @@ bool IsWellFormed(const Program& program, const Instruction& instruction) {
 }
 
 absl::Status ValidateSizes(const Program& program) {
-  const auto all_valid = [](absl::Span<const Expr> exprs) { return std::ranges::all_of(exprs, &Expr::valid); };
-  const auto error = [](const std::string& what) { return Invalid("a size of ", what, " overflows or is too complex"); };
+  const auto all_valid = [](absl::Span<const Expr> exprs) {
+    return std::ranges::all_of(exprs, &Expr::valid);
+  };
+  const auto error = [](const std::string& what) {
+    return Invalid("a size of ", what, " overflows or is too complex");
+  };
   for (const Program::Tensor& tensor : program.tensors) {
     if (!all_valid({tensor.size, tensor.height, tensor.width})) return error(Quote(tensor.name));
   }
   for (const Program::Step& step : program.steps) {
-    if (!all_valid(step.scalars) || !all_valid({step.work_items, step.flops})) return error(Quote(step.label));
+    if (!all_valid(step.scalars) || !all_valid({step.work_items, step.flops}))
+      return error(Quote(step.label));
   }
   for (const Instruction& instruction : program.control) {
     if (!all_valid(instruction.values)) return error(instruction.origin);
@@ -87,7 +92,7 @@ absl::Span<const Program> PartsOf(const Program& program) {
 
 absl::Status Validate(const Program& program) {
   WEFT_RETURN_IF_ERROR(ValidateControl(program));
- WEFT_RETURN_IF_ERROR(ValidateSizes(program));
+  WEFT_RETURN_IF_ERROR(ValidateSizes(program));
   using Role = Program::Role;
   const auto is_tensor = [&](int i) { return i >= 0 && i < std::ssize(program.tensors); };
   for (const Program::Tensor& tensor : program.tensors) {
@@ -101,7 +106,7 @@ absl::Status Validate(const Program& program) {
     }
     if (tensor.is_texture() &&
         (tensor.size != tensor.height * tensor.width * 4 * SizeOf(tensor.dtype) ||
-         !(has_image || tensor.role == Role::kWeight) ||
+         (!has_image && tensor.role != Role::kWeight) ||
          (tensor.dtype != DType::kF32 && tensor.dtype != DType::kF16))) {
       return Invalid(Quote(tensor.name), " cannot be the texture that it says it is");
     }

@@ -23,8 +23,8 @@ Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptio
       ports_(*device, /*mappable=*/true),
       maps_ports_(device->info().shares_host_memory) {}
 
-absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(std::shared_ptr<opencl::Device> device,
-                                                             SessionOptions options) {
+absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(
+    const std::shared_ptr<opencl::Device>& device, SessionOptions options) {
   WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, options.queue != nullptr
                                                  ? opencl::Queue::Share(*device, options.queue)
                                                  : opencl::Queue::Create(*device, options.profile));

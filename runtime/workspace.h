@@ -33,8 +33,8 @@ struct RunStats {
 
 class Workspace {
  public:
-  static absl::StatusOr<std::unique_ptr<Workspace>> Create(std::shared_ptr<opencl::Device> device,
-                                                           SessionOptions options);
+  static absl::StatusOr<std::unique_ptr<Workspace>> Create(
+      const std::shared_ptr<opencl::Device>& device, SessionOptions options);
 
   const SessionOptions& options() const { return options_; }
   opencl::Queue& queue() { return queue_; }

@@ -78,10 +78,11 @@ std::vector<Edit> Edits(const ir::Graph& graph) {
     edits.push_back({id});
   }
   const NodeId result = graph.outputs()[0].node;
-  for (auto id = computed.rbegin(); id != computed.rend(); ++id) {
-    edits.push_back({result, *id});
-    for (const NodeId operand : graph[*id].operands) {
-      if (graph[operand].type == graph[*id].type) edits.push_back({result, *id, operand});
+  std::ranges::reverse(computed);
+  for (const NodeId id : computed) {
+    edits.push_back({result, id});
+    for (const NodeId operand : graph[id].operands) {
+      if (graph[operand].type == graph[id].type) edits.push_back({result, id, operand});
     }
   }
   return edits;

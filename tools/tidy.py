@@ -7,12 +7,39 @@ import hashlib
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from compile_commands import compile_commands
 
 TIDY = "clang-tidy-22"
+CLANG = "clang++-22"
+# Parsing these is most of the work for a file, so they are parsed once.
+COMMON_HEADERS = [
+    "algorithm",
+    "array",
+    "cmath",
+    "filesystem",
+    "functional",
+    "iostream",
+    "map",
+    "memory",
+    "numeric",
+    "optional",
+    "random",
+    "set",
+    "string",
+    "vector",
+    "absl/functional/function_ref.h",
+    "absl/status/statusor.h",
+    "absl/strings/str_cat.h",
+    "absl/strings/str_format.h",
+    "absl/strings/str_join.h",
+    "absl/types/span.h",
+    "gmock/gmock.h",
+]
+COMMON_FLAGS = ["-std=c++20", "-DNDEBUG", "-fPIC", "-fstack-protector"]
 
 
 def fingerprint(arguments: list[str], salt: bytes) -> str:
@@ -38,12 +65,25 @@ def flags(arguments: list[str]) -> list[str]:
     return [argument for argument in kept if argument != "-MD"]
 
 
-def check(source: str, arguments: list[str], cache: Path, salt: bytes) -> bool:
+def precompile(folder: Path) -> Path:
+    header, output = folder / "common.h", folder / "common.pch"
+    header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS))
+    command = [CLANG, *COMMON_FLAGS, "-fpch-instantiate-templates", "-xc++-header"]
+    subprocess.run([*command, header, "-o", output], check=True)
+    return output
+
+
+def check(source: str, arguments: list[str], cache: Path, salt: bytes, common: Path) -> bool:
     stamp = cache / fingerprint(arguments, salt)
     if stamp.exists():
         return True
-    # GCC's warnings are the build's business.
-    options = [a for a in flags(arguments) if a not in ("-c", source) and not a.startswith("-W")]
+    # GCC's warnings and its optimiser are the build's business.
+    unwanted = ("-W", "-O", "-D_FORTIFY")
+    options = [
+        a for a in flags(arguments) if a not in ("-c", source) and not a.startswith(unwanted)
+    ]
+    if source.endswith(".cc"):
+        options += ["-include-pch", str(common)]
     result = subprocess.run(
         [TIDY, "--quiet", source, "--", *options], capture_output=True, text=True
     )
@@ -59,9 +99,10 @@ def main() -> int:
     cache.mkdir(parents=True, exist_ok=True)
     salt = subprocess.check_output([TIDY, "--version"]) + Path(".clang-tidy").read_bytes()
     commands = compile_commands()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        common = precompile(Path(folder))
         passed = list(
-            pool.map(lambda source: check(source, commands[source], cache, salt), commands)
+            pool.map(lambda source: check(source, commands[source], cache, salt, common), commands)
         )
     print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
     return 0 if all(passed) else 1

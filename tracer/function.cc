@@ -145,8 +145,7 @@ class CachedFunction : public Function {
         if (!miss.dynamic[next++]) *whole = whole->value();
       }
     }
-    for (size_t i = 0; i < miss.sizes.size(); ++i) {
-      const auto& [label, symbol, mark] = miss.sizes[i];
+    for (const auto& [label, symbol, mark] : miss.sizes) {
       if (!mark || !mark->dynamic) continue;
       const auto outside = [&, &label = label](const char* side, int64_t bound) {
         return absl::StrCat(label, " is ", side, " its marked bound of ", bound);

@@ -112,7 +112,9 @@ TEST(JitTest, IntegersDivideAsInCpp) {
 }
 
 TEST(JitTest, FunctionsFollowNumPy) {
-  const auto values = [](auto body, Dims dims = {2, 3}) { return ValuesOf(Once(body, dims)); };
+  const auto values = [](auto body, const Dims& dims = {2, 3}) {
+    return ValuesOf(Once(body, dims));
+  };
   EXPECT_THAT(values([](const Tensor& x) { return Slice(x, -1, -3, 100, 2); }),
               ElementsAre(0, 2, 3, 5));
   EXPECT_THAT(values([](const Tensor& x) { return Flip(Permute(x, {-1, 0}), 0); }),

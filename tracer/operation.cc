@@ -13,8 +13,8 @@ constexpr int64_t kLargestSymbol = 1 << 30;
 
 // That of the last tensor that is not a mask, or else what the numbers need.
 DType DTypeOfNumbers(const std::vector<Operand>& operands) {
-  for (auto operand = operands.rbegin(); operand != operands.rend(); ++operand) {
-    const Tensor* tensor = std::get_if<Tensor>(&operand->value);
+  for (size_t i = operands.size(); i-- > 0;) {
+    const Tensor* tensor = std::get_if<Tensor>(&operands[i].value);
     if (tensor != nullptr && tensor->dtype() != DType::kBool) return tensor->dtype();
   }
   const auto is_real = [](const Operand& x) { return std::holds_alternative<double>(x.value); };

@@ -54,6 +54,7 @@ weft_error* Make(std::initializer_list<const void*> needed, Handle** handle, Bod
     if (handle == nullptr) return absl::InvalidArgumentError("the place for the result is NULL");
     auto result = body();
     if (!result.ok()) return result.status();
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): Call catches it.
     *handle = new Handle{*std::move(result)};
     return absl::OkStatus();
   });

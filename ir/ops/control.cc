@@ -45,8 +45,9 @@ absl::Status RequireBodies(const Inference& in, size_t count) {
   int operand = 0;
   for (const auto& body : in.node().bodies) {
     for (const Input& input : body->inputs()) {
-      if (operand >= in.count() || input.is_symbol || !Alike(input.declared, in.type(operand++)))
+      if (operand >= in.count() || input.is_symbol || !Alike(input.declared, in.type(operand)))
         return in.Error("the operands do not suit the body's inputs");
+      ++operand;
     }
   }
   return operand == in.count() ? absl::OkStatus() : in.Error("there are too many operands");
