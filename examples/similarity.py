@@ -31,12 +31,12 @@ SENTENCES = [
 
 def main() -> None:
     tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
-    tokenizer.no_padding()
     session = runtime.InferenceSession(hf_hub_download(REPOSITORY, "onnx/model.onnx"))
 
     embeddings = []
     for text in [QUESTION, *SENTENCES]:
-        ids = np.array([tokenizer.encode(text).ids], np.int64)
+        encoding = tokenizer.encode(text)
+        ids = np.array([encoding.ids[: sum(encoding.attention_mask)]], np.int64)  # No padding.
         feeds = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         mean = session.run(None, feeds)[0][0].mean(axis=0)
         embeddings.append(mean / np.linalg.norm(mean))

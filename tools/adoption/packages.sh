@@ -72,6 +72,6 @@ check_aarch64() {
     find "$clone"/{support,symbolic,tensor,planner,program,opencl,runtime,api/c} -name '*.cc' \
       ! -name '*_test.cc' ! -name '*_benchmark.cc'
     echo include/program/program.pb.cc
-  } | xargs -P "$(nproc)" -n 1 aarch64-linux-gnu-g++ -std=c++20 -Wall -Werror -c -o /dev/null \
-    -I include -I c -idirafter /usr/include
+  } | xargs -P "$(nproc)" -n 1 aarch64-linux-gnu-g++ -std=c++20 -Wall -Werror -Wno-psabi -c -o /dev/null \
+    -DCL_TARGET_OPENCL_VERSION=120 -I include -I c -idirafter /usr/include
 }
