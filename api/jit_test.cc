@@ -1,6 +1,7 @@
 #include "weft/api/jit.h"
 
 #include <atomic>
+#include <cmath>
 #include <thread>
 
 #include "weft/api/cases.h"
@@ -38,6 +39,22 @@ TEST(DeviceJitTest, ResultsStayOnTheDeviceAndOutliveLaterCalls) {
   const int64_t allocations = TestDevice()->counters().allocations;
   for (int i = 0; i < 20; ++i) EXPECT_OK(step(caches[4], Floats({1})));
   EXPECT_LE(TestDevice()->counters().allocations - allocations, 2);
+}
+
+TEST(DeviceJitTest, TheSampleOfTheManual) {
+  const auto device = TestDevice();
+  const HostTensor q = Floats({0, std::log(3.0)}).Reshaped({1, 2, 1});
+  const HostTensor k = Floats({0, 1}).Reshaped({1, 2, 1});
+  auto attend =
+      weft::Jit(device,
+                [](weft::Tensor q, weft::Tensor k) {  // NOLINT(performance-*)
+                  weft::Tensor scores = MatMul(q, Transpose(k, -1, -2));
+                  return q.dim(1) > 512 ? Softmax(scores * 0.5f, -1) : Softmax(scores, -1);
+                },
+                {.parameters = {{"q"}, {"k"}}});
+  absl::StatusOr<weft::Tensor> y = attend(q, k);
+  ASSERT_OK(y);
+  EXPECT_THAT(ValuesOf(*y), testing::Pointwise(testing::DoubleNear(1e-6), {0.5, 0.5, 0.25, 0.75}));
 }
 
 TEST(DeviceJitTest, ThreadsRunAFunctionWithABreak) {

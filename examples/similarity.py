@@ -1,6 +1,6 @@
 """Ranks sentences by how close they are to a question, with pretrained MiniLM.
 
-    pip install huggingface_hub tokenizers
+    pip install huggingface_hub "tokenizers>=1"
     python examples/similarity.py
 
 With --onnxruntime the same lines run on ONNX Runtime.
@@ -31,12 +31,13 @@ SENTENCES = [
 
 def main() -> None:
     tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
+    tokenizer.padding = None
+    encode = tokenizer.compile().encode
     session = runtime.InferenceSession(hf_hub_download(REPOSITORY, "onnx/model.onnx"))
 
     embeddings = []
     for text in [QUESTION, *SENTENCES]:
-        encoding = tokenizer.encode(text)
-        ids = np.array([encoding.ids[: sum(encoding.attention_mask)]], np.int64)  # No padding.
+        ids = np.array([encode(text).ids], np.int64)
         feeds = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         mean = session.run(None, feeds)[0][0].mean(axis=0)
         embeddings.append(mean / np.linalg.norm(mean))

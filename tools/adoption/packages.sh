@@ -54,7 +54,7 @@ check_wheel() {
 
 check_git() {
   python3 -m venv environment
-  environment/bin/pip install -q "git+file://$clone" huggingface_hub onnxruntime tokenizers
+  environment/bin/pip install -q "git+file://$clone" huggingface_hub onnxruntime "tokenizers>=1"
   environment/bin/python "$clone/examples/similarity.py" | tee ours
   environment/bin/python "$clone/examples/similarity.py" --onnxruntime >theirs
   diff <(cut -c9- ours) <(cut -c9- theirs) || fail "the rankings differ"
