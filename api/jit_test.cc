@@ -45,13 +45,15 @@ TEST(DeviceJitTest, TheSampleOfTheManual) {
   const auto device = TestDevice();
   const HostTensor q = Floats({0, std::log(3.0)}).Reshaped({1, 2, 1});
   const HostTensor k = Floats({0, 1}).Reshaped({1, 2, 1});
+  // NOLINTBEGIN(performance-unnecessary-value-param)
   auto attend =
       weft::Jit(device,
-                [](weft::Tensor q, weft::Tensor k) {  // NOLINT(performance-*)
+                [](weft::Tensor q, weft::Tensor k) {
                   weft::Tensor scores = MatMul(q, Transpose(k, -1, -2));
                   return q.dim(1) > 512 ? Softmax(scores * 0.5f, -1) : Softmax(scores, -1);
                 },
                 {.parameters = {{"q"}, {"k"}}});
+  // NOLINTEND(performance-unnecessary-value-param)
   absl::StatusOr<weft::Tensor> y = attend(q, k);
   ASSERT_OK(y);
   EXPECT_THAT(ValuesOf(*y), testing::Pointwise(testing::DoubleNear(1e-6), {0.5, 0.5, 0.25, 0.75}));
