@@ -125,6 +125,11 @@ absl::StatusOr<GeneratedKernel> GenerateKernel(const Context& context, const Gro
     return Unsupported("the index arithmetic for ", Quote(step.label),
                        " overflows or is too complex");
   }
+  for (const Expr& extent : emitter.extents()) {
+    if (extent.AsConstant().value_or(0) <= Program::kMaxIndex) continue;
+    return Unsupported("a tensor for ", Quote(step.label), " has ", extent.constant(),
+                       " elements, but kernels index at most ", Program::kMaxIndex);
+  }
   for (const auto& [name, value] : code.parameters()) step.scalars.push_back(value);
   step.work_items = code.work_items();
   step.faults = code.faults();

@@ -21,13 +21,21 @@ TEST(LimitsTest, ALongChainDoesNotOverflowTheStack) {
   EXPECT_OK(CompileToBytes(builder.graph(), {}));
 }
 
-TEST(LimitsTest, FoldingLeavesAConstantThatKeepsDoublingToTheDevice) {
+absl::StatusOr<Program> CompileDoubledConstant(int times) {
   ir::Builder builder;
   ir::Value x = builder.Constant(HostTensor::OfDoubles(DType::kF32, {1, 2}));
-  for (int i = 0; i < 26; ++i) x = ir::Concat({x, -x}, 0);
+  for (int i = 0; i < times; ++i) x = ir::Concat({x, -x}, 0);
   builder.graph().AddOutput("y", x.id());
-  ASSERT_OK_AND_ASSIGN(const Program program, Compile(builder.graph(), {}));
+  return Compile(builder.graph(), {});
+}
+
+TEST(LimitsTest, FoldingLeavesAConstantThatKeepsDoublingToTheDevice) {
+  ASSERT_OK_AND_ASSIGN(const Program program, CompileDoubledConstant(26));
   EXPECT_LT(WeightBytes(program), 32 << 20);
+}
+
+TEST(LimitsTest, AConstantThatDoublesBeyondWhatKernelsIndexIsRefused) {
+  EXPECT_THAT(CompileDoubledConstant(40), FailsWith("kernels index at most"));
 }
 
 TEST(LimitsTest, SourceDoesNotDoubleWithEachJoinOfATensorToItself) {

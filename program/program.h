@@ -18,6 +18,8 @@ namespace weft {
 struct Program {
   // Of every tensor's offset on the device, in bytes.
   static constexpr int64_t kAlignment = 64;
+  // Of the elements that a kernel indexes. It leaves room to round an extent up to a tile.
+  static constexpr int64_t kMaxIndex = INT32_MAX - (1 << 20);
 
   enum class Role : uint8_t { kInput, kOutput, kWeight, kActivation };
 

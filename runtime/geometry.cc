@@ -3,14 +3,8 @@
 #include "weft/support/status.h"
 
 namespace weft {
-namespace {
 
 using Role = Program::Role;
-
-// Leaves room for a kernel to round an extent up to its tiles.
-constexpr int64_t kMaxIndex = INT32_MAX - (1 << 20);
-
-}  // namespace
 
 absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
   // Solve reads the values back in this order.
@@ -47,7 +41,7 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
   auto value = values.begin();
   int64_t too_large = 0;
   const auto index = [&] {
-    if (*value > kMaxIndex || *value < -kMaxIndex) too_large = *value;
+    if (*value > Program::kMaxIndex || *value < -Program::kMaxIndex) too_large = *value;
     return static_cast<int32_t>(*value++);
   };
   for (size_t i = 0; i < program.index_extents.size(); ++i) index();
@@ -71,7 +65,7 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
   }
   if (too_large != 0) {
     return Unsupported("at ", ToString(dims), " a tensor has ", too_large,
-                       " elements, but kernels index at most ", kMaxIndex);
+                       " elements, but kernels index at most ", Program::kMaxIndex);
   }
   for (const Program::Port& output : program.outputs) {
     geometry.output_dims.emplace_back(value, value + std::ssize(output.shape));

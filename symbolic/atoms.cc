@@ -11,12 +11,29 @@ namespace {
 
 using Kind = Atom::Kind;
 
+// Simplifying takes time that grows with the square of the depth.
+constexpr int kMaxDepth = 128;
+
+bool IsDeeperThan(const Atom& atom, int levels) {
+  if (atom.size <= levels || atom.args.empty()) return false;
+  if (levels == 0) return true;
+  for (const Expr& arg : atom.args) {
+    for (const Term& term : arg.terms()) {
+      for (const AtomPtr& factor : term.factors) {
+        if (IsDeeperThan(*factor, levels - 1)) return true;
+      }
+    }
+  }
+  return false;
+}
+
 Expr MakeAtom(Kind kind, std::vector<Expr> args) {
   Atom atom = {.kind = kind, .args = std::move(args)};
   for (const Expr& arg : atom.args) {
     if (!arg.valid()) return arg;
     atom.size += arg.size();
   }
+  if (IsDeeperThan(atom, kMaxDepth)) return Expr::Invalid();
   return Expr(std::make_shared<const Atom>(std::move(atom)));
 }
 

@@ -45,6 +45,14 @@ TEST(ExprTest, OverflowIsAnError) {
   EXPECT_THAT(Evaluate(E("n"), {}), FailsWith("\"n\" has no value"));
 }
 
+TEST(ExprTest, NestingHasALimit) {
+  Expr e = E("a");
+  for (int depth = 0; depth < 128; ++depth) e = FloorDiv(e, E("b"));
+  EXPECT_TRUE(e.valid());
+  EXPECT_FALSE(FloorDiv(e, E("b")).valid());
+  EXPECT_FALSE(Max(e + 1, E("c")).valid());
+}
+
 TEST(TextTest, RejectsBadText) {
   EXPECT_THAT(ParseExpr("a +"), FailsWith("expected a number"));
   EXPECT_THAT(ParseExpr("a b"), FailsWith("unexpected text"));

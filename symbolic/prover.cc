@@ -16,7 +16,10 @@ class Prover {
     if (!e.valid()) return false;
     const Range range = facts_.Interval(e);
     if (range.min >= 0) return true;
-    if (range.max < 0 || --budget_ < 0) return false;
+    if (range.max < 0) return false;
+    // A step takes time in proportion to the size, so a large expression gets few.
+    budget_ -= 1 + e.size() / kNodesPerStep;
+    if (budget_ < 0) return false;
     for (const Expr& fact : facts_.non_negative_) {
       if (facts_.Interval(e - fact).min >= 0) return true;
     }
@@ -25,6 +28,8 @@ class Prover {
 
  private:
   using Kind = Atom::Kind;
+
+  static constexpr int kNodesPerStep = 32;
 
   // Compound atoms first, then indices: the bounds of each are in terms of those after it.
   std::vector<AtomPtr> Candidates(const Expr& e) const {

@@ -39,6 +39,7 @@ COMMON_HEADERS = [
     "absl/types/span.h",
     "gmock/gmock.h",
 ]
+# Those of the build that set macros. Clang refuses the header if they differ.
 COMMON_FLAGS = ["-std=c++20", "-DNDEBUG", "-fPIC", "-fstack-protector"]
 
 
@@ -73,10 +74,7 @@ def precompile(folder: Path) -> Path:
     return output
 
 
-def check(source: str, arguments: list[str], cache: Path, salt: bytes, common: Path) -> bool:
-    stamp = cache / fingerprint(arguments, salt)
-    if stamp.exists():
-        return True
+def check(source: str, arguments: list[str], stamp: Path, common: Path) -> bool:
     # GCC's warnings and its optimiser are the build's business.
     unwanted = ("-W", "-O", "-D_FORTIFY")
     options = [
@@ -100,12 +98,16 @@ def main() -> int:
     salt = subprocess.check_output([TIDY, "--version"]) + Path(".clang-tidy").read_bytes()
     commands = compile_commands()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-        common = precompile(Path(folder))
-        passed = list(
-            pool.map(lambda source: check(source, commands[source], cache, salt, common), commands)
-        )
-    print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
-    return 0 if all(passed) else 1
+        hashes = pool.map(lambda arguments: fingerprint(arguments, salt), commands.values())
+        stamps = {source: cache / name for source, name in zip(commands, hashes, strict=True)}
+        due = [source for source, stamp in stamps.items() if not stamp.exists()]
+        failed = 0
+        if due:
+            common = precompile(Path(folder))
+            passed = pool.map(lambda s: check(s, commands[s], stamps[s], common), due)
+            failed = list(passed).count(False)
+    print(f"clang-tidy: {len(commands) - failed} of {len(commands)} files are clean")
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  Chosen().run({reinterpret_cast<const char*>(data), size}).IgnoreError();
+  Chosen().sample({reinterpret_cast<const char*>(data), size}).IgnoreError();
   return 0;
 }
 

@@ -32,10 +32,10 @@ void Insist(const absl::Status& status) {
   std::abort();
 }
 
-// Compiling takes far longer than reading, so the bytes pick whether to, and the options.
-absl::Status CompileSometimes(const ir::Graph& graph, const std::string& bytes) {
+// Compiles one graph in `one_in`. The bytes pick which, and the options.
+absl::Status CompileSome(const ir::Graph& graph, const std::string& bytes, uint64_t one_in) {
   const uint64_t hash = Checksum({bytes});
-  if (hash % 7 != 0) return absl::OkStatus();
+  if (hash % one_in != 0) return absl::OkStatus();
   WEFT_ASSIGN_OR_RETURN(
       const std::string file,
       CompileToBytes(graph, {.target = BuiltInProfileNames()[hash % 4], .fp16 = hash % 3 == 0}));
@@ -43,15 +43,17 @@ absl::Status CompileSometimes(const ir::Graph& graph, const std::string& bytes) 
   return absl::OkStatus();
 }
 
+template <uint64_t kOneIn>
 absl::Status RunOnnx(const std::string& bytes) {
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnx(bytes));
-  return CompileSometimes(graph, bytes);
+  return CompileSome(graph, bytes, kOneIn);
 }
 
+template <uint64_t kOneIn>
 absl::Status RunIr(const std::string& bytes) {
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(bytes));
   ToString(graph, 16);
-  return CompileSometimes(graph, bytes);
+  return CompileSome(graph, bytes, kOneIn);
 }
 
 std::vector<ir::Graph> SmallGraphs() {
@@ -189,9 +191,9 @@ const std::map<std::string, Target>& Targets() {
   static const auto* const kTargets =
       new std::map<std::string, Target>{{"csv", {RunCsv, CsvSeeds}},
                                         {"expr", {RunExpr, ExprSeeds}},
-                                        {"ir", {RunIr, IrSeeds}},
+                                        {"ir", {RunIr<1>, IrSeeds, nullptr, RunIr<7>}},
                                         {"npy", {RunNpy, NpySeeds}},
-                                        {"onnx", {RunOnnx, OnnxSeeds, MutateOnnx}},
+                                        {"onnx", {RunOnnx<1>, OnnxSeeds, MutateOnnx, RunOnnx<7>}},
                                         {"tuning", {RunTuning, TuningSeeds}},
                                         {"weft", {RunWeft, WeftSeeds}}};
   return *kTargets;

@@ -17,6 +17,9 @@ struct Target {
   std::vector<std::string> (*seeds)();
   // For a format that knows better than to change bytes.
   std::string (*mutate)(const std::string& bytes, uint32_t seed) = nullptr;
+  // What a search calls. Where compiling follows reading and takes far longer, it compiles only
+  // some.
+  absl::Status (*sample)(const std::string& bytes) = run;
 };
 
 // "csv", "expr", "ir", "npy", "onnx", "tuning" and "weft".

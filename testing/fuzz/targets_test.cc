@@ -19,12 +19,12 @@ TEST(FuzzTargetsTest, AcceptTheirSeedsAndSurviveDamageToThem) {
     for (int round = 0; round < 200; ++round) {
       std::string bytes = seeds[random() % seeds.size()];
       if (round < 20) {
-        EXPECT_OK(target.run(bytes)) << name;
+        EXPECT_OK(target.sample(bytes)) << name;
       }
       if (target.mutate != nullptr) bytes = target.mutate(bytes, round);
       if (target.mutate == nullptr || round % 4 == 0)
         bytes[random() % bytes.size()] = bytes[random() % bytes.size()];
-      refused += target.run(bytes).ok() ? 0 : 1;
+      refused += target.sample(bytes).ok() ? 0 : 1;
     }
     EXPECT_GT(refused, 0) << name;
   }
