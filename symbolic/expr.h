@@ -25,8 +25,8 @@ using AtomPtr = std::shared_ptr<const Atom>;
 // copy and safe to share between threads. The operators apply the rules that hold for all integers;
 // Facts::Simplify applies those that need ranges.
 //
-// Overflow, division by zero and growth beyond kMaxSize give an invalid expression, which every
-// operation passes on, and about which nothing is ever proved.
+// Overflow, division by zero, very deep nesting and growth beyond kMaxSize give an invalid
+// expression, which every operation passes on, and about which nothing is ever proved.
 class Expr {
  public:
   static constexpr int kMaxSize = 2048;
