@@ -17,6 +17,7 @@ def weft_dependencies():
                            "def py_test(**kw):\n    native.py_test(**kw)\n",
     })
     maybe(system_repo, "com_google_absl", apt = "libabsl-dev", libs = {
+        "absl/container:btree": "absl_btree",
         "absl/container:flat_hash_map": "absl_flat_hash_map",
         "absl/container:flat_hash_set": "absl_flat_hash_set",
         "absl/container:inlined_vector": "absl_inlined_vector",

@@ -50,12 +50,12 @@ std::vector<int> CountUses(const ir::Graph& graph) {
 absl::StatusOr<Program> CompileRegion(const ir::Graph& graph, const CompileOptions& options,
                                       const Profile& profile, const Tuning& tuning) {
   WEFT_ASSIGN_OR_RETURN(ir::Graph simple, ir::Simplify(graph));
-  WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(simple));
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(std::move(simple)));
   // A merged product has one precision.
   if (options.keep_fp32.empty()) {
-    WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(simple));
+    WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
   }
-  WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(simple, profile, options.fp16));
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile, options.fp16));
   const std::vector<bool> halves = options.fp16 ? compiler::ChooseHalves(simple, options.keep_fp32)
                                                 : std::vector<bool>(simple.size(), false);
   const std::vector<compiler::Layout> layouts =

@@ -89,7 +89,7 @@ void LayOutQuantisedWeights(const ir::Graph& graph, int64_t panel, std::vector<L
   }
 }
 
-absl::StatusOr<ir::Graph> MultiplyBytesAsFloats(const ir::Graph& graph) {
+absl::StatusOr<ir::Graph> MultiplyBytesAsFloats(ir::Graph graph) {
   const auto applies = [](const ir::Graph& in, const Node& cast) {
     if (cast.op != Op::kCast || cast.type.dtype != DType::kF32) return false;
     const Node& product = in[cast.operands[0]];

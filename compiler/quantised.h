@@ -18,6 +18,6 @@ void LayOutQuantisedWeights(const ir::Graph& graph, int64_t panel, std::vector<L
 
 // Where a product of 8-bit integers is only cast to float, multiplies floats. Devices are faster at
 // that, and it is exact until a sum passes 2^24, where the cast would round too.
-absl::StatusOr<ir::Graph> MultiplyBytesAsFloats(const ir::Graph& graph);
+absl::StatusOr<ir::Graph> MultiplyBytesAsFloats(ir::Graph graph);
 
 }  // namespace weft::compiler

@@ -77,7 +77,7 @@ absl::StatusOr<NodeId> AddMerged(const ir::Graph& graph, const std::vector<Proje
 
 }  // namespace
 
-absl::StatusOr<ir::Graph> MergeSiblingProducts(const ir::Graph& graph) {
+absl::StatusOr<ir::Graph> MergeSiblingProducts(ir::Graph graph) {
   std::vector<std::vector<NodeId>> users(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     for (const NodeId operand : graph[id].operands) users[operand].push_back(id);

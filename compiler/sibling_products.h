@@ -9,6 +9,6 @@ namespace weft::compiler {
 // Three products of one tensor with constant matrices, and the constant biases that are added to
 // them, become one product and one sum, of which each takes a slice. Two stay apart: they are
 // usually a gate and what it gates, and each has its own consumers to fuse.
-absl::StatusOr<ir::Graph> MergeSiblingProducts(const ir::Graph& graph);
+absl::StatusOr<ir::Graph> MergeSiblingProducts(ir::Graph graph);
 
 }  // namespace weft::compiler

@@ -84,11 +84,14 @@ absl::StatusOr<HostTensor> TransformWeights(const HostTensor& weights, int64_t t
 
 }  // namespace
 
-absl::StatusOr<ir::Graph> UseWinograd(const ir::Graph& graph, const Profile& profile,
-                                      bool half_weights) {
-  if (profile.winograd_tiles.empty()) return graph;
+absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile, bool half_weights) {
+  const auto tile_for = [&](const ir::Graph& in, const ir::Node& node) {
+    return node.op == Op::kConv ? ChooseTile(in, node, profile, half_weights) : 0;
+  };
+  if (std::ranges::all_of(graph.nodes(), [&](const auto& n) { return tile_for(graph, n) == 0; }))
+    return graph;
   const auto rule = [&](ir::Graph& target, ir::Node node) -> absl::StatusOr<ir::NodeId> {
-    const int64_t tile = node.op == Op::kConv ? ChooseTile(target, node, profile, half_weights) : 0;
+    const int64_t tile = tile_for(target, node);
     if (tile == 0) return target.Add(std::move(node));
     WEFT_ASSIGN_OR_RETURN(HostTensor transformed,
                           TransformWeights(target[node.operands[1]].value, tile));

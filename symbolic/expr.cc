@@ -17,6 +17,15 @@ std::strong_ordering CompareFactors(const Term& a, const Term& b) {
   return std::strong_ordering::equal;
 }
 
+Expr Scale(const Expr& e, int64_t factor) {
+  int64_t constant = 0;
+  bool overflows = __builtin_mul_overflow(e.constant(), factor, &constant);
+  std::vector<Term> terms(e.terms().begin(), e.terms().end());
+  for (Term& term : terms)
+    overflows |= __builtin_mul_overflow(term.coefficient, factor, &term.coefficient);
+  return overflows ? Expr::Invalid() : Expr::Sum(constant, std::move(terms));
+}
+
 // The terms of `e`, with its constant as one that has no factors.
 std::vector<Term> AllTerms(const Expr& e) {
   std::vector<Term> terms(e.terms().begin(), e.terms().end());
@@ -61,27 +70,30 @@ Expr Expr::Invalid() {
 Expr Expr::Sum(int64_t constant, std::vector<Term> terms) {
   std::ranges::sort(terms, [](auto& a, auto& b) { return std::is_lt(CompareFactors(a, b)); });
   Expr sum(constant);
-  std::vector<Term> merged;
-  merged.reserve(terms.size());
+  auto kept = terms.begin();  // Those before it are merged.
   for (Term& term : terms) {
     int64_t* total = nullptr;
     if (term.factors.empty()) {
       total = &sum.constant_;
-    } else if (!merged.empty() && std::is_eq(CompareFactors(merged.back(), term))) {
-      total = &merged.back().coefficient;
+    } else if (kept != terms.begin() && std::is_eq(CompareFactors(kept[-1], term))) {
+      total = &kept[-1].coefficient;
     }
     if (total == nullptr) {
-      merged.push_back(std::move(term));
+      if (&*kept != &term) *kept = std::move(term);
+      ++kept;
     } else if (__builtin_add_overflow(*total, term.coefficient, total)) {
       return Invalid();
     }
   }
-  std::erase_if(merged, [](const Term& term) { return term.coefficient == 0; });
-  for (const Term& term : merged) {
+  terms.erase(kept, terms.end());
+  std::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
+  for (const Term& term : terms) {
     for (const AtomPtr& factor : term.factors) sum.size_ += factor->size;
     if (sum.size_ > kMaxSize) return Invalid();
   }
-  if (!merged.empty()) sum.terms_ = std::make_shared<const std::vector<Term>>(std::move(merged));
+  if (terms.empty()) return sum;
+  if (terms.capacity() > 2 * terms.size()) terms.shrink_to_fit();
+  sum.terms_ = std::make_shared<const std::vector<Term>>(std::move(terms));
   return sum;
 }
 
@@ -178,8 +190,10 @@ Expr operator+(const Expr& a, const Expr& b) {
   if (a.is_constant() && b.is_constant()) return constant;
   if (a == 0) return b;
   if (b == 0) return a;
-  std::vector<Term> terms(a.terms().begin(), a.terms().end());
-  terms.insert(terms.end(), b.terms().begin(), b.terms().end());
+  std::vector<Term> terms;
+  terms.reserve(a.terms().size() + b.terms().size());
+  for (const Expr* part : {&a, &b})
+    terms.insert(terms.end(), part->terms().begin(), part->terms().end());
   return Expr::Sum(constant, std::move(terms));
 }
 
@@ -187,6 +201,8 @@ Expr operator*(const Expr& a, const Expr& b) {
   if (!a.valid() || !b.valid()) return Expr::Invalid();
   if (a == 1) return b;
   if (b == 1) return a;
+  if (a.is_constant()) return Scale(b, a.constant());
+  if (b.is_constant()) return Scale(a, b.constant());
   if (a.terms().size() * b.terms().size() > Expr::kMaxSize) return Expr::Invalid();
   const std::vector<Term> right = AllTerms(b);
   std::vector<Term> terms;

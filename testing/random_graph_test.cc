@@ -53,8 +53,9 @@ TEST(RandomGraphTest, DeviceMatchesInterpreter) {
       return MatchesInterpreter(graph, options, ShapesFor(graph, seed));
     };
     const ir::Graph graph = GraphFor(seed);
-    EXPECT_GE(ShapesFor(graph, seed).size(), 3) << "seed " << seed;
-    if (compare(graph).ok()) continue;
+    const std::vector<Bindings> shapes = ShapesFor(graph, seed);
+    EXPECT_GE(shapes.size(), 3) << "seed " << seed;
+    if (MatchesInterpreter(graph, options, shapes).ok()) continue;
     const ir::Graph small = Shrink(graph, [&](const ir::Graph& g) { return !compare(g).ok(); });
     ADD_FAILURE() << "seed " << seed << ", target " << options.target
                   << (options.fp16 ? ", fp16" : "")

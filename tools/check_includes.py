@@ -17,6 +17,8 @@ OWN_TARGETS = ("cord", "statusor", "str_format")
 
 def library_of(folder: str, header: str) -> str:
     name = folder if folder in FOLDER_TARGETS and header not in OWN_TARGETS else header
+    if header.startswith("btree_"):
+        name = "btree"
     return f"@com_google_absl//absl/{folder}:{name}"
 
 
