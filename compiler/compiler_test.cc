@@ -1,9 +1,13 @@
 // What the compiler decides. The tests in //testing check what its kernels compute.
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "weft/compiler/layout.h"
 #include "weft/compiler/pipeline.h"
 #include "weft/ir/composites.h"
 #include "weft/ir/text.h"
 #include "weft/tensor/random.h"
+#include "weft/testing/random_graph.h"
 #include "weft/testing/status_matchers.h"
 
 namespace weft {
@@ -119,6 +123,25 @@ TEST(CompilerTest, NoNameFromTheModelReachesTheSource) {
       SourceOf(CompileText(
           R"(func(%secret1: f32[secret2, 4]) { %secret3 = exp(%secret1) return secret4 = %secret3 })")),
       testing::AllOf(HasSubstr("__kernel"), Not(HasSubstr("secret"))));
+}
+
+TEST(CompilerTest, NoBarrierIsInsideABranch) {
+  int barriers = 0;
+  for (int seed = 0; seed < 150; ++seed) {
+    const Program program =
+        Compile(RandomGraph(seed, 7).value(), {seed % 2 == 0 ? "gpu" : "mali"}).value();
+    std::vector<bool> is_branch;  // For each open block.
+    for (absl::string_view line : absl::StrSplit(SourceOf(program), '\n')) {
+      line = absl::StripLeadingAsciiWhitespace(line);
+      if (absl::StartsWith(line, "}")) is_branch.pop_back();
+      if (absl::EndsWith(line, "{"))
+        is_branch.push_back(absl::StartsWith(line, "if ") || absl::StartsWith(line, "} else"));
+      if (!absl::StartsWith(line, "barrier(")) continue;
+      ++barriers;
+      ASSERT_THAT(is_branch, testing::Each(false)) << "seed " << seed;
+    }
+  }
+  EXPECT_GT(barriers, 100);
 }
 
 TEST(LayoutTest, ChannelsAreLastBetweenConvolutions) {

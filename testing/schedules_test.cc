@@ -157,6 +157,25 @@ TEST_P(ScheduleTest, ReductionsAndScans) {
                      {{"a", 0}, {"b", 3}, {"c", 17}}}));
 }
 
+TEST_P(ScheduleTest, SoftmaxAcrossRowsThatEndInPartOfAVector) {
+  for (const char* width : {"3", "w"}) {
+    EXPECT_OK(Matches(absl::StrReplaceAll(R"(
+      func(%x: f32[n, h, $w]) {
+        %peak = reduce_max(%x) {axes = [1]}
+        %peaks = broadcast(%peak) {shape = [n, h, $w]}
+        %below = sub(%x, %peaks)
+        %shares = exp(%below)
+        %total = reduce_sum(%shares) {axes = [1]}
+        %totals = broadcast(%total) {shape = [n, h, $w]}
+        %y = div(%shares, %totals)
+        %sums = reduce_sum(%y) {axes = [0]}
+        return %sums
+      })",
+                                          {{"$w", width}}),
+                      {{{"n", 2}, {"h", 70}, {"w", 7}}, {{"n", 3}, {"h", 2}, {"w", 1}}}));
+  }
+}
+
 TEST_P(ScheduleTest, ALongSumKeepsItsPrecision) {
   EXPECT_OK(Matches(R"(
     func(%x: f32[n]) {

@@ -88,6 +88,7 @@ class Code {
   // only.
   Index WorkItem(const ir::Shape& graph_extents);
   // Every work-item of a group must reach this.
+  // Never inside an `If`: PoCL 3.1 miscompiles that, even if the whole work-group takes the branch.
   void Barrier() {
     Line("barrier(CLK_LOCAL_MEM_FENCE);");
     has_barrier_ = true;

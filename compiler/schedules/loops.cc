@@ -88,7 +88,7 @@ void ForEachElement(Emitter& emitter, const Sweep& sweep,
   for (const int64_t axis : row_axes) row_dims.push_back(sweep.shape[axis]);
   const Expr rows = Product(row_dims);
 
-  const int64_t budget = emitter.profile().elements_per_item / Typical(sweep.cost);
+  const int64_t budget = team > 1 ? 1 : emitter.profile().elements_per_item / Typical(sweep.cost);
   const int64_t vectors = std::max<int64_t>(1, budget / lanes);
   const int64_t rows_per_item = std::max<int64_t>(1, budget / Typical(length));
   const Index item =
@@ -102,11 +102,18 @@ void ForEachElement(Emitter& emitter, const Sweep& sweep,
   if (sweep.cost != 1) code.Hoist(row);
   Index index(sweep.shape.size());
   for (size_t i = 0; i < row.size(); ++i) index[row_axes[i]] = row[i];
-  ForEachVector(code, code.Size(length), lanes, {item[1], vectors, texels},
-                [&](const Expr& position) {
-                  if (sweep.vector_axis >= 0) index[sweep.vector_axis] = position;
-                  body(index);
-                });
+  const auto visit = [&](const Expr& position) {
+    if (sweep.vector_axis >= 0) index[sweep.vector_axis] = position;
+    body(index);
+  };
+  if (team == 1) {
+    ForEachVector(code, code.Size(length), lanes, {item[1], vectors, texels}, visit);
+  } else {
+    // A team has barriers, so leftovers get no branch; the last lanes repeat the last element.
+    const Expr position = item[1] * lanes + code.OpenLanes(lanes);
+    visit(code.Simplify(Min(position, code.Size(length) - 1)));
+    code.Close();
+  }
   code.Close();
 }
 
