@@ -42,6 +42,23 @@ TEST(ProfileTest, EveryVectorWidthAndSomeTuningsGiveTheSameResults) {
   }
 }
 
+TEST(ProfileTest, FillsAndCopiesRowsOfHalvesThatStartAnywhere) {
+  const ir::Graph graph = ir::ParseGraph(R"(
+    func(%x: f32[h, w], %z: f32[w, 2], %updates: f32[1, w], %at: i64[1, w]) {
+      %one: f32[] = const [1]
+      %rows = pad(%x, %one) {low = [2, 0], high = [2, 0]}
+      %copy = scatter(%rows, %updates, %at) {axes = [0, -1], combine = 0}
+      %sums = matmul(%copy, %z)
+      return %sums
+    })")
+                              .value();
+  for (const int lanes : {8, 16}) {
+    CompileOptions options = {"cpu", lanes};
+    options.fp16 = true;
+    EXPECT_OK(MatchesInterpreter(graph, options, {{{"h", 5}, {"w", 37}}}));
+  }
+}
+
 TEST_P(ScheduleTest, MatMul) {
   EXPECT_OK(Matches(R"(
     func(%a: f32[b, m, k], %c: f32[b, k, n], %x: f32[m, 19], %i: i32[m, k], %j: i32[k, 5]) {

@@ -1,11 +1,31 @@
 #include "weft/compiler/codegen/accessor.h"
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/codegen/values.h"
 #include "weft/program/program.h"
 
 namespace weft::compiler {
+namespace {
+
+// PoCL's vload_half and vstore_half of more than four lanes trap on an address that is not a
+// multiple of 16 bytes. These give them an aligned copy.
+constexpr int kWidestUnalignedHalves = 4;
+constexpr const char* kUnalignedHalves =
+    R"(static inline float$N unaligned_vload_half$N(size_t at, __global const half* p) {
+  const ushort$N bits = vload$N(at, (__global const ushort*)p);
+  return vload_half$N(0, (const half*)&bits);
+}
+
+static inline void unaligned_vstore_half$N(float$N x, size_t at, __global half* p) {
+  ushort$N bits;
+  vstore_half$N(x, 0, (half*)&bits);
+  vstore$N(bits, at, (__global ushort*)p);
+}
+)";
+
+}  // namespace
 
 std::string StorageType(DType dtype) {
   if (dtype == DType::kF16) return "half";
@@ -41,13 +61,24 @@ std::string Accessor::IntegerAddress(const Expr& offset) const {
                       element_bytes());
 }
 
+bool Accessor::IsAligned(const Expr& offset, int lanes) const {
+  return int64_t{lanes} * element_bytes() <= Program::kAlignment &&
+         Mod(origin_ + offset, lanes) == 0;
+}
+
+// The name of `builtin` for that many lanes, or of what stands in for it at `offset`.
+std::string Accessor::HalfFunction(const char* builtin, const Expr& offset, int lanes) const {
+  const std::string width = Width(lanes);
+  if (lanes <= kWidestUnalignedHalves || IsAligned(offset, lanes)) return builtin + width;
+  code_->Define("unaligned_half" + width, absl::StrReplaceAll(kUnalignedHalves, {{"$N", width}}));
+  return absl::StrCat("unaligned_", builtin, width);
+}
+
 // The vector at `offset` as an lvalue, or nothing if it may not be aligned. Drivers split the
 // unaligned forms into smaller accesses.
 std::string Accessor::Vector(const Expr& offset, int lanes, const char* qualifier) const {
   if (lanes == 1) return Address(offset);
-  if (int64_t{lanes} * SizeOf(storage_.dtype) > Program::kAlignment ||
-      Mod(origin_ + offset, lanes) != 0)
-    return "";
+  if (!IsAligned(offset, lanes)) return "";
   return absl::StrCat("*(__global ", qualifier, StorageType(storage_.dtype), lanes, "*)&",
                       Address(offset));
 }
@@ -55,15 +86,15 @@ std::string Accessor::Vector(const Expr& offset, int lanes, const char* qualifie
 std::string Accessor::Read(const Expr& offset, int lanes) const {
   // A half may only be reached through a pointer.
   if (storage_.dtype == DType::kF16)
-    return absl::StrCat("vload_half", Width(lanes), "(0, ", pointer_, " + (", code_->Int(offset),
-                        "))");
+    return absl::StrCat(HalfFunction("vload_half", offset, lanes), "(0, ", pointer_, " + (",
+                        code_->Int(offset), "))");
   const std::string vector = Vector(offset, lanes, "const ");
   return vector.empty() ? absl::StrCat("vload", lanes, "(0, &", Address(offset), ")") : vector;
 }
 
 void Accessor::Write(const Expr& offset, int lanes, const std::string& text) const {
   if (storage_.dtype == DType::kF16) {
-    code_->Line("vstore_half", Width(lanes), "(", text, ", 0, ", pointer_, " + (",
+    code_->Line(HalfFunction("vstore_half", offset, lanes), "(", text, ", 0, ", pointer_, " + (",
                 code_->Int(offset), "));");
   } else if (const std::string vector = Vector(offset, lanes, ""); !vector.empty()) {
     code_->Line(vector, " = ", text, ";");

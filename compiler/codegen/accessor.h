@@ -42,6 +42,8 @@ class Accessor {
 
  private:
   bool IsContiguous(const Expr& offset) const;
+  bool IsAligned(const Expr& offset, int lanes) const;
+  std::string HalfFunction(const char* builtin, const Expr& offset, int lanes) const;
   std::string Vector(const Expr& offset, int lanes, const char* qualifier) const;
   Accessor Through(const std::string& pointer) const;
   std::string Address(const Expr& offset) const;
