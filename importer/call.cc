@@ -60,6 +60,11 @@ std::optional<HostTensor> Call::Constant(int i) const {
 Shape Call::Sizes(int i) const {
   Value x = (*this)[i];
   if (!ok()) return {};
+  // Range and OneHot take floats, but only as scalars.
+  if (IsFloat(x.dtype()) && Product(x.shape()) != 0 && Product(x.shape()) != 1) {
+    Fail("input ", i, " must hold integers, but it holds floats");
+    return {};
+  }
   const ir::Graph& graph = builder_.graph();
   if (const ir::Node& node = graph[x.id()];
       node.op == Op::kCast && IsFloat(x.dtype()) && !IsFloat(graph[node.operands[0]].type.dtype))

@@ -68,6 +68,17 @@ TEST(ImporterTest, RefusesEveryTruncation) {
     EXPECT_THAT(ImportOnnx(bytes.substr(0, size)), FailsWith("truncated"));
 }
 
+TEST(ImporterTest, RefusesFloatsAsAListOfSizes) {
+  for (const char* op : {"Reshape", "Expand", "Tile"}) {
+    const OnnxModel model = OnnxModel()
+                                .Input("x", DType::kF32, {"n", "m"})
+                                .Input("sizes", DType::kF32, {"2"})
+                                .Node(op, {"x", "sizes"}, "y")
+                                .Output("y");
+    EXPECT_THAT(ImportOnnx(model.bytes()), FailsWith("input 1 must hold integers")) << op;
+  }
+}
+
 TEST(ImporterTest, BoundsAreCheckedAndOneValueIsStatic) {
   const ImportOptions options = {.bounds = {{"n", {1, 4}}, {"m", {2, 2}}}};
   EXPECT_EQ(OutputType(Relu({"n", "m"}), options), "f32[n, 2]");
