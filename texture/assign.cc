@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "absl/strings/str_cat.h"
+
 namespace weft::texture {
 namespace {
 
@@ -54,26 +56,34 @@ class Assigner {
  private:
   static Choice Buffer(std::string why) { return {{}, std::move(why)}; }
 
-  Choice Best(NodeId id, int axis) const {
+  bool IsNode(NodeId id) const { return id >= 0 && id < graph_.size(); }
+
+  // With no `axis`, along the node's own.
+  Choice Best(NodeId id, std::optional<int> axis = std::nullopt) const {
+    if (!IsNode(id)) return Buffer("it is not a node of the graph");
     const ir::Type& type = graph_[id].type;
     if (type.dtype != DType::kF32 && type.dtype != DType::kF16)
       return Buffer("it is not float32 or float16");
     if (Product(type.shape) == 1 || Product(type.shape) == 0)
       return Buffer("it is a scalar, or empty");
+    if (!axis && id >= std::ssize(axes_)) return Buffer("no axis to pack is given for it");
+    if (!axis) axis = axes_[id];
+    if (*axis < 0 || *axis >= type.rank())
+      return Buffer(absl::StrCat("the axis to pack, ", *axis, ", is out of range"));
     const std::optional<Packing> packing =
-        ChoosePacking(type.shape, axis, limits_.max_side, graph_.facts(), typical_);
+        ChoosePacking(type.shape, *axis, limits_.max_side, graph_.facts(), typical_);
     return packing ? Choice{*packing} : Buffer("it is too large for an image");
   }
 
   Choice ChooseRead(const Read& read, int textures) const {
-    const bool constant = graph_[read.tensor].op == ir::Op::kConst;
+    const bool constant = IsNode(read.tensor) && graph_[read.tensor].op == ir::Op::kConst;
     if (!read.can_be_texture) return Buffer("a kernel reads it only as a buffer");
     if (limits_.window_weights_in_buffers && constant && !read.half && read.window.size() > 1 &&
         std::ranges::count(read.window, 1) == 0) {
       return Buffer("float32 weights with no kernel extent of 1 stay in a buffer");
     }
     if (textures >= limits_.max_reads) return Buffer("a kernel that reads it has too many images");
-    return Best(read.tensor, constant ? read.axis : axes_[read.tensor]);
+    return constant ? Best(read.tensor, read.axis) : Best(read.tensor);
   }
 
   void ChooseReads(const Kernel& kernel) {
@@ -90,7 +100,7 @@ class Assigner {
     if (const auto read = buffer_reads_.find(kernel.result); read != buffer_reads_.end())
       return read->second;
     if (!kernel.can_write_texture) return Buffer("its kernel does not write whole texels");
-    return Best(kernel.result, axes_[kernel.result]);
+    return Best(kernel.result);
   }
 
   void RequireFit(NodeId id, Packing packing) {

@@ -57,7 +57,8 @@ struct Assignment {
   std::vector<Condition> fits;
 };
 
-// `kernels` are in the order that they run. `axes` gives the axis to pack for each node.
+// `kernels` are in the order that they run. `axes` gives the axis to pack for each node. A tensor
+// whose axis is missing or out of range stays a buffer, and its `why_not` says so.
 Assignment AssignScopes(const ir::Graph& graph, const std::vector<Kernel>& kernels,
                         const std::vector<int>& axes, const Limits& limits);
 

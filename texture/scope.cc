@@ -17,6 +17,8 @@ int HeightAxes(Scope scope, int rank) {
   return std::max(0, rank - (scope == Scope::kTexture ? 1 : 2));
 }
 
+bool HasAxis(size_t rank, int axis) { return axis >= 0 && static_cast<size_t>(axis) < rank; }
+
 ir::Shape Grid(ir::Shape shape, int axis) {
   shape[axis] = CeilDiv(shape[axis], kTexelLanes);
   return shape;
@@ -25,12 +27,15 @@ ir::Shape Grid(ir::Shape shape, int axis) {
 }  // namespace
 
 Extent ExtentOf(const ir::Shape& shape, Packing packing) {
+  if (!HasAxis(shape.size(), packing.axis)) return {Expr::Invalid(), Expr::Invalid()};
   const ir::Shape grid = Grid(shape, packing.axis);
   const int split = HeightAxes(packing.scope, static_cast<int>(grid.size()));
   return {Product(absl::MakeSpan(grid).first(split)), Product(absl::MakeSpan(grid).subspan(split))};
 }
 
 Extent TexelOf(const ir::Shape& shape, Packing packing, const std::vector<Expr>& index) {
+  if (!HasAxis(shape.size(), packing.axis) || index.size() != shape.size())
+    return {Expr::Invalid(), Expr::Invalid()};
   const ir::Shape grid = Grid(shape, packing.axis);
   const auto rank = static_cast<int>(grid.size());
   Extent texel;
@@ -43,6 +48,7 @@ Extent TexelOf(const ir::Shape& shape, Packing packing, const std::vector<Expr>&
 
 std::optional<Packing> ChoosePacking(const ir::Shape& shape, int axis, int64_t max_side,
                                      const Facts& facts, const Bindings& typical) {
+  if (!HasAxis(shape.size(), axis)) return std::nullopt;
   std::optional<Packing> best;
   std::pair<bool, int64_t> least;
   for (const Scope scope : {Scope::kTextureWeight, Scope::kTextureNhwc, Scope::kTexture}) {
@@ -61,6 +67,8 @@ std::optional<Packing> ChoosePacking(const ir::Shape& shape, int axis, int64_t m
 }
 
 absl::StatusOr<HostTensor> PackTexels(const HostTensor& tensor, int axis) {
+  if (!HasAxis(tensor.rank(), axis))
+    return Invalid("axis ", axis, " is out of range for ", Describe(tensor));
   Dims dims = tensor.dims();
   dims[axis] = RoundUp(dims[axis], kTexelLanes) / kTexelLanes;
   dims.push_back(kTexelLanes);

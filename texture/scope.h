@@ -34,12 +34,14 @@ struct Extent {
   Expr width;
 };
 
+// These two give invalid expressions for an axis or an index that does not suit the shape.
 Extent ExtentOf(const ir::Shape& shape, Packing packing);
 // The row and column of the texel that holds the element at `index`.
 Extent TexelOf(const ir::Shape& shape, Packing packing, const std::vector<Expr>& index);
 
 // Of the scopes whose sides can be within `max_side`, the one that is nearest to square at
-// `typical` dims; ties go to kTextureWeight and then kTextureNhwc. Empty if none can.
+// `typical` dims; ties go to kTextureWeight and then kTextureNhwc. Empty if none can, or if
+// the shape has no such axis.
 std::optional<Packing> ChoosePacking(const ir::Shape& shape, int axis, int64_t max_side,
                                      const Facts& facts, const Bindings& typical);
 

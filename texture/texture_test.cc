@@ -87,5 +87,22 @@ TEST_F(AssignTest, KeepsToTheNumberOfImages) {
   EXPECT_EQ(assignment.homes[4].why_not, "a kernel that reads it has too many images");
 }
 
+TEST(ScopeTest, AnAxisOutOfRangeIsNoCrash) {
+  for (const int axis : {-1, 2, 99}) {
+    EXPECT_THAT(PackTexels(HostTensor::Zeros(DType::kF32, {4, 4}).value(), axis),
+                FailsWith("is out of range"));
+    EXPECT_EQ(Chosen({4, 4}, axis), std::nullopt);
+  }
+}
+
+TEST_F(AssignTest, ATensorWithNoAxisToPackStaysABuffer) {
+  for (const std::vector<int>& axes :
+       {std::vector<int>{1}, std::vector(graph_.size(), 4), std::vector(graph_.size(), -1)}) {
+    const Choice home = AssignScopes(graph_, kernels_, axes, {}).homes[1];
+    EXPECT_FALSE(home.packing.is_texture());
+    EXPECT_THAT(home.why_not, testing::HasSubstr("axis"));
+  }
+}
+
 }  // namespace
 }  // namespace weft::texture
