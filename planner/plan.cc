@@ -31,6 +31,8 @@ absl::StatusOr<Placer> Placer::Create(const Plan& plan) {
       !std::ranges::all_of(plan.block_of, [&](int b) { return b >= 0 && b < count; })) {
     return Invalid("the plan has no order, or a buffer has no block");
   }
+  if (!plan.bounded.empty() && plan.bounded.size() != plan.block_of.size())
+    return Invalid("the plan does not have one block for each bounded buffer");
   std::vector<int> all(count);
   std::iota(all.begin(), all.end(), 0);
   Placer placer;
@@ -43,12 +45,19 @@ absl::StatusOr<Placer> Placer::Create(const Plan& plan) {
   placer.plan_ = plan;
   placer.scopes_ = ByScope(plan.blocks);
   placer.sizes_ = Evaluator(SizesOf(plan.blocks));
+  placer.bounded_sizes_ = Evaluator(SizesOf(plan.bounded));
   return placer;
 }
 
 absl::StatusOr<Placement> Placer::Place(const Bindings& dims, int64_t part_size) const {
   const std::vector<Buffer>& blocks = plan_.blocks;
   WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> sizes, EvaluateSizes(blocks, sizes_, dims));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> needs, bounded_sizes_.Evaluate(dims));
+  for (size_t i = 0; i < needs.size(); ++i) {
+    if (needs[i] <= sizes[plan_.block_of[i]]) continue;
+    return Invalid(Quote(plan_.bounded[i].name), " takes ", needs[i], " bytes at ", ToString(dims),
+                   ", beyond the bounds of the plan, which gave it ", sizes[plan_.block_of[i]]);
+  }
   if (const auto largest = std::ranges::max_element(sizes);
       largest != sizes.end() && *largest > part_size) {
     return absl::ResourceExhaustedError(

@@ -19,6 +19,8 @@ struct Plan {
   std::vector<int> block_of;  // For each buffer of the problem.
   // Permutations of the blocks; at given dims the lowest is used. There is at least one.
   std::vector<std::vector<int>> orders;
+  // The problem's buffers, if their blocks hold them only within the bounds of the dims.
+  std::vector<Buffer> bounded;
 };
 
 // Every buffer has a block of its own, which no other overlaps.
@@ -41,6 +43,7 @@ class Placer {
   // Fails if the plan's indices do not fit together.
   static absl::StatusOr<Placer> Create(const Plan& plan);
 
+  // Fails at dims where a buffer would outgrow its block.
   // No block crosses a multiple of `part_size`, so that a scope can be several allocations; one
   // that is larger than that is an error. `part_size` is a multiple of every alignment.
   absl::StatusOr<Placement> Place(const Bindings& dims, int64_t part_size = kInt64Max) const;
@@ -48,6 +51,7 @@ class Placer {
  private:
   Plan plan_;
   Evaluator sizes_;
+  Evaluator bounded_sizes_;
   std::map<int, std::vector<int>> scopes_;
   std::vector<std::shared_ptr<const Stacking>> stackings_;
 };

@@ -81,6 +81,7 @@ Plan PlanTokens(const std::vector<Buffer>& buffers, const Facts& facts) {
   WalkLives(buffers, take, [&](int i) { pool(i).Release(blocks[block_of[i]].size, block_of[i]); });
   Plan plan = PlanUnshared(blocks);
   plan.block_of = std::move(block_of);
+  plan.bounded = buffers;
   return plan;
 }
 

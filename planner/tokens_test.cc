@@ -72,5 +72,12 @@ TEST(TokensTest, MatchesWithinSixteenTimes) {
   EXPECT_THAT(after(9, 160), ElementsAre("9", "160"));
 }
 
+TEST(TokensTest, APlanIsNotPlacedBeyondItsBound) {
+  const Plan plan = MakePlan(Chain({"4*n"}, {"n <= 10"}), Strategy::kTokens).value();
+  ASSERT_OK_AND_ASSIGN(const Placer placer, Placer::Create(plan));
+  EXPECT_OK(placer.Place({{"n", 10}}));
+  EXPECT_THAT(placer.Place({{"n", 1000}}), FailsWith("beyond the bounds of the plan"));
+}
+
 }  // namespace
 }  // namespace weft::planner
