@@ -124,7 +124,7 @@ TEST(ChooseTargetTest, GoesByTypeAndName) {
 size_t Kernels(const std::string& name, bool erase_dim_names) {
   onnx::Model model;
   EXPECT_TRUE(model.ParseFromString(
-      std::string(MapFile("testing/cases/models/" + name + "/model.onnx").value().view)));
+      std::string(ReadFile("testing/cases/models/" + name + "/model.onnx").value().view)));
   for (onnx::ValueInfo& input : *model.mutable_graph()->mutable_input()) {
     for (auto& dim : *input.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
       if (erase_dim_names) dim.clear_dim_param();

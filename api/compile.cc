@@ -1,11 +1,10 @@
 #include "weft/api/compile.h"
 
-#include <filesystem>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "weft/compiler/pipeline.h"
 #include "weft/program/file.h"
+#include "weft/support/file.h"
 #include "weft/support/status.h"
 
 namespace weft {
@@ -41,14 +40,13 @@ CompileOptions ChooseTarget(CompileOptions options, const opencl::DeviceInfo* de
 
 absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options,
                                         const opencl::DeviceInfo* device) {
-  WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnxFile(path, options.import));
-  return Annotate(Compile(graph, ChooseTarget(options.compile, device)), path);
+  WEFT_ASSIGN_OR_RETURN(ir::Graph graph, ImportOnnxFile(path, options.import));
+  return Annotate(Compile(std::move(graph), ChooseTarget(options.compile, device)), path);
 }
 
 absl::Status CompileOnnx(const std::string& path, const std::string& output,
                          const OnnxOptions& options) {
-  if (std::error_code ignored; std::filesystem::equivalent(path, output, ignored))
-    return Invalid(output, ": is the model itself, and would be overwritten");
+  const InputGuard guard;
   WEFT_ASSIGN_OR_RETURN(const Program program, CompileOnnxFile(path, options));
   return WriteProgram(program, output);
 }

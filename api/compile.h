@@ -20,7 +20,7 @@ struct OnnxOptions {
 // if the machine has one.
 CompileOptions ChooseTarget(CompileOptions options, const opencl::DeviceInfo* device = nullptr);
 
-// Writes a .weft file, whole or not at all.
+// Writes a .weft file, whole or not at all, and never over the model or its external data.
 absl::Status CompileOnnx(const std::string& path, const std::string& output,
                          const OnnxOptions& options = {});
 

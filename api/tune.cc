@@ -66,17 +66,19 @@ absl::StatusOr<TuneResult> Tune(const ir::Graph& graph, CompileOptions compile,
   // Trials are not worth a place in the cache of binaries.
   WEFT_ASSIGN_OR_RETURN(const auto opened, opencl::Device::Open(device, {}));
   WEFT_ASSIGN_OR_RETURN(const Profile profile, ProfileFor(compile));
-  const auto start = [&](const Tuning& tuning) -> absl::StatusOr<Session> {
+  const auto load = [&](const Tuning& tuning) -> absl::StatusOr<std::shared_ptr<const Model>> {
     compile.tuning = ToString(tuning);
     WEFT_ASSIGN_OR_RETURN(Program program, Compile(graph, compile));
     for (const Bindings& dims : options.shapes) WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
-    WEFT_ASSIGN_OR_RETURN(auto model, Model::Load(opened, std::move(program)));
-    return Session::Create(std::move(model), {.profile = true});
+    return Model::Load(opened, std::move(program));
   };
-  WEFT_ASSIGN_OR_RETURN(Session untuned, start({profile.name}));
+  WEFT_ASSIGN_OR_RETURN(const auto untuned_model, load({profile.name}));
   double trial_seconds = clock.milliseconds() / 1e3;
   const auto run_trial = [&](const Tuning& tuning) -> absl::StatusOr<Ratios> {
-    WEFT_ASSIGN_OR_RETURN(Session trial, start(tuning));
+    WEFT_ASSIGN_OR_RETURN(auto model, load(tuning));
+    WEFT_ASSIGN_OR_RETURN(Session trial, Session::Create(std::move(model), {.profile = true}));
+    // A new session, so that its random ops draw what the trial's do.
+    WEFT_ASSIGN_OR_RETURN(Session untuned, Session::Create(untuned_model, {.profile = true}));
     return Compare(trial, untuned, options.shapes, compile.fp16 ? kHalfTolerance : Tolerance());
   };
 

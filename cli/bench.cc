@@ -8,6 +8,7 @@
 #include "weft/cli/json.h"
 #include "weft/cli/onnx_source.h"
 #include "weft/cli/progress.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft::cli {
@@ -50,14 +51,14 @@ Json ToJson(const Measurement& m) {
 void Print(const Measurement& m) {
   std::cout << absl::StrFormat(
       "%s: first %.2f ms, median %.2f ms, %d launches, %d builds, %d allocations, arena %d B\n",
-      m.dims.empty() ? "static" : ToString(m.dims), m.first_ms, m.median_ms, m.kernel_launches,
-      m.kernel_builds, m.device_allocations, m.arena_bytes);
+      m.dims.empty() ? "static" : Printable(ToString(m.dims)), m.first_ms, m.median_ms,
+      m.kernel_launches, m.kernel_builds, m.device_allocations, m.arena_bytes);
   if (m.steps.empty()) return;
   std::cout << "  step  kernel                ms  GFLOP/s    GB/s  computes\n";
   for (const Measurement::Step& step : m.steps) {
     std::cout << absl::StrFormat("  %4d  %-15s %8.3f %8.1f %7.1f  %s\n", &step - m.steps.data(),
                                  step.kernel, step.median_ms, Rate(step.flops, step.median_ms),
-                                 Rate(step.bytes, step.median_ms), step.label);
+                                 Rate(step.bytes, step.median_ms), Printable(step.label));
   }
 }
 

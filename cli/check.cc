@@ -10,6 +10,7 @@
 #include "weft/cli/onnx_source.h"
 #include "weft/cli/progress.h"
 #include "weft/compiler/pipeline.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/support/version.h"
 
@@ -36,9 +37,10 @@ class Tally {
     }();
     if (result.ok()) {
       ++passed_;
-      std::cout << "ok    " << name << ": " << *result << "\n";
+      std::cout << "ok    " << Printable(name) << ": " << *result << "\n";
     } else {
-      std::cout << "FAIL  " << name << ": " << result.status().message() << "\n";
+      std::cout << "FAIL  " << Printable(name) << ": " << Printable(result.status().message(), "\n")
+                << "\n";
       if (failed_++ == 0) cause_ = absl::StrCat(name, ": ", result.status().message());
     }
     std::cout.flush();
@@ -74,7 +76,8 @@ absl::Status CheckCases(const Arguments& arguments, const opencl::DeviceInfo& in
 }
 
 absl::Status CheckReference(const Arguments& arguments, const opencl::DeviceInfo& info,
-                            const OnnxOptions& options) {
+                            OnnxOptions options) {
+  options.import.seed = 0;  // The device and the interpreter must draw alike.
   WEFT_ASSIGN_OR_RETURN(std::vector<Bindings> shapes,
                         ParseShapes(arguments.shapes, arguments.inputs));
   const std::string& path = arguments.reference;
@@ -86,14 +89,14 @@ absl::Status CheckReference(const Arguments& arguments, const opencl::DeviceInfo
                         SettleShapes(arguments.source, arguments.inputs, program, shapes));
   std::cout << "weft " << kVersion << ", target " << program.target << ", on " << info.name << " ("
             << info.platform_version << "; driver " << info.driver_version << ")\n";
-  WEFT_ASSIGN_OR_RETURN(Session session, StartSession({std::move(program), info}));
+  WEFT_ASSIGN_OR_RETURN(const auto model, LoadModel({std::move(program), info}));
   Tally tally;
   for (const Bindings& dims : shapes) {
     tally.Run(dims.empty() ? path : ToString(dims), [&]() -> absl::StatusOr<std::string> {
       WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs,
-                            given ? *given : SampleInputs(session.model().program(), dims));
+                            given ? *given : SampleInputs(model->program(), dims));
       WEFT_ASSIGN_OR_RETURN(const double error,
-                            CompareWithInterpreter(session, graph, options.compile, inputs));
+                            CompareWithInterpreter(model, graph, options.compile, inputs));
       return absl::StrFormat("worst error %.2g", error);
     });
   }
@@ -105,7 +108,8 @@ absl::Status RunChecks(const Arguments& arguments) {
     return UsageError("give either CASE_DIR ... or --reference MODEL.onnx");
   WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo info, opencl::FindDevice(arguments.device));
   WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, arguments.source.Options(&info));
-  return (arguments.folders.empty() ? CheckReference : CheckCases)(arguments, info, options);
+  return arguments.folders.empty() ? CheckReference(arguments, info, options)
+                                   : CheckCases(arguments, info, options);
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ class CliTest : public testing::Test {
     ASSERT_OK(WriteNpy(folder_ / name, tensor));
   }
   std::string Text(const std::string& name) const {
-    return std::string(MapFile(folder_ / name).value().view);
+    return std::string(ReadFile(folder_ / name).value().view);
   }
 
   // As `bazel run` starts it: elsewhere, and told where the user is.
@@ -203,6 +203,73 @@ TEST_F(CliTest, TheReferenceCheckNamesTheNodeThatADriverMiscompiles) {
   EXPECT_EQ(wrong.code, 1);
   EXPECT_THAT(wrong.out, HasSubstr("FAIL  n=3: the first to differ is node \"t4\" (Sin)"));
   EXPECT_THAT(Weft("check"), Exits(2, "either CASE_DIR"));
+}
+
+TEST_F(CliTest, TheReferenceCheckNamesTheNodeThatOverflowsAHalf) {
+  // Each layer doubles what it is given and has weights like a trained one's, so that only a run
+  // shows the overflow.
+  std::vector<double> weights(64 * 64, 0.125);
+  OnnxModel model =
+      OnnxModel()
+          .Input("t0", DType::kF32, {"n", "64"})
+          .Initializer("w", HostTensor::OfDoubles(DType::kF32, weights).Reshaped({64, 64}));
+  for (int i = 0; i < 9; ++i)
+    model.Node("MatMul", {absl::StrCat("t", i), "w"}, absl::StrCat("t", i + 1));
+  ASSERT_OK(WriteFileAtomically(folder_ / "m.onnx", {model.Output("t9").bytes()}));
+  const Outcome check = Weft("check --reference m.onnx --shape n=16 --precision fp16");
+  EXPECT_THAT(check.out, HasSubstr("the first to differ is node \"t7\" (MatMul)"));
+  EXPECT_THAT(check.out, HasSubstr("it overflows a half; try --keep-fp32 \"t7\""));
+}
+
+TEST_F(CliTest, NoOutputReplacesAnInput) {
+  fs::copy("testing/cases/edge/external_data", folder_ / "m", fs::copy_options::recursive);
+  fs::create_symlink("add.onnx", folder_ / "link.html");
+  Save("sum__.npy", DType::kF32, {1, 2});
+  for (const auto& [command, input] : std::vector<std::pair<std::string, std::string>>{
+           {"compile m/model.onnx -o m/weights.bin", "m/weights.bin"},
+           {"tune add.onnx --shape n=1 -o ./add.onnx", "add.onnx"},
+           {"inspect add.onnx --shape n=1 --html link.html", "add.onnx"},
+           {"run add.onnx --input a=sum__.npy --input b=c=one.npy --output-dir .", "sum__.npy"}}) {
+    const std::string before = Text(input);
+    const Outcome outcome = Weft(command);
+    EXPECT_EQ(outcome.code, 1) << command;
+    EXPECT_THAT(outcome.err, HasSubstr("is one of the inputs")) << command;
+    EXPECT_EQ(Text(input), before) << command;
+  }
+}
+
+TEST_F(CliTest, AScriptThatHasChangedFolderWritesThere) {
+  fs::create_directory(folder_ / "inner");
+  const std::string script =
+      absl::StrCat("env -C ", (folder_ / "inner").string(), " ", fs::absolute("cli/weft").string());
+  ASSERT_THAT(Run(script, "compile ../add.onnx -o add.weft"), Succeeds());
+  EXPECT_TRUE(fs::exists(folder_ / "inner/add.weft"));
+  EXPECT_FALSE(fs::exists(folder_ / "add.weft"));
+}
+
+TEST_F(CliTest, EscapeCodesInNamesDoNotReachTheTerminal) {
+  const std::string name = "a\x1b[2J\xc2\x9b";
+  const OnnxModel model =
+      OnnxModel().Input("x", DType::kF32, {name, "2"}).Node("Neg", {"x"}, name).Output(name);
+  ASSERT_OK(WriteFileAtomically(folder_ / "m.onnx", {model.bytes()}));
+  ASSERT_OK(
+      WriteFileAtomically(folder_ / "bad.onnx", {OnnxModel(model).Node(name, {"x"}, "z").bytes()}));
+  for (const char* command : {"inspect m.onnx", "inspect m.onnx --json",
+                              "run m.onnx --input x=one.npy --output-dir o", "inspect bad.onnx"}) {
+    const Outcome outcome = Weft(command);
+    const std::string all = outcome.out + outcome.err;
+    EXPECT_THAT(all, HasSubstr("[2J")) << command;
+    EXPECT_EQ(all.find_first_of("\x1b\x9b"), std::string::npos) << command;
+  }
+}
+
+TEST_F(CliTest, PlanWritesInPlaceOnlyIfNothingIsLost) {
+  const std::string table = "id,lower,upper,size,offset,note\na,0,2,8,4,x\nb,1,3,4,,y\n";
+  ASSERT_OK(WriteFileAtomically(folder_ / "b.csv", {table}));
+  ASSERT_THAT(Weft("plan b.csv -o b.csv"), Succeeds());
+  EXPECT_EQ(Text("b.csv"), "id,lower,upper,size,note,offset\na,0,2,8,x,4\nb,1,3,4,y,0\n");
+  ASSERT_OK(WriteFileAtomically(folder_ / "b.csv", {"A title\n", table}));
+  EXPECT_THAT(Weft("plan b.csv -o b.csv"), Exits(1, "is one of the inputs"));
 }
 
 TEST_F(CliTest, WrongUsageExitsWithTwo) {

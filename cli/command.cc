@@ -5,11 +5,14 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 #include <new>
 #include <type_traits>
 
 #include "absl/strings/cord.h"
+#include "weft/support/file.h"
+#include "weft/support/scanner.h"
 #include "weft/support/version.h"
 
 namespace weft::cli {
@@ -36,9 +39,21 @@ void AddFlag(CLI::App& app, const Flag& flag) {
   if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
 }
 
+// `bazel run` starts a program in a folder of its own, and says in a variable where the user is.
+// Whatever that program starts inherits the variable, and may have moved on to another folder.
+absl::Status EnterUsersFolder() {
+  const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
+  std::error_code ignored;
+  if (folder == nullptr ||
+      std::filesystem::current_path(ignored).parent_path().extension() != ".runfiles" ||
+      chdir(folder) == 0)
+    return absl::OkStatus();
+  return absl::NotFoundError(std::string("cannot enter ") + folder);
+}
+
 int Report(const absl::Status& status) {
   if (status.ok()) return 0;
-  std::cerr << "weft: " << status.message() << "\n";
+  std::cerr << "weft: " << Printable(status.message(), "\n\t") << "\n";
   return status.GetPayload(kUsagePayload).has_value() ? 2 : 1;
 }
 
@@ -51,11 +66,8 @@ absl::Status UsageError(absl::string_view message) {
 }
 
 int Main(int argc, char** argv, const std::vector<Command>& commands) try {
-  // `bazel run` starts a program in its own tree, and says here where the user is.
-  if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
-      folder != nullptr && chdir(folder) != 0) {
-    return Report(absl::NotFoundError(std::string("cannot enter ") + folder));
-  }
+  if (const absl::Status entered = EnterUsersFolder(); !entered.ok()) return Report(entered);
+  const InputGuard guard;
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
   const bool single = commands.size() == 1;
   CLI::App app(single ? commands[0].summary

@@ -14,6 +14,7 @@
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/text.h"
 #include "weft/support/file.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 
@@ -103,15 +104,15 @@ void Print(const Program& program, const std::optional<MemoryReport>& memory) {
   for (const auto& [heading, ports] :
        {std::pair("input", &program.inputs), std::pair("output", &program.outputs)}) {
     for (const Program::Port& port : *ports) {
-      std::cout << absl::StrFormat("%-8s%s: %s%s\n", heading, port.name,
+      std::cout << absl::StrFormat("%-8s%s: %s%s\n", heading, Printable(port.name),
                                    Name(program.tensors[port.tensor].dtype), ToString(port.shape));
     }
   }
   for (const Check& check : program.checks)
     std::cout << "needs   " << ToString(check.condition) << "\n";
   std::cout << absl::StrFormat("target  %s\nkernels %d (%d distinct, %d copies)\nweights %d B\n",
-                               program.target, program.steps.size(), program.kernels.size(),
-                               Copies(program), WeightBytes(program));
+                               Printable(program.target), program.steps.size(),
+                               program.kernels.size(), Copies(program), WeightBytes(program));
   if (memory) {
     std::cout << absl::StrFormat("arena   %d B (at least %d, unshared %d)\n", memory->arena_bytes,
                                  memory->peak_live_bytes, memory->unshared_bytes);
@@ -119,15 +120,15 @@ void Print(const Program& program, const std::optional<MemoryReport>& memory) {
   const auto describe = [&](size_t i) {
     const Program::Tensor& tensor = program.tensors[i];
     return absl::StrFormat(
-        "%s: %s B, %s%s\n", tensor.name,
+        "%s: %s B, %s%s\n", Printable(tensor.name),
         ToString(memory && memory->sizes[i] >= 0 ? memory->sizes[i] : tensor.size),
         kScopes[static_cast<int>(tensor.scope)],
-        tensor.why_not_texture.empty() ? "" : " (" + tensor.why_not_texture + ")");
+        tensor.why_not_texture.empty() ? "" : " (" + Printable(tensor.why_not_texture) + ")");
   };
   std::cout << "\nstep  kernel           writes\n";
   for (const Program::Step& step : program.steps) {
     std::cout << absl::StrFormat("%4d  %-15s  ", &step - program.steps.data(),
-                                 program.kernels[step.kernel].name)
+                                 Printable(program.kernels[step.kernel].name))
               << describe(step.tensors[0]);
   }
   std::cout << "\n";
@@ -171,7 +172,7 @@ absl::Status Inspect(const Arguments& arguments) {
     return WriteFileAtomically(arguments.html, {page});
   }
   if (arguments.kernels) {
-    for (const Program& part : PartsOf(whole)) std::cout << SourceOf(part);
+    for (const Program& part : PartsOf(whole)) std::cout << Printable(SourceOf(part), "\n");
   } else if (arguments.json) {
     PrintJson(ToJson(whole, program, memory));
   } else {

@@ -96,12 +96,15 @@ absl::StatusOr<std::optional<NamedTensors>> SettleShapes(const ModelSource& sour
   return std::move(given.tensors);
 }
 
-absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options) {
+absl::StatusOr<std::shared_ptr<const Model>> LoadModel(Opened opened) {
   const Progress progress("Building kernels, which are cached for the next time");
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<opencl::Device> device,
                         opencl::Device::Open(opened.device));
-  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model,
-                        Model::Load(device, std::move(opened.program)));
+  return Model::Load(device, std::move(opened.program));
+}
+
+absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options) {
+  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model, LoadModel(std::move(opened)));
   return Session::Create(std::move(model), options);
 }
 

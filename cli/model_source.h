@@ -58,6 +58,7 @@ absl::StatusOr<std::optional<NamedTensors>> SettleShapes(const ModelSource& sour
                                                          const Program& program,
                                                          std::vector<Bindings>& shapes);
 
+absl::StatusOr<std::shared_ptr<const Model>> LoadModel(Opened opened);
 absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options = {});
 
 }  // namespace weft::cli

@@ -1,25 +1,19 @@
 #include "weft/cli/onnx_source.h"
 
-#include <filesystem>
-
 #include "absl/strings/match.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/progress.h"
 #include "weft/compiler/pipeline.h"
 #include "weft/program/file.h"
+#include "weft/program/preamble.h"
 #include "weft/support/file.h"
 #include "weft/support/status.h"
 
 namespace weft::cli {
 
 bool IsCompiledModel(const std::string& path) {
-  // A pipe can be read only once.
-  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
-    if (const absl::StatusOr<SharedBytes> file = MapFile(path);
-        file.ok() && LooksLikeProgram(file->view))
-      return true;
-  }
-  return absl::EndsWith(path, ".weft");
+  return LooksLikeProgram(StartOfFile(path, format::kMagic.size())) ||
+         absl::EndsWith(path, ".weft");
 }
 
 void OnnxSource::AddFlags(std::vector<Flag>& flags) {
@@ -69,7 +63,7 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   options.compile.keep_fp32 = keep_fp32_;
   if (!storage_.empty() && storage_ != "auto") options.compile.textures = storage_ == "texture";
   if (!tuning_.empty()) {
-    WEFT_ASSIGN_OR_RETURN(const SharedBytes text, MapFile(tuning_));
+    WEFT_ASSIGN_OR_RETURN(const SharedBytes text, ReadFile(tuning_));
     WEFT_RETURN_IF_ERROR(Annotate(ParseTuning(text.view).status(), tuning_));
     options.compile.tuning = std::string(text.view);
   }

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <cmath>
 #include <iostream>
 
@@ -6,9 +8,9 @@
 #include "weft/cli/progress.h"
 #include "weft/planner/csv.h"
 #include "weft/planner/packer.h"
-#include "weft/planner/planner.h"
-#include "weft/planner/validator.h"
+#include "weft/planner/pieces.h"
 #include "weft/support/file.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft::cli {
@@ -37,24 +39,34 @@ absl::Status PlanBuffers(const Arguments& arguments) {
   }
   if (std::isnan(arguments.time_limit) || arguments.time_limit < 0)
     return UsageError("--time-limit must be at least 0");
-  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(arguments.buffers));
-  WEFT_ASSIGN_OR_RETURN(const auto buffers,
+  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, ReadFile(arguments.buffers));
+  WEFT_ASSIGN_OR_RETURN(const planner::Table table,
                         Annotate(planner::ParseCsv(file.view), arguments.buffers));
+  if (table.totals_line > 0)
+    std::cerr << "weft: note: line " << table.totals_line << " holds totals, and is no buffer\n";
+  // The result may replace the problem if it has all that that had.
+  if (!table.has_title && table.totals_line == 0) InputGuard::Release(arguments.buffers);
+  WEFT_RETURN_IF_ERROR(InputGuard::Allows(arguments.output));
+
+  const std::vector<planner::Buffer>& buffers = table.buffers;
+  options.constraints = table.constraints;
   WEFT_ASSIGN_OR_RETURN(const planner::Placement placement,
                         Annotate(Search(buffers, options), arguments.buffers));
-  WEFT_RETURN_IF_ERROR(ValidatePlacement(buffers, {}, placement));
-  WEFT_ASSIGN_OR_RETURN(const int64_t least, PeakLiveBytes(buffers, {}));
+  std::vector<int64_t> sizes;
+  for (const planner::Buffer& buffer : buffers) sizes.push_back(buffer.size.constant());
+  WEFT_RETURN_IF_ERROR(
+      CheckOverlaps(buffers, CutIntoPieces(buffers, sizes, table.constraints), placement.offsets));
+  const int64_t least = LowerBound(buffers, sizes, table.constraints);
 
-  const std::string csv = FormatCsv(buffers, placement.offsets);
+  const std::string csv = FormatCsv(table, placement.offsets);
   const bool to_file = !arguments.output.empty();
   if (to_file) WEFT_RETURN_IF_ERROR(WriteFileAtomically(arguments.output, {csv}));
-  if (!to_file) std::cout << csv;
+  if (!to_file) std::cout << (isatty(STDOUT_FILENO) != 0 ? Printable(csv, "\n") : csv);
   (to_file ? std::cout : std::cerr) << buffers.size() << " buffers in " << placement.total()
                                     << " bytes; the lower bound is " << least << "\n";
   if (!limited || placement.total() <= options.capacity) return absl::OkStatus();
   return Invalid("the best placement takes ", placement.total(), " bytes, above the capacity of ",
-                 options.capacity,
-                 least > options.capacity ? "; more than that is live at once" : "");
+                 options.capacity, least > options.capacity ? "; no placement is that low" : "");
 }
 
 }  // namespace

@@ -6,11 +6,13 @@
 #include <iostream>
 #include <utility>
 
+#include "weft/support/scanner.h"
+
 namespace weft::cli {
 
-Progress::Progress(std::string activity) {
+Progress::Progress(const std::string& activity) {
   if (isatty(STDERR_FILENO) == 0) return;
-  thread_ = std::thread([activity = std::move(activity), done = done_.get_future()] {
+  thread_ = std::thread([activity = Printable(activity), done = done_.get_future()] {
     constexpr const char* kEraseLine = "\r\x1b[K";
     int seconds = 0;
     while (done.wait_for(std::chrono::seconds(1)) == std::future_status::timeout) {

@@ -11,7 +11,7 @@ namespace weft::cli {
 // is a terminal. It erases the line when it ends.
 class Progress {
  public:
-  explicit Progress(std::string activity);
+  explicit Progress(const std::string& activity);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();

@@ -6,6 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/progress.h"
+#include "weft/support/file.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/tensor/npy.h"
 
@@ -72,18 +74,23 @@ absl::Status RunModel(Arguments arguments) {
   WEFT_ASSIGN_OR_RETURN(Opened opened, OpenForInputs(arguments));
   WEFT_ASSIGN_OR_RETURN(const Inputs inputs,
                         ReadInputs(*arguments.source, arguments.inputs, opened.program));
+  const std::filesystem::path folder = arguments.output_dir;
+  const std::vector<std::string> names = FileNames(opened.program.outputs);
+  // A folder that is still to be made may lead back to one that is there, as "new/.." does.
+  std::error_code error;
+  const std::filesystem::path real_folder = std::filesystem::weakly_canonical(folder, error);
+  for (const std::string& name : names)
+    WEFT_RETURN_IF_ERROR(InputGuard::Allows(real_folder / name));
   WEFT_ASSIGN_OR_RETURN(Session session, StartSession(std::move(opened)));
   WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, RunOnce(session, inputs.tensors));
 
-  const std::filesystem::path folder = arguments.output_dir;
-  std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) return Invalid(arguments.output_dir, ": cannot make the folder: ", error.message());
   const std::vector<Program::Port>& ports = session.model().program().outputs;
-  const std::vector<std::string> names = FileNames(ports);
+
   for (size_t i = 0; i < outputs.size(); ++i) {
     WEFT_RETURN_IF_ERROR(WriteNpy(folder / names[i], outputs[i]));
-    std::cout << ports[i].name << " " << Name(outputs[i].dtype()) << " "
+    std::cout << Printable(ports[i].name) << " " << Name(outputs[i].dtype()) << " "
               << DimsText(outputs[i].dims()) << "\n";
   }
   return absl::OkStatus();

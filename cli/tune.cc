@@ -1,7 +1,6 @@
 #include "weft/api/tune.h"
 
 #include <cmath>
-#include <filesystem>
 #include <iostream>
 
 #include "absl/strings/str_format.h"
@@ -10,6 +9,7 @@
 #include "weft/cli/commands.h"
 #include "weft/cli/onnx_source.h"
 #include "weft/support/file.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft::cli {
@@ -41,20 +41,20 @@ absl::Status AddSamples(const std::string& text, std::vector<Bindings>& shapes) 
 absl::Status TuneModel(const Arguments& arguments) {
   if (std::isnan(arguments.seconds) || arguments.seconds <= 0)
     return UsageError("--time-limit must be above 0");
-  TuneOptions options = {.seconds = arguments.seconds,
-                         .report = [](const std::string& line) { std::cerr << line << "\n"; }};
+  TuneOptions options = {.seconds = arguments.seconds, .report = [](const std::string& line) {
+                           std::cerr << Printable(line, "\n") << "\n";
+                         }};
   for (const std::string& text : arguments.shapes)
     WEFT_RETURN_IF_ERROR(AddSamples(text, options.shapes));
   if (options.shapes.empty()) options.shapes.emplace_back();
   if (IsCompiledModel(arguments.model))
     return Invalid(arguments.model, ": not an ONNX model, but a .weft file");
-  if (std::error_code ignored;
-      std::filesystem::equivalent(arguments.model, arguments.output, ignored))
-    return Invalid(arguments.output, ": is the model itself, and would be overwritten");
 
   WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo device, opencl::FindDevice(arguments.device));
-  WEFT_ASSIGN_OR_RETURN(const OnnxOptions onnx, arguments.source.Options(&device));
+  WEFT_ASSIGN_OR_RETURN(OnnxOptions onnx, arguments.source.Options(&device));
+  onnx.import.seed = 0;  // Trials are compared by their outputs.
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ImportOnnxFile(arguments.model, onnx.import));
+  WEFT_RETURN_IF_ERROR(InputGuard::Allows(arguments.output));
   WEFT_ASSIGN_OR_RETURN(const TuneResult result,
                         Annotate(Tune(graph, onnx.compile, device, options), arguments.model));
   if (result.trials == 0)
@@ -64,7 +64,7 @@ absl::Status TuneModel(const Arguments& arguments) {
                                result.tuning.kernels.size(), result.trials, device.name);
   for (size_t i = 0; i < options.shapes.size(); ++i)
     std::cout << absl::StrFormat("%.2f of the untuned time at [%s]\n", result.time_ratios[i],
-                                 ToString(options.shapes[i]));
+                                 Printable(ToString(options.shapes[i])));
   return absl::OkStatus();
 }
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "weft/support/file.h"
 #include "weft/support/status.h"
 
 namespace weft::compiler {
@@ -68,7 +67,6 @@ absl::StatusOr<int> Assembler::TensorFor(const Argument& argument) {
   if (!added) return entry->second;
   if (!packed_.contains(key)) {
     WEFT_ASSIGN_OR_RETURN(packed_[key], PackArgument(*argument.constant, argument));
-    Evict(argument.constant->shared_bytes());
   }
   Program::Tensor& tensor = program_.tensors.emplace_back(Describe(
       argument.node, Role::kWeight, ir::ToShape(argument.constant->dims()), argument.storage));

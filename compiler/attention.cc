@@ -1,6 +1,7 @@
 #include "weft/compiler/attention.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <set>
 
@@ -19,10 +20,7 @@ constexpr NodeId kNone = -1;
 
 class Matcher {
  public:
-  explicit Matcher(const ir::Graph& graph) : graph_(graph), users_(graph.size()) {
-    for (NodeId id = 0; id < graph.size(); ++id) {
-      for (const NodeId operand : graph[id].operands) users_[operand].push_back(id);
-    }
+  explicit Matcher(const ir::Graph& graph) : graph_(graph), users_(Users(graph)) {
     for (const ir::Output& output : graph.outputs()) outputs_.insert(output.node);
   }
 
@@ -37,11 +35,11 @@ class Matcher {
         (graph_[user].op == Op::kMatMul ? results : inner).insert(user);
     }
     if (results.size() != 1) return std::nullopt;
-    Attention found = {scores, kNone, *results.begin(), false, {inner.begin(), inner.end()}};
+    Attention found = {scores, kNone, *results.begin(), {}, {inner.begin(), inner.end()}};
     const Node& result = graph_[found.result];
     if (!IsProduct(found.result) || !IsHead(result) || inner.contains(result.operands[1]))
       return std::nullopt;
-    found.logits = SoftmaxOperand(result.operands[0], found.empty_rows_are_zero);
+    found.logits = SoftmaxOperand(result.operands[0], found.zeros);
     const bool by_element = std::ranges::all_of(inner, [&](NodeId id) {
       return id == scores || id > found.logits || KeepsMatrices(graph_[id]) ||
              KindOf(graph_[id].op) == ir::OpKind::kElementwise;
@@ -85,19 +83,28 @@ class Matcher {
     return uniform && uniform->GetDouble(0) == value;
   }
 
-  NodeId SoftmaxOperand(NodeId id, bool& clears_nan) const {
+  // Of the softmax whose shares `select` replaces with zeros.
+  NodeId ClearedSoftmaxOperand(const Node& select, Attention::Zeros& zeros) const {
+    const NodeId shares = select.operands[2];
+    const NodeId logits = SoftmaxOperand(shares, zeros);
+    if (logits == kNone || zeros != Attention::Zeros::kNone || !IsAll(select.operands[1], 0))
+      return kNone;
+    const NodeId same = Operand(select.operands[0], Op::kNot);
+    const NodeId empty = Operand(select.operands[0], Op::kBroadcast);
+    if (Operand(same, Op::kEq, 0) == shares && Operand(same, Op::kEq, 1) == shares)
+      zeros = Attention::Zeros::kAnyNaN;
+    if (ReducedRow(Operand(empty, Op::kEq, 0), Op::kReduceMax) == logits &&
+        IsAll(Operand(empty, Op::kEq, 1), -INFINITY))
+      zeros = Attention::Zeros::kEmptyRows;
+    return zeros != Attention::Zeros::kNone ? logits : kNone;
+  }
+
+  NodeId SoftmaxOperand(NodeId id, Attention::Zeros& zeros) const {
     const Node& node = graph_[id];
     if (KeepsMatrices(node) || (node.op == Op::kCast && IsFloat(node.type.dtype)))
-      return IsFloat(graph_[node.operands[0]].type.dtype)
-                 ? SoftmaxOperand(node.operands[0], clears_nan)
-                 : kNone;
-    if (node.op == Op::kSelect) {
-      const NodeId same = Operand(node.operands[0], Op::kNot);
-      const NodeId shares = node.operands[2];
-      clears_nan = Operand(same, Op::kEq, 0) == shares && Operand(same, Op::kEq, 1) == shares &&
-                   IsAll(node.operands[1], 0);
-      return clears_nan ? SoftmaxOperand(shares, clears_nan) : kNone;
-    }
+      return IsFloat(graph_[node.operands[0]].type.dtype) ? SoftmaxOperand(node.operands[0], zeros)
+                                                          : kNone;
+    if (node.op == Op::kSelect) return ClearedSoftmaxOperand(node, zeros);
     if (node.op != Op::kMul && node.op != Op::kDiv) return kNone;
     NodeId sum = Operand(node.operands[1], Op::kBroadcast);
     if (node.op == Op::kMul)

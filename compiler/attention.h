@@ -9,11 +9,16 @@
 namespace weft::compiler {
 
 struct Attention {
+  // Which queries give zeros, where the softmax alone would give NaN.
+  enum class Zeros : uint8_t {
+    kNone,
+    kEmptyRows,  // Those with no key to attend to.
+    kAnyNaN,     // Those with a NaN among their logits too.
+  };
   ir::NodeId scores;  // Queries by keys.
   ir::NodeId logits;  // What the softmax takes.
   ir::NodeId result;  // Shares by values.
-  // Whether a row with no key to attend to gives zeros, and not NaN.
-  bool empty_rows_are_zero = false;
+  Zeros zeros = Zeros::kNone;
   // From the scores to the shares. Nothing else reads these.
   std::vector<ir::NodeId> inner;
 };

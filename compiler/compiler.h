@@ -1,6 +1,7 @@
 // Compiles a graph to a .weft file, once for all shapes. It needs no device.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,9 @@ struct CompileOptions {
   bool fp16 = false;
   std::vector<std::string> keep_fp32;
   std::string tuning;  // The text that `weft tune` wrote, if any.
+  // Is told of what is no error but may be a mistake, such as a tuning for kernels that the model
+  // lacks. By default that goes to standard error.
+  std::function<void(const std::string& notice)> on_notice;
 };
 
 // The same graph and options always give the same bytes. A file is written whole or not at all.

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "weft/compiler/argument_limit.h"
 #include "weft/ir/fold.h"
 
 namespace weft::compiler {
@@ -16,7 +17,7 @@ using ir::NodeId;
 using ir::Op;
 using ir::OpKind;
 
-// These keep a kernel within OpenCL's 128 arguments, and its source of a size that builds quickly.
+// These keep a kernel's source of a size that builds quickly, and its tensors few.
 constexpr int kMaxMembers = 32;
 constexpr int kMaxBranches = 40;
 constexpr int kMaxDepth = 64;
@@ -39,25 +40,28 @@ struct Use {
 
 class Fuser {
  public:
-  Fuser(const ir::Graph& graph, const std::vector<bool>& quantised)
+  Fuser(const ir::Graph& graph, const std::vector<bool>& quantised,
+        const std::vector<NodeId>& splits)
       : graph_(graph),
         quantised_(quantised),
         stored_(graph.size()),
-        users_(graph.size()),
+        users_(Users(graph)),
         group_of_(graph.size(), -1),
         uses_(graph.size()),
         branches_(graph.size(), 0) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       stored_[id] = graph[id].op == Op::kInput ||
                     (graph[id].op == Op::kConst && !graph[id].value.IsUniform());
-      for (const NodeId operand : graph[id].operands) users_[operand].push_back(id);
     }
+    for (const NodeId id : splits) stored_[id] = true;
     for (const ir::Output& output : graph.outputs()) stored_[output.node] = true;
   }
 
   Fusion Run() && {
     std::map<NodeId, Attention> attentions;
+    const std::vector<bool> given = stored_;
     for (Attention& attention : FindAttention(graph_)) {
+      if (std::ranges::any_of(attention.inner, [&](NodeId id) { return given[id]; })) continue;
       Reserve(attention);
       attentions.emplace(attention.result, std::move(attention));
     }
@@ -243,7 +247,12 @@ bool IsSimpleView(Op op) {
 }
 
 Fusion Fuse(const ir::Graph& graph, const std::vector<bool>& quantised) {
-  return Fuser(graph, quantised).Run();
+  for (std::vector<NodeId> splits;;) {
+    Fusion fusion = Fuser(graph, quantised, splits).Run();
+    const std::vector<NodeId> more = SplitsOfWideKernels(graph, fusion);
+    if (more.empty()) return fusion;
+    splits.insert(splits.end(), more.begin(), more.end());
+  }
 }
 
 }  // namespace weft::compiler

@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "weft/compiler/argument_limit.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -69,6 +70,8 @@ std::string Definition(const std::vector<Argument>& arguments, const Code& code)
   lines.emplace_back();
   for (const auto& [name, value] : code.parameters())
     absl::StrAppend(&lines.back(), "int ", name, ", ");
+  for (size_t i = 0; i < code.wide_values().size(); ++i)
+    absl::StrAppend(&lines.back(), "long w", i, ", ");
   absl::StrAppend(&lines.back(), "int items",
                   code.faults().empty() ? "" : ", __global int* status, int first_fault");
   return absl::StrCat("(\n    ", absl::StrJoin(lines, ",\n    "), ") {\n", offsets, code.body(),
@@ -131,6 +134,12 @@ absl::StatusOr<GeneratedKernel> GenerateKernel(const Context& context, const Gro
                        " elements, but kernels index at most ", Program::kMaxIndex);
   }
   for (const auto& [name, value] : code.parameters()) step.scalars.push_back(value);
+  step.wide_scalars = code.wide_values();
+  if (2 * emitter.arguments().size() + step.scalars.size() + step.wide_scalars.size() + 3 >
+      kMaxArguments) {
+    return Unsupported("the kernel for ", Quote(step.label), " needs more than ", kMaxArguments,
+                       " arguments");
+  }
   step.work_items = code.work_items();
   step.faults = code.faults();
   return GeneratedKernel{schedule.name,      Definition(emitter.arguments(), code),

@@ -1,6 +1,7 @@
 #include "weft/compiler/pipeline.h"
 
 #include <algorithm>
+#include <iostream>
 #include <utility>
 
 #include "weft/compiler/assembler.h"
@@ -10,7 +11,7 @@
 #include "weft/compiler/regions.h"
 #include "weft/compiler/sibling_products.h"
 #include "weft/compiler/winograd.h"
-#include "weft/ir/passes/passes.h"
+#include "weft/ir/passes/rewrite.h"
 #include "weft/planner/images.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -38,26 +39,13 @@ absl::Status PlanMemory(Program& program, const Facts& facts, planner::Strategy 
   return absl::OkStatus();
 }
 
-std::vector<int> CountUses(const ir::Graph& graph) {
-  std::vector<int> uses(graph.size(), 0);
-  for (const ir::Node& node : graph.nodes()) {
-    for (const ir::NodeId operand : node.operands) ++uses[operand];
-  }
-  for (const ir::Output& output : graph.outputs()) ++uses[output.node];
-  return uses;
-}
-
-absl::StatusOr<Program> CompileRegion(const ir::Graph& graph, const CompileOptions& options,
+// `simple` is simplified, and has its rounding.
+absl::StatusOr<Program> CompileRegion(ir::Graph simple, const CompileOptions& options,
                                       const Profile& profile, const Tuning& tuning) {
-  WEFT_ASSIGN_OR_RETURN(ir::Graph simple, ir::Simplify(graph));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(std::move(simple)));
-  // A merged product has one precision.
-  if (options.keep_fp32.empty()) {
-    WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
-  }
-  WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile, options.fp16));
-  const std::vector<bool> halves = options.fp16 ? compiler::ChooseHalves(simple, options.keep_fp32)
-                                                : std::vector<bool>(simple.size(), false);
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
+  const std::vector<bool> halves = compiler::StoredAsHalves(simple);
   const std::vector<compiler::Layout> layouts =
       compiler::AssignLayouts(simple, int64_t{profile.lanes} * profile.tiles[0].vectors);
   const std::vector<bool> quantised = compiler::FindQuantisedWeights(simple);
@@ -90,6 +78,52 @@ absl::StatusOr<Program> CompileRegion(const ir::Graph& graph, const CompileOptio
   return program;
 }
 
+absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& options,
+                                       const Profile& profile, const Tuning& tuning) {
+  compiler::Regions split;
+  if (graph.has_control()) {
+    WEFT_ASSIGN_OR_RETURN(split, compiler::SplitIntoRegions(graph));
+    graph = {};
+  } else {
+    split.graphs.push_back(std::move(graph));
+  }
+  for (ir::Graph& region : split.graphs) {
+    WEFT_ASSIGN_OR_RETURN(region, ir::SimplifyOwned(std::move(region)));
+  }
+  Program& program = split.program;
+  compiler::AnalyseRounding(split.graphs, program, options.fp16, options.keep_fp32);
+  for (ir::Graph& region : split.graphs) {
+    WEFT_ASSIGN_OR_RETURN(program.regions.emplace_back(),
+                          CompileRegion(std::move(region), options, profile, tuning));
+  }
+  if (program.control.empty()) return std::move(program.regions[0]);
+  program.target = profile.name;
+  WEFT_RETURN_IF_ERROR(PlanMemory(program, {}, options.planner));
+  compiler::ShareWeights(program.regions);
+  return std::move(program);
+}
+
+void NoticeUnusedTuning(Tuning tuning, const Program& program, const CompileOptions& options) {
+  tuning.kernels.erase(Tuning::kEveryKernel);
+  for (const Program& part : PartsOf(program)) {
+    for (const Program::Step& step : part.steps) tuning.kernels.erase(step.tuning_key);
+    for (const Program& fallback : part.fallback) {
+      for (const Program::Step& step : fallback.steps) tuning.kernels.erase(step.tuning_key);
+    }
+  }
+  if (tuning.kernels.empty()) return;
+  const size_t others = tuning.kernels.size() - 1;
+  const std::string notice =
+      absl::StrCat("the tuning's line for ", Quote(tuning.kernels.begin()->first),
+                   " matches no kernel of this model, and is ignored",
+                   others > 0 ? absl::StrCat(", as are ", others, " more") : "");
+  if (options.on_notice) {
+    options.on_notice(notice);
+  } else {
+    std::cerr << "weft: note: " << notice << "\n";
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Profile> ProfileFor(const CompileOptions& options) {
@@ -97,30 +131,22 @@ absl::StatusOr<Profile> ProfileFor(const CompileOptions& options) {
   return BuiltInProfile(options.target == "auto" ? "gpu" : options.target);
 }
 
-absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options) {
+absl::StatusOr<Program> Compile(ir::Graph graph, const CompileOptions& options) {
   WEFT_ASSIGN_OR_RETURN(const Profile profile, ProfileFor(options));
-  return Compile(graph, options, profile);
+  return Compile(std::move(graph), options, profile);
 }
 
-absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options,
+absl::StatusOr<Program> Compile(ir::Graph graph, const CompileOptions& options,
                                 const Profile& profile) {
   WEFT_ASSIGN_OR_RETURN(const Tuning tuning, options.tuning.empty() ? Tuning{profile.name}
                                                                     : ParseTuning(options.tuning));
   if (tuning.target != profile.name)
     return Invalid("the tuning is for the target ", Quote(tuning.target), ", not ", profile.name);
   if (options.fp16) WEFT_RETURN_IF_ERROR(compiler::CheckPatterns(graph, options.keep_fp32));
-  if (!graph.has_control()) return CompileRegion(graph, options, profile, tuning);
-
-  WEFT_ASSIGN_OR_RETURN(compiler::Regions split, compiler::SplitIntoRegions(graph));
-  Program& program = split.program;
-  program.target = profile.name;
-  WEFT_RETURN_IF_ERROR(PlanMemory(program, {}, options.planner));
-  for (const ir::Graph& region : split.graphs) {
-    WEFT_ASSIGN_OR_RETURN(program.regions.emplace_back(),
-                          CompileRegion(region, options, profile, tuning));
-  }
-  compiler::ShareWeights(program.regions);
-  return std::move(program);
+  WEFT_ASSIGN_OR_RETURN(Program program,
+                        CompileRegions(std::move(graph), options, profile, tuning));
+  NoticeUnusedTuning(tuning, program, options);
+  return program;
 }
 
 }  // namespace weft

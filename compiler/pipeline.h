@@ -11,10 +11,11 @@ namespace weft {
 
 absl::StatusOr<Profile> ProfileFor(const CompileOptions& options);
 
-// The same graph and options always give the same program.
-absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options);
+// The same graph and options always give the same program. If the graph is moved in, its weights
+// are let go as they are packed.
+absl::StatusOr<Program> Compile(ir::Graph graph, const CompileOptions& options);
 // With `profile` in place of the target's.
-absl::StatusOr<Program> Compile(const ir::Graph& graph, const CompileOptions& options,
+absl::StatusOr<Program> Compile(ir::Graph graph, const CompileOptions& options,
                                 const Profile& profile);
 
 }  // namespace weft

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "absl/strings/match.h"
+#include "weft/compiler/magnitudes.h"
+#include "weft/compiler/needs.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -17,24 +20,11 @@ using ir::NodeId;
 using ir::Op;
 using ir::OpKind;
 
-constexpr double kLargestHalf = 65504;
-// Below this, most of a tensor's elements would be denormal halves.
-constexpr double kSmallestPeak = 1e-3;
 // A constant with fewer elements, other than a product's weights, is not worth its rounding.
 constexpr int64_t kLargeConstant = 4096;
 
 bool PassesValuesOn(Op op) {
   return KindOf(op) == OpKind::kElementwise || KindOf(op) == OpKind::kView;
-}
-bool Sums(Op op) { return op == Op::kReduceSum || op == Op::kReduceProd || op == Op::kCumSum; }
-
-double FinitePeak(const HostTensor& tensor) {
-  double peak = 0;
-  for (int64_t i = 0, n = tensor.size(); i < n; ++i) {
-    if (const double value = std::abs(tensor.GetDouble(i)); std::isfinite(value))
-      peak = std::max(peak, value);
-  }
-  return peak;
 }
 
 bool Matches(const Node& node, const std::string& pattern) {
@@ -49,37 +39,6 @@ bool MatchesAny(const ir::Graph& graph, const std::string& pattern) {
              return MatchesAny(*body, pattern);
            });
   });
-}
-
-// What a value is made of, as far back as elementwise ops and views reach.
-struct Makeup {
-  bool huge = false;         // A constant that a half cannot hold, as masks have.
-  bool activations = false;  // Anything other than constants, integers and sums.
-};
-
-std::vector<bool> FitsHalf(const ir::Graph& graph) {
-  std::vector<Makeup> makeup(graph.size());
-  std::vector<bool> fits(graph.size(), false);
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const Node& node = graph[id];
-    if (!IsFloat(node.type.dtype)) continue;
-    if (node.op == Op::kConst) {
-      const double peak = FinitePeak(node.value);
-      makeup[id].huge = peak > kLargestHalf;
-      fits[id] = !makeup[id].huge && peak >= kSmallestPeak;
-      continue;
-    }
-    makeup[id].activations = !PassesValuesOn(node.op) && !Sums(node.op);
-    for (const NodeId operand : node.operands) {
-      if (!PassesValuesOn(node.op)) break;
-      // Clamping to a huge bound makes nothing huge.
-      makeup[id].huge |= makeup[operand].huge && (graph[operand].op != Op::kBroadcast ||
-                                                  (node.op != Op::kMin && node.op != Op::kMax));
-      makeup[id].activations |= makeup[operand].activations;
-    }
-    fits[id] = makeup[id].activations && !makeup[id].huge && node.op != Op::kWindowSum;
-  }
-  return fits;
 }
 
 // Marks the values that reach a kept node, or come from one, through nothing that could be stored
@@ -98,7 +57,151 @@ void Keep(const ir::Graph& graph, std::vector<bool> kept, std::vector<bool>& hal
   }
 }
 
+// Numbers the tensors that cross between regions. Slots that a move joins, as those of a branch's
+// results or a loop's carried values, have one number.
+struct Crossings {
+  Crossings(const std::vector<ir::Graph>& regions, const Program& control)
+      : count(control.slots), inputs(regions.size()), outputs(regions.size()) {
+    std::vector<int> joined(count);
+    std::iota(joined.begin(), joined.end(), 0);
+    const auto number = [&](int slot) {
+      while (joined[slot] != slot) slot = joined[slot] = joined[joined[slot]];
+      return slot;
+    };
+    for (const Instruction& move : control.control) {
+      for (size_t i = 0; i < move.outputs.size() && move.kind != Instruction::Kind::kRun; ++i)
+        joined[number(move.inputs[i])] = number(move.outputs[i]);
+    }
+    for (const Instruction& run : control.control) {
+      if (run.kind != Instruction::Kind::kRun) continue;
+      std::ranges::transform(run.inputs, std::back_inserter(inputs[run.target]), number);
+      std::ranges::transform(run.outputs, std::back_inserter(outputs[run.target]), number);
+    }
+  }
+
+  template <typename T>
+  static std::vector<T> Pick(const std::vector<T>& all, const std::vector<int>& numbers) {
+    std::vector<T> some;
+    for (const int number : numbers) some.push_back(all[number]);
+    return some;
+  }
+
+  int count;
+  // For each region. Without control they are empty.
+  std::vector<std::vector<int>> inputs;
+  std::vector<std::vector<int>> outputs;
+};
+
+std::vector<std::vector<Needs>> NeedsOf(const std::vector<ir::Graph>& regions,
+                                        const Crossings& crossings) {
+  std::vector<std::vector<Needs>> needs(regions.size());
+  std::vector<Needs> crossing(crossings.count, 0);
+  // A loop takes needs round to regions that have been visited.
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (size_t r = regions.size(); r-- > 0;) {
+      needs[r] = FindNeeds(regions[r], Crossings::Pick(crossing, crossings.outputs[r]));
+      for (size_t i = 0; i < crossings.inputs[r].size(); ++i) {
+        Needs& known = crossing[crossings.inputs[r][i]];
+        const Needs before = known;
+        known |= needs[r][regions[r].inputs()[i].node];
+        changed |= known != before;
+      }
+    }
+  }
+  return needs;
+}
+
+std::vector<std::vector<Magnitude>> MagnitudesOf(const std::vector<ir::Graph>& regions,
+                                                 const Crossings& crossings) {
+  std::vector<std::vector<Magnitude>> magnitudes(regions.size());
+  std::vector<Magnitude> crossing(crossings.count);
+  // The second pass sees what the first has carried round the loops.
+  for (int pass = 0; pass < (crossings.count > 0 ? 2 : 1); ++pass) {
+    for (size_t r = 0; r < regions.size(); ++r) {
+      magnitudes[r] =
+          EstimateMagnitudes(regions[r], Crossings::Pick(crossing, crossings.inputs[r]));
+      for (size_t i = 0; i < crossings.outputs[r].size(); ++i) {
+        Magnitude& known = crossing[crossings.outputs[r][i]];
+        const double scale = magnitudes[r][regions[r].outputs()[i].node].scale;
+        if (scale > 0 && std::abs(std::log(scale)) > std::abs(std::log(known.scale)))
+          known.scale = scale;
+        known.unbounded = true;  // It may be a sum over a loop's trips.
+      }
+    }
+  }
+  return magnitudes;
+}
+
+std::vector<bool> ChooseHalves(const ir::Graph& graph, const std::vector<Needs>& needs,
+                               const std::vector<Magnitude>& magnitudes,
+                               const std::vector<std::string>& keep) {
+  std::vector<bool> is_weights(graph.size(), false);
+  for (const Node& node : graph.nodes()) {
+    if (KindOf(node.op) != OpKind::kContraction && KindOf(node.op) != OpKind::kGather) continue;
+    for (const NodeId operand : node.operands) is_weights[operand] = true;
+  }
+  std::vector<bool> halves(graph.size(), false);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    if ((needs[id] & (kStep | kAbsolute | kSmall | kFloat)) != 0 || node.op == Op::kInput ||
+        node.type.dtype != DType::kF32 || Product(node.type.shape) == 1)
+      continue;
+    halves[id] = node.op == Op::kConst ? (is_weights[id] || node.value.size() >= kLargeConstant) &&
+                                             FitsHalf(node.value)
+                                       : !graph.IsStatic(id) && magnitudes[id].FitsHalf();
+  }
+  for (const std::string& pattern : keep) {
+    std::vector<bool> kept;
+    for (const Node& node : graph.nodes()) kept.push_back(Matches(node, pattern));
+    Keep(graph, std::move(kept), halves);
+  }
+  return halves;
+}
+
+// Such a filter gives inputs of one sign a result of one sign, which Winograd's algorithm does not
+// keep.
+bool HasFilterOfOneSign(const HostTensor& weights) {
+  if (weights.size() == 0) return false;
+  const int64_t each = weights.size() / weights.dims()[0];
+  for (int64_t first = 0; first < weights.size(); first += each) {
+    bool positive = false;
+    bool negative = false;
+    for (int64_t i = first; i < first + each && !(positive && negative); ++i) {
+      positive |= weights.GetDouble(i) > 0;
+      negative |= weights.GetDouble(i) < 0;
+    }
+    if (positive != negative) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+void AnalyseRounding(std::vector<ir::Graph>& regions, const Program& control, bool fp16,
+                     const std::vector<std::string>& keep) {
+  const Crossings crossings(regions, control);
+  const auto needs = NeedsOf(regions, crossings);
+  const auto magnitudes =
+      fp16 ? MagnitudesOf(regions, crossings) : std::vector<std::vector<Magnitude>>();
+  for (size_t r = 0; r < regions.size(); ++r) {
+    ir::Graph& graph = regions[r];
+    const std::vector<bool> halves = fp16 ? ChooseHalves(graph, needs[r], magnitudes[r], keep)
+                                          : std::vector<bool>(graph.size(), false);
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      const bool winograd = graph[id].op == Op::kConv &&
+                            (needs[r][id] & (kStep | kSmall | kZero | kNaN)) == 0 &&
+                            !HasFilterOfOneSign(graph[graph[id].operands[1]].value);
+      graph.SetRounding(id, {halves[id], winograd, (needs[r][id] & kLastBit) != 0});
+    }
+  }
+}
+
+std::vector<bool> StoredAsHalves(const ir::Graph& graph) {
+  std::vector<bool> halves;
+  for (const Node& node : graph.nodes()) halves.push_back(node.rounding.half);
+  for (const ir::Output& output : graph.outputs()) halves[output.node] = false;
+  return halves;
+}
 
 absl::Status CheckPatterns(const ir::Graph& graph, const std::vector<std::string>& keep) {
   for (const std::string& pattern : keep) {
@@ -106,36 +209,6 @@ absl::Status CheckPatterns(const ir::Graph& graph, const std::vector<std::string
       return Invalid("no node matches ", Quote(pattern), ", which is to be kept in float32");
   }
   return absl::OkStatus();
-}
-
-std::vector<bool> ChooseHalves(const ir::Graph& graph, const std::vector<std::string>& keep) {
-  std::vector<bool> halves = FitsHalf(graph);
-  std::vector<bool> feeds_sum(graph.size(), false);
-  std::vector<bool> is_weights(graph.size(), false);
-  for (NodeId id = graph.size() - 1; id >= 0; --id) {
-    const Node& node = graph[id];
-    const bool is_constant = node.op == Op::kConst;
-    for (const NodeId operand : node.operands) {
-      if (Sums(node.op) || (feeds_sum[id] && PassesValuesOn(node.op))) feeds_sum[operand] = true;
-      if (KindOf(node.op) == OpKind::kContraction || KindOf(node.op) == OpKind::kGather)
-        is_weights[operand] = true;
-    }
-    const bool stays = is_constant ? !is_weights[id] && node.value.size() < kLargeConstant
-                                   : feeds_sum[id] && PassesValuesOn(node.op);
-    // Winograd's transforms cancel large terms.
-    if (stays || node.type.dtype != DType::kF32 || node.op == Op::kInput ||
-        node.op == Op::kWinogradInput || Product(node.type.shape) == 1)
-      halves[id] = false;
-    if (node.op == Op::kWinogradOutput) halves[node.operands[0]] = false;
-  }
-  for (const ir::Output& output : graph.outputs()) halves[output.node] = false;
-
-  for (const std::string& pattern : keep) {
-    std::vector<bool> kept;
-    for (const Node& node : graph.nodes()) kept.push_back(Matches(node, pattern));
-    Keep(graph, std::move(kept), halves);
-  }
-  return halves;
 }
 
 }  // namespace weft::compiler

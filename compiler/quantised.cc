@@ -110,8 +110,8 @@ absl::StatusOr<ir::Graph> MultiplyBytesAsFloats(ir::Graph graph) {
     }
     return target.Add(std::move(product));
   };
-  WEFT_ASSIGN_OR_RETURN(const ir::Graph rewritten, ir::Rewrite(graph, rule));
-  return ir::Simplify(rewritten);
+  WEFT_ASSIGN_OR_RETURN(graph, ir::Rewrite(graph, rule));
+  return ir::SimplifyOwned(std::move(graph));
 }
 
 }  // namespace weft::compiler

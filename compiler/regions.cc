@@ -102,9 +102,8 @@ class Splitter {
       facts_.Assume(Ge(Expr::Symbol(node.binds[0]), 0));
     if (node.op == Op::kIf) return AddBranches(node, operands, results_[id]);
     if (node.op == Op::kWhile) return AddLoop(node, operands, results_[id]);
-    const Kind kind = node.op == Op::kRead  ? Kind::kRead
-                      : node.op == Op::kLet ? Kind::kSet
-                                            : Kind::kDraw;
+    Kind kind = node.op == Op::kRead ? Kind::kRead : Kind::kSet;
+    if (node.op == Op::kDraw) kind = node.attrs.contains("unseeded") ? Kind::kEntropy : Kind::kDraw;
     Add({kind, operands, {}, node.binds, kind == Kind::kSet ? node.attr("values") : ir::Shape()});
     return absl::OkStatus();
   }

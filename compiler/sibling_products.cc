@@ -1,12 +1,13 @@
 #include "weft/compiler/sibling_products.h"
 
+#include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/passes/rewrite.h"
-#include "weft/support/file.h"
 #include "weft/support/status.h"
 #include "weft/tensor/strided.h"
 
@@ -38,8 +39,8 @@ Projection Follow(const ir::Graph& graph, NodeId product, const std::vector<Node
   return {product, users[0], bias};
 }
 
-// Adds the merged product, of `left` in `target`, and returns its last node.
-absl::StatusOr<NodeId> AddMerged(const ir::Graph& graph, const std::vector<Projection>& parts,
+// Adds the merged product, of `left` in `target`, and returns its last node. It frees the matrices.
+absl::StatusOr<NodeId> AddMerged(ir::Graph& graph, const std::vector<Projection>& parts,
                                  ir::Graph& target, NodeId left) {
   const auto matrix = [&](const Projection& part) -> const HostTensor& {
     return graph[graph[part.product].operands[1]].value;
@@ -56,13 +57,15 @@ absl::StatusOr<NodeId> AddMerged(const ir::Graph& graph, const std::vector<Proje
   for (const Projection& part : parts) {
     const Dims& dims = matrix(part).dims();
     StridedCopy(dims, matrix(part), {0, {dims[1], 1}}, weights, {first, {columns, 1}});
-    Evict(matrix(part).shared_bytes());
+    node.rounding.half &= graph[part.product].rounding.half && graph[part.last].rounding.half;
     if (part.bias) StridedCopy({dims[1]}, *part.bias, {0, {1}}, biases, {first, {1}});
     first += dims[1];
+    graph.DropValue(graph[part.product].operands[1]);
   }
   if (!node.name.empty()) node.name += "/merged";
   Node constant = ir::ConstantNode(std::move(weights));
   constant.name = graph[node.operands[1]].name;
+  constant.rounding = graph[node.operands[1]].rounding;
   node.operands[0] = left;
   WEFT_ASSIGN_OR_RETURN(node.operands[1], target.Add(std::move(constant)));
   WEFT_ASSIGN_OR_RETURN(const NodeId product, target.Add(node));
@@ -78,26 +81,26 @@ absl::StatusOr<NodeId> AddMerged(const ir::Graph& graph, const std::vector<Proje
 }  // namespace
 
 absl::StatusOr<ir::Graph> MergeSiblingProducts(ir::Graph graph) {
-  std::vector<std::vector<NodeId>> users(graph.size());
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    for (const NodeId operand : graph[id].operands) users[operand].push_back(id);
-  }
+  std::vector<std::vector<NodeId>> users = Users(graph);
   for (const ir::Output& output : graph.outputs()) users[output.node].push_back(-1);
 
   std::vector<std::vector<Projection>> families;
   std::map<NodeId, std::pair<size_t, int64_t>> slices;  // A family, and a first column.
+  std::set<NodeId> replaced;
   for (NodeId left = 0; left < graph.size(); ++left) {
-    std::vector<Projection> family;
+    std::array<std::vector<Projection>, 2> by_precision;
     for (const NodeId id : users[left]) {
       if (id < 0 || graph[id].op != Op::kMatMul) continue;
       const NodeId right = graph[id].operands[1];
       if (right == left || graph[right].op != Op::kConst || graph[right].type.rank() != 2 ||
           users[right].size() != 1)
         continue;
+      std::vector<Projection>& family = by_precision[graph[right].rounding.half ? 1 : 0];
       family.push_back(Follow(graph, id, users[id]));
       if (family.size() < kSiblings) continue;
       int64_t first = 0;
       for (const Projection& part : family) {
+        replaced.insert({part.product, graph[part.product].operands[1]});
         slices[part.last] = {families.size(), first};
         first += graph[part.last].type.shape.back().constant();
       }
@@ -109,7 +112,7 @@ absl::StatusOr<ir::Graph> MergeSiblingProducts(ir::Graph graph) {
   std::map<size_t, NodeId> merged;
   const auto rule = [&](ir::Graph& target, Node node, NodeId id,
                         const std::vector<NodeId>& mapped) -> absl::StatusOr<NodeId> {
-    if (!slices.contains(id)) return target.Add(std::move(node));
+    if (!slices.contains(id)) return replaced.contains(id) ? -1 : target.Add(std::move(node));
     const auto [family, first] = slices[id];
     if (!merged.contains(family)) {
       const NodeId left = mapped[graph[families[family][0].product].operands[0]];

@@ -17,8 +17,8 @@ namespace {
 using ir::Op;
 
 // The tile that costs least, or 0 for the direct algorithm.
-int64_t ChooseTile(const ir::Graph& graph, const ir::Node& conv, const Profile& profile,
-                   bool half_weights) {
+int64_t ChooseTile(const ir::Graph& graph, const ir::Node& conv, const Profile& profile) {
+  const bool half_weights = graph[conv.operands[1]].rounding.half;
   const HostTensor& weights = graph[conv.operands[1]].value;
   if (weights.rank() != 4 || conv.type.dtype != DType::kF32 || weights.dims()[2] != 3 ||
       weights.dims()[3] != 3 || conv.ints("strides") != Dims{1, 1} ||
@@ -84,9 +84,9 @@ absl::StatusOr<HostTensor> TransformWeights(const HostTensor& weights, int64_t t
 
 }  // namespace
 
-absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile, bool half_weights) {
+absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile) {
   const auto tile_for = [&](const ir::Graph& in, const ir::Node& node) {
-    return node.op == Op::kConv ? ChooseTile(in, node, profile, half_weights) : 0;
+    return node.rounding.winograd ? ChooseTile(in, node, profile) : 0;
   };
   if (std::ranges::all_of(graph.nodes(), [&](const auto& n) { return tile_for(graph, n) == 0; }))
     return graph;
@@ -97,6 +97,7 @@ absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile, b
                           TransformWeights(target[node.operands[1]].value, tile));
     ir::Node constant = ir::ConstantNode(std::move(transformed));
     constant.name = target[node.operands[1]].name;
+    constant.rounding = target[node.operands[1]].rounding;
     WEFT_ASSIGN_OR_RETURN(const ir::NodeId weights, target.Add(std::move(constant)));
     const auto add = [&](Op op, std::vector<ir::NodeId> operands, ir::Attrs attrs,
                          const char* suffix) {
@@ -112,7 +113,10 @@ absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile, b
             "/patches"));
     WEFT_ASSIGN_OR_RETURN(const ir::NodeId products,
                           add(Op::kMatMul, {patches, weights}, {}, "/products"));
-    return add(Op::kWinogradOutput, {products}, {{"tile", {tile}}, {"shape", shape}}, "");
+    WEFT_ASSIGN_OR_RETURN(const ir::NodeId result, add(Op::kWinogradOutput, {products},
+                                                       {{"tile", {tile}}, {"shape", shape}}, ""));
+    target.SetRounding(result, {.half = node.rounding.half});
+    return result;
   };
   WEFT_ASSIGN_OR_RETURN(const ir::Graph rewritten, ir::Rewrite(graph, rule));
   return ir::EliminateCommonSubexpressions(rewritten);

@@ -188,6 +188,21 @@ HostTensor Call::Tensor(const std::string& name, const HostTensor& otherwise) {
   return tensor.value_or(otherwise);
 }
 
+HostTensor Call::ListAsTensor(const std::string& name, bool floats) {
+  const auto [entry, added] =
+      scope_.context().lists.try_emplace(Find(name, floats ? kFloats : kInts));
+  if (added) {
+    entry->second = floats ? HostTensor::OfDoubles(DType::kF32, FloatList(name))
+                           : HostTensor::OfInts(DType::kI64, IntList(name));
+  }
+  return entry->second;
+}
+
+std::optional<double> Call::Seed(bool is_float) {
+  if (!Has("seed")) return scope_.context().seed;
+  return is_float ? Float("seed", 0) : static_cast<double>(Int("seed", 0));
+}
+
 DType Call::ElementType(const std::string& name, std::optional<DType> otherwise) {
   if (otherwise && Int(name, 0) == 0) return *otherwise;
   const absl::StatusOr<DType> dtype = ToDType(Int(name, 0));

@@ -67,6 +67,10 @@ class Call {
   Dims IntList(const std::string& name, const Dims& otherwise = {});
   std::vector<double> FloatList(const std::string& name);
   HostTensor Tensor(const std::string& name, const HostTensor& otherwise = {});
+  // A list of floats, or else of integers, as a vector. All calls of a function share it.
+  HostTensor ListAsTensor(const std::string& name, bool floats);
+  // The node's seed, or else the import's.
+  std::optional<double> Seed(bool is_float);
   std::vector<std::string> StringList(const std::string& name,
                                       const std::vector<std::string>& otherwise);
   DType ElementType(const std::string& name, std::optional<DType> otherwise = std::nullopt);
@@ -127,6 +131,12 @@ Lowerings QuantisationLowerings();
 Lowerings LossLowerings();
 Lowerings RandomLowerings();
 Lowerings SignalLowerings();
+
+// Those of all the files.
+const Lowerings& AllLowerings();
+
+// The square root of an integer, rounded down, in the same dtype. It is 0 for a negative one.
+Value WholeRoot(Value x);
 
 // Convolves by the node's attributes.
 Value Convolve(Call& call, Value x, Value weights);

@@ -137,7 +137,9 @@ class GraphImporter {
 // Imports again for as long as it learns of inputs that decide structure.
 absl::StatusOr<ir::Graph> ImportModel(Model& model, ImportOptions options, TensorReader tensors) {
   ModelContext context(model, std::move(tensors));
+  context.seed = options.seed;
   WEFT_RETURN_IF_ERROR(context.RefuseUnsupportedOps());
+  WEFT_RETURN_IF_ERROR(context.RefuseTooManyNodes());
   WEFT_ASSIGN_OR_RETURN(const int64_t opset, StandardOpset(model.opset_import()));
   std::vector<std::string> names;
   for (const ValueInfo& input : model.graph().input()) {
@@ -157,20 +159,30 @@ absl::StatusOr<ir::Graph> ImportModel(Model& model, ImportOptions options, Tenso
   }
 }
 
-absl::StatusOr<ir::Graph> ImportBytes(absl::string_view bytes, const ImportOptions& options,
+absl::Status CheckSize(uint64_t bytes) {
+  if (bytes <= INT_MAX) return absl::OkStatus();
+  return Unsupported("the file has ", bytes,
+                     " bytes, but an ONNX file can have at most 2 GiB; save the model with its "
+                     "weights as external data");
+}
+
+// `file` is let go once it has been parsed.
+absl::StatusOr<ir::Graph> ImportBytes(SharedBytes file, const ImportOptions& options,
                                       TensorReader tensors) {
+  const absl::string_view bytes = file.view;
+  WEFT_RETURN_IF_ERROR(CheckSize(bytes.size()));
   if (bytes.empty()) return Invalid("the file is empty, not an ONNX model");
   if (absl::StartsWith(bytes, "version https://git-lfs")) {
     return Invalid("this is a Git LFS pointer, not an ONNX model; run `git lfs pull`");
   }
   Model model;
-  if (bytes.size() > INT_MAX ||
-      !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
+  if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
     // A model opens with its IR version, field 1, and that is small.
     const bool starts_well = bytes.size() > 1 && bytes[0] == 8 && bytes[1] >= 3 && bytes[1] < 32;
     return Invalid(starts_well ? "not a whole ONNX model: the file is truncated or damaged"
                                : "not an ONNX model");
   }
+  file = {};
   return ImportModel(model, options, std::move(tensors));
 }
 
@@ -179,13 +191,15 @@ absl::StatusOr<ir::Graph> ImportBytes(absl::string_view bytes, const ImportOptio
 
 absl::StatusOr<ir::Graph> ImportOnnx(absl::string_view bytes, const ImportOptions& options,
                                      const std::string& folder) {
-  return onnx::ImportBytes(bytes, options, onnx::TensorReader(folder));
+  return onnx::ImportBytes({bytes, nullptr}, options, onnx::TensorReader(folder));
 }
 
 absl::StatusOr<ir::Graph> ImportOnnxFile(const std::string& path, const ImportOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
+  WEFT_ASSIGN_OR_RETURN(const InputFile input, InputFile::Open(path));
+  WEFT_RETURN_IF_ERROR(Annotate(onnx::CheckSize(input.size()), path));
+  WEFT_ASSIGN_OR_RETURN(SharedBytes file, input.Read());
   const std::string folder = std::filesystem::path(path).parent_path();
-  return Annotate(onnx::ImportBytes(file.view, options,
+  return Annotate(onnx::ImportBytes(std::move(file), options,
                                     onnx::TensorReader(folder.empty() ? "." : folder, path)),
                   path);
 }

@@ -19,6 +19,8 @@ struct ImportOptions {
   // Is asked for an input, by its name and its position, if its value decides the structure of the
   // graph, as a list of axes does. With an answer, that input becomes a constant too.
   std::function<std::optional<HostTensor>(const std::string& name, int position)> specialise;
+  // For the random ops that have no seed of their own, so that each session draws the same numbers.
+  std::optional<float> seed;
 };
 
 // Takes opsets from 7 on. A dim without a name or a size becomes the symbol "<input>_<axis>".

@@ -244,5 +244,32 @@ TEST(ImporterTest, ExternalDataStaysWithinItsFileAndFolder) {
   EXPECT_THAT(import(folder + "/data/w.bin", "4"), FailsWith("not within the model's folder"));
 }
 
+TEST(ImporterTest, FunctionsThatMultiplyAreRefusedBeforeTheyAreInlined) {
+  OnnxModel model = OnnxModel().Input("x", kF32, {"n"}).Node("F0", {"x"}, "y").Output("y");
+  constexpr int kDepth = 40;
+  for (int depth = 0; depth <= kDepth; ++depth) {
+    const std::string next = depth < kDepth ? absl::StrCat("F", depth + 1) : "Neg";
+    OnnxModel body =
+        OnnxModel().Node(next, {"a"}, "t").Node(next, {"t"}, "b").Node("Constant", {}, "c");
+    onnx::Attribute& floats = *body.proto().mutable_graph()->mutable_node(2)->add_attribute();
+    floats.set_name("value_floats");
+    floats.mutable_floats()->Resize(20000, 1);
+    onnx::Function& function = *model.proto().add_functions();
+    function.set_name(absl::StrCat("F", depth));
+    function.add_input("a");
+    function.add_output("b");
+    *function.mutable_node() = body.proto().graph().node();
+  }
+  EXPECT_THAT(ImportOnnx(model.bytes()), FailsWith("more than 1000000 nodes"));
+}
+
+TEST(ImporterTest, AFileOverTheFormatsLimitIsNotCalledDamaged) {
+  const std::string path = testing::TempDir() + "huge.onnx";
+  ASSERT_OK(WriteFileAtomically(path, {Relu({"n"}).bytes()}));
+  std::filesystem::resize_file(path, int64_t{1} << 31);
+  EXPECT_THAT(ImportOnnxFile(path), FailsWith("at most 2 GiB"));
+  std::filesystem::remove(path);
+}
+
 }  // namespace
 }  // namespace weft

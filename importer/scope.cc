@@ -1,5 +1,6 @@
 #include "weft/importer/scope.h"
 
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -15,6 +16,8 @@ constexpr int64_t kOldestOpset = 7;
 constexpr int kMaxCallDepth = 64;
 // Functions that call others several times over can make a small file stand for any number.
 constexpr int64_t kMaxNodes = 1'000'000;
+
+}  // namespace
 
 const Lowerings& AllLowerings() {
   static const Lowerings* const kAll = [] {
@@ -36,6 +39,10 @@ const Lowerings& AllLowerings() {
   }();
   return *kAll;
 }
+
+namespace {
+
+absl::Status TooManyNodes() { return Unsupported("the model has more than ", kMaxNodes, " nodes"); }
 
 bool IsStandard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -79,6 +86,25 @@ absl::Status ModelContext::RefuseUnsupportedOps() const {
       "unsupported ops: ", absl::StrJoin(counts, ", ", [](std::string* out, const auto& op) {
         absl::StrAppend(out, op.first, " (", op.second, op.second == 1 ? " node)" : " nodes)");
       }));
+}
+
+absl::Status ModelContext::RefuseTooManyNodes() const {
+  using Nodes = google::protobuf::RepeatedPtrField<Node>;
+  std::map<const Nodes*, int64_t> counts;
+  // Calls that never end count for nothing here, and are refused for their depth.
+  const std::function<int64_t(const Nodes&, int)> count = [&](const Nodes& nodes, int depth) {
+    const auto [entry, added] = counts.emplace(&nodes, 0);
+    if (!added || depth > kMaxCallDepth) return entry->second;
+    int64_t total = nodes.size();
+    for (const Node& node : nodes) {
+      if (const auto function = functions.find(OpName(node)); function != functions.end())
+        total += count(function->second->node(), depth + 1);
+      for (const Attribute& attribute : node.attribute())
+        total += attribute.has_g() ? count(attribute.g().node(), depth + 1) : 0;
+    }
+    return entry->second = std::min(total, kMaxNodes + 1);
+  };
+  return count(model.graph().node(), 0) > kMaxNodes ? TooManyNodes() : absl::OkStatus();
 }
 
 absl::StatusOr<int64_t> StandardOpset(const google::protobuf::RepeatedPtrField<Opset>& imports) {
@@ -181,8 +207,7 @@ void Scope::Lower(Node& node) {
   const std::string& label =
       node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
   builder_.set_origin(absl::StrCat("node ", Quote(label), " (", node.op_type(), ")"), label);
-  if (++context_.lowered_nodes > kMaxNodes)
-    builder_.Fail(Unsupported("the model has more than ", kMaxNodes, " nodes"));
+  if (++context_.lowered_nodes > kMaxNodes) builder_.Fail(TooManyNodes());
   std::vector<std::optional<Value>> inputs;
   for (const std::string& name : node.input())
     inputs.push_back(name.empty() || omitted_.contains(name) ? std::nullopt

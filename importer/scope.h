@@ -19,6 +19,8 @@ struct ModelContext {
 
   // One error that lists them all.
   absl::Status RefuseUnsupportedOps() const;
+  // Counts the nodes that inlining the functions would make, without making them.
+  absl::Status RefuseTooManyNodes() const;
 
   Model& model;
   TensorReader tensors;
@@ -26,6 +28,8 @@ struct ModelContext {
   // Inputs whose values a lowering has needed, and failed for the lack of.
   std::set<std::string> wanted_inputs;
   int64_t lowered_nodes = 0;
+  std::map<const Attribute*, HostTensor> lists;  // Those that have become constants.
+  std::optional<float> seed;
 };
 
 // That of ONNX's own domain.

@@ -104,19 +104,26 @@ absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, in
     return Invalid("external data at ", Quote(location), " is not within the model's folder");
   }
   const std::string path = folder_ / relative;
-  if (!files_.contains(path)) {
+  if (path != open_path_) {
     if (!StaysWithin(path))
       return Invalid("external data at ", Quote(location),
                      " is not a file within the model's folder");
-    WEFT_ASSIGN_OR_RETURN(SharedBytes file, MapFile(path));
-    files_[path] = std::move(file);
+    WEFT_ASSIGN_OR_RETURN(InputFile opened, InputFile::Open(path));
+    open_file_.emplace(std::move(opened));
+    open_path_ = path;
   }
-  const SharedBytes& file = files_[path];
-  if (offset > file.view.size() || length > file.view.size() - offset) {
-    return Invalid(path, " is truncated: it has ", file.view.size(),
-                   " bytes, but the tensor takes ", length, " from byte ", offset);
+  const InputFile& file = *open_file_;
+  if (offset > file.size() || length > file.size() - offset) {
+    return Invalid(path, " is truncated: it has ", file.size(), " bytes, but the tensor takes ",
+                   length, " from byte ", offset);
   }
-  return SharedBytes{file.view.substr(offset, length), file.owner};
+  auto& [bytes, whole] = usage_[path];
+  bytes += length;
+  if (bytes <= file.size()) return file.Read(offset, length);
+  if (whole.view.size() != file.size()) {
+    WEFT_ASSIGN_OR_RETURN(whole, file.Read());
+  }
+  return SharedBytes{whole.view.substr(offset, length), whole.owner};
 }
 
 }  // namespace weft::onnx
@@ -124,7 +131,7 @@ absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, in
 namespace weft {
 
 absl::StatusOr<HostTensor> ReadTensorFile(const std::string& path) {
-  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
+  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, ReadFile(path));
   if (LooksLikeNpy(file.view)) return Annotate(ParseNpy(file), path);
   onnx::Tensor tensor;
   if (file.view.size() > INT_MAX ||

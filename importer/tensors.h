@@ -2,11 +2,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/status/statusor.h"
 #include "importer/onnx.pb.h"
+#include "weft/support/file.h"
 #include "weft/tensor/host_tensor.h"
 
 namespace weft::onnx {
@@ -31,7 +33,17 @@ class TensorReader {
 
   std::string folder_;
   std::string model_path_;
-  std::map<std::string, SharedBytes> files_;
+  // The file of the last tensor. A model may have one for each, which is more than can be open.
+  std::string open_path_;
+  std::optional<InputFile> open_file_;
+  // Each tensor is read into memory of its own, which is freed when it has been packed. Tensors
+  // that overlap could multiply a file that way, so once they have taken its size they share one
+  // copy.
+  struct Usage {
+    uint64_t bytes = 0;
+    SharedBytes whole;
+  };
+  std::map<std::string, Usage> usage_;  // By path.
   std::map<const Tensor*, HostTensor> read_;
 };
 

@@ -110,10 +110,15 @@ Value Builder::Input(const std::string& name, const Type& type) {
 Value Builder::Add(Node node) {
   if (!ok()) return {*this, -1};
   NodeId* made = nullptr;
-  if (KindOf(node.op) != OpKind::kControl && node.value.size() <= kMaxShapeElements) {
+  if (KindOf(node.op) != OpKind::kControl) {
+    // A large constant is known by where its bytes are.
+    const absl::string_view bytes = node.value.bytes();
+    std::string value = node.value.size() <= kMaxShapeElements
+                            ? std::string(bytes)
+                            : absl::StrCat(reinterpret_cast<uintptr_t>(bytes.data()));
     made = &made_
                 .try_emplace({node.op, node.operands, node.attrs, node.type.dtype, node.type.shape,
-                              std::string(node.value.bytes())},
+                              std::move(value)},
                              -1)
                 .first->second;
     if (*made >= 0) return {*this, *made};
@@ -130,7 +135,10 @@ Value Builder::Add(Node node) {
 }
 
 Value Builder::Scalar(DType dtype, double value) {
-  return Constant(HostTensor::OfDoubles(dtype, {value}).Reshaped({}));
+  HostTensor scalar = HostTensor::OfDoubles(dtype, {value}).Reshaped({});
+  if (IsInteger(dtype) && scalar.GetDouble(0) != value)
+    return Fail(Invalid(value, " is not a value of ", Name(dtype)));
+  return Constant(std::move(scalar));
 }
 
 Value Builder::Dim(const Expr& value) {

@@ -57,6 +57,7 @@ class Builder {
   // node that repeats an earlier one is that one, and so a size is read from the device only once.
   Value Add(Node node);
   Value Constant(HostTensor value) { return Add(ConstantNode(std::move(value))); }
+  // For an integer dtype, `value` must be one of its values.
   Value Scalar(DType dtype, double value);
   // An int64 scalar, and an int64 vector.
   Value Dim(const Expr& value);

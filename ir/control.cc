@@ -122,9 +122,10 @@ std::vector<Expr> Let(Builder& builder, const std::vector<Expr>& values) {
   return named;
 }
 
-Expr Draw(Builder& builder) {
+Expr Draw(Builder& builder, bool seeded) {
   const std::string name = builder.graph().FreshSymbol("draw");
-  builder.Add({.op = Op::kDraw, .binds = {name}});
+  builder.Add(
+      {.op = Op::kDraw, .attrs = seeded ? Attrs() : Attrs{{"unseeded", {1}}}, .binds = {name}});
   return Expr::Symbol(name);
 }
 

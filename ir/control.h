@@ -15,8 +15,9 @@ std::vector<Expr> ReadValues(Value x);
 // A new symbol for each value that is not simple, about which nothing is known.
 std::vector<Expr> Let(Builder& builder, const std::vector<Expr>& values);
 
-// A number below 2^30 that differs each time that it is reached.
-Expr Draw(Builder& builder);
+// A number that differs each time that it is reached. If `seeded` it is below 2^30, and every
+// session gives the same ones; otherwise it is 62 random bits.
+Expr Draw(Builder& builder, bool seeded = true);
 
 // A body has a builder of its own, and reaches outer values through Builder::Use.
 using Branch = absl::FunctionRef<std::vector<Value>(Builder& body)>;

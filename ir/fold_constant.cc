@@ -3,7 +3,6 @@
 
 #include "weft/ir/fold.h"
 #include "weft/ir/interpreter.h"
-#include "weft/support/file.h"
 
 namespace weft::ir {
 namespace {
@@ -86,7 +85,7 @@ std::optional<Node> FoldConstant(const Graph& graph, NodeId id, int64_t max_elem
     operands.push_back(*std::move(value));
   }
   std::optional<HostTensor> value = TryEvaluate(node, operands);
-  for (const HostTensor& operand : operands) Evict(operand.shared_bytes());
+
   if (!value) return std::nullopt;
   Node folded = ConstantNode(*std::move(value));
   folded.name = node.name;

@@ -203,6 +203,30 @@ std::vector<NodeId> Ancestors(const Graph& graph, NodeId id,
   return {found.begin(), found.end()};
 }
 
+Expr ReducedCount(const Graph& graph, const Node& reduction) {
+  Expr count = 1;
+  for (const int64_t axis : reduction.ints("axes"))
+    count = count * graph[reduction.operands[0]].type.shape[axis];
+  return count;
+}
+
+std::vector<std::vector<NodeId>> Users(const Graph& graph) {
+  std::vector<std::vector<NodeId>> users(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    for (const NodeId operand : graph[id].operands) users[operand].push_back(id);
+  }
+  return users;
+}
+
+std::vector<int> CountUses(const Graph& graph) {
+  std::vector<int> uses(graph.size(), 0);
+  for (const Node& node : graph.nodes()) {
+    for (const NodeId operand : node.operands) ++uses[operand];
+  }
+  for (const Output& output : graph.outputs()) ++uses[output.node];
+  return uses;
+}
+
 absl::Status Verify(const Graph& graph) {
   if (graph.outputs().empty()) return Invalid("the graph has no output");
   std::set<std::string> names;

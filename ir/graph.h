@@ -43,6 +43,14 @@ std::optional<Dims> StaticDims(absl::Span<const Expr> shape);
 
 class Graph;
 
+// Internal. What the compiler has found that a node's value tolerates.
+struct Rounding {
+  bool half = false;      // It may be stored as float16.
+  bool winograd = false;  // It may be computed by Winograd's algorithm.
+  bool exact = false;     // Its last bit matters, so a device's own division is not enough.
+  bool operator==(const Rounding&) const = default;
+};
+
 struct Node {
   // These are for attributes that the op's typing rule has accepted; `ints` for constant ones.
   const std::vector<Expr>& attr(const std::string& key) const { return attrs.at(key); }
@@ -59,6 +67,8 @@ struct Node {
   // Internal: of a control op.
   std::vector<std::string> binds;
   std::vector<std::shared_ptr<const Graph>> bodies;
+
+  Rounding rounding;  // Internal.
 };
 
 Node ConstantNode(HostTensor value);
@@ -130,6 +140,7 @@ class Graph {
   // Whether the node is made of constants and symbols alone.
   bool IsStatic(NodeId id) const { return is_static_[id]; }
   int depth() const { return depth_; }
+  void SetRounding(NodeId id, Rounding rounding) { nodes_[id].rounding = rounding; }
   // Frees a constant's elements, which nothing may read afterwards.
   void DropValue(NodeId id) { nodes_[id].value = {}; }
 
@@ -151,6 +162,14 @@ class Graph {
 // Internal. The nodes that `id` depends on, itself included, in order. It does not pass or list
 // those for which `known` holds.
 std::vector<NodeId> Ancestors(const Graph& graph, NodeId id, absl::FunctionRef<bool(NodeId)> known);
+
+// Internal. How many elements a reduction folds into each of its result's.
+Expr ReducedCount(const Graph& graph, const Node& reduction);
+
+// Internal. For each node, the nodes that read it, once for each operand that it is.
+std::vector<std::vector<NodeId>> Users(const Graph& graph);
+// Internal. For each node, how many operands and outputs it is.
+std::vector<int> CountUses(const Graph& graph);
 
 // Checks what Graph's methods cannot: that there are outputs, with distinct names and valid nodes,
 // that every symbol is an input's dim, and that each node's type follows from the final facts.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <random>
 #include <utility>
 
 #include "weft/ir/ops/op_def.h"
@@ -106,6 +107,9 @@ class Interpreter {
     for (size_t i = 0; i < node.binds.size(); ++i) {
       if (node.op == Op::kLet) {
         WEFT_ASSIGN_OR_RETURN(symbols_[node.binds[i]], Evaluate(node.attr("values")[i], symbols_));
+      } else if (node.attrs.contains("unseeded")) {
+        std::random_device system;
+        symbols_[node.binds[i]] = int64_t{system()} << 30 ^ system();
       } else {
         symbols_[node.binds[i]] =
             node.op == Op::kDraw ? draws_++ : operands[0].GetInt(static_cast<int64_t>(i));

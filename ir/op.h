@@ -40,8 +40,8 @@ enum class Op : uint8_t {
   kAdd,
   kSub,
   kMul,
-  kDiv,  // Integers truncate, and give 0 for a divisor of 0.
-  kRem,  // Has the sign of the dividend; 0 for an integer divisor of 0.
+  kDiv,  // Integers truncate, and a divisor of 0 fails the run.
+  kRem,  // Has the sign of the dividend. An integer divisor of 0 fails the run.
   kPow,
   kMax,  // NaN if either operand is.
   kMin,
@@ -98,7 +98,7 @@ enum class Op : uint8_t {
   // Control. These run in order, whether or not anything reads them, and bind new symbols.
   kRead,  // One symbol for each element of an integer tensor.
   kLet,   // {values}
-  kDraw,  // One symbol, to the count of earlier draws.
+  kDraw,  // One symbol, to the count of earlier draws or, with {unseeded}, to 62 random bits.
   // {condition}: runs its first body unless that is 0, and else its second. The operands are the
   // inputs of one and then of the other.
   kIf,

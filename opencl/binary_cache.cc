@@ -16,6 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kDigits = 16;
+// An entry is this, a checksum in hexadecimal, and the driver's binary.
+constexpr absl::string_view kMagic = "weft-kernels\n";
 
 std::string Hex(uint64_t value) { return absl::StrCat(absl::Hex(value, absl::kZeroPad16)); }
 
@@ -31,10 +33,16 @@ std::string DefaultFolder() {
   return home.empty() ? "" : home + "/.cache/weft";
 }
 
-// An entry, or what an interrupted write of one has left. The folder may hold other files.
-bool IsOurs(const std::string& name) {
+// An entry, or what an interrupted write of one has left. The folder may hold other files, and a
+// name alone does not tell them apart.
+bool IsOurs(const fs::path& path) {
+  const std::string name = path.filename();
   return name.find_first_not_of("0123456789abcdef") == 2 * kDigits &&
-         name.substr(2 * kDigits, 4) == ".bin";
+         name.substr(2 * kDigits, 4) == ".bin" && StartOfFile(path, kMagic.size()) == kMagic;
+}
+
+std::string Heading(const std::string& key, absl::string_view binary) {
+  return absl::StrCat(kMagic, Hex(Checksum({key, binary})));
 }
 
 }  // namespace
@@ -58,10 +66,11 @@ std::string BinaryCache::PathOf(const std::string& key) const {
 
 std::optional<std::string> BinaryCache::Find(const std::string& key) const {
   if (options_.folder.empty()) return std::nullopt;
-  const absl::StatusOr<SharedBytes> file = MapFile(PathOf(key));
-  if (!file.ok() || file->view.size() <= kDigits) return std::nullopt;
-  const absl::string_view binary = file->view.substr(kDigits);
-  if (file->view.substr(0, kDigits) != Hex(Checksum({key, binary}))) return std::nullopt;
+  const absl::StatusOr<SharedBytes> file = ReadFile(PathOf(key));
+  constexpr size_t kStart = kMagic.size() + kDigits;
+  if (!file.ok() || file->view.size() <= kStart) return std::nullopt;
+  const absl::string_view binary = file->view.substr(kStart);
+  if (file->view.substr(0, kStart) != Heading(key, binary)) return std::nullopt;
   std::error_code ignored;
   fs::last_write_time(PathOf(key), fs::file_time_type::clock::now(), ignored);
   return std::string(binary);
@@ -71,7 +80,9 @@ void BinaryCache::Store(const std::string& key, absl::string_view binary) const 
   if (options_.folder.empty() || std::ssize(binary) > options_.limit_bytes) return;
   std::error_code ignored;
   fs::create_directories(options_.folder, ignored);
-  WriteFileAtomically(PathOf(key), {Hex(Checksum({key, binary})), binary}).IgnoreError();
+  // What is there is damaged or refused. It may be a link, which a write would follow.
+  fs::remove(PathOf(key), ignored);
+  WriteFileAtomically(PathOf(key), {Heading(key, binary), binary}).IgnoreError();
   Shrink();
 }
 
@@ -81,8 +92,7 @@ void BinaryCache::Shrink() const {
   std::error_code ignored;
   for (fs::directory_iterator entry(options_.folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (IsOurs(entry->path().filename()))
-      newest_first.emplace(entry->last_write_time(ignored), *entry);
+    if (IsOurs(entry->path())) newest_first.emplace(entry->last_write_time(ignored), *entry);
   }
   int64_t total = 0;
   for (const auto& [time, entry] : newest_first) {

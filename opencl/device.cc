@@ -10,11 +10,29 @@
 
 namespace weft::opencl {
 
+namespace {
+
+absl::Status CheckUsable(const DeviceInfo& info) {
+  if (!IsTooOld(info)) return CheckNotForked();
+  return Unsupported(info.name, " has ", info.version, ", but Weft needs OpenCL 1.2");
+}
+
+template <typename T>
+absl::Status QueryMemory(const Driver& driver, cl_mem memory, cl_mem_info key, T& value) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
+  return ToStatus(
+      driver.clGetMemObjectInfo(memory, key, sizeof(value), static_cast<void*>(&value), nullptr),
+      "clGetMemObjectInfo");
+}
+
+}  // namespace
+
 absl::Status Kernel::SetBytes(int index, size_t size, const void* value) {
   return ToStatus(driver_->clSetKernelArg(get(), index, size, value), "clSetKernelArg");
 }
 
 absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info, CacheOptions cache) {
+  WEFT_RETURN_IF_ERROR(CheckUsable(info));
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(info.platform_id), 0};
   cl_int code = CL_SUCCESS;
@@ -40,6 +58,7 @@ absl::StatusOr<std::shared_ptr<Device>> Device::InContext(cl_context context, cl
         "the device is not one that Weft's OpenCL library lists; WEFT_OPENCL_LIBRARY names "
         "another");
   }
+  WEFT_RETURN_IF_ERROR(CheckUsable(*info));
   const Driver& cl = *info->driver;
   std::vector<cl_device_id> members(devices.size());
   WEFT_RETURN_IF_ERROR(ToStatus(
@@ -53,18 +72,12 @@ absl::StatusOr<std::shared_ptr<Device>> Device::InContext(cl_context context, cl
 }
 
 absl::StatusOr<Buffer> Device::Share(cl_mem buffer, int64_t size) const {
-  const auto query = [&](cl_mem_info key, auto& value) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
-    return ToStatus(driver().clGetMemObjectInfo(buffer, key, sizeof(value),
-                                                static_cast<void*>(&value), nullptr),
-                    "clGetMemObjectInfo");
-  };
   cl_context owner = nullptr;
   cl_mem_object_type type = 0;
   size_t held = 0;
-  WEFT_RETURN_IF_ERROR(query(CL_MEM_CONTEXT, owner));
-  WEFT_RETURN_IF_ERROR(query(CL_MEM_TYPE, type));
-  WEFT_RETURN_IF_ERROR(query(CL_MEM_SIZE, held));
+  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_CONTEXT, owner));
+  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_TYPE, type));
+  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_SIZE, held));
   if (owner != context() || type != CL_MEM_OBJECT_BUFFER)
     return Invalid("the memory is not a buffer of the device's context");
   if (held < static_cast<size_t>(size))
@@ -73,7 +86,16 @@ absl::StatusOr<Buffer> Device::Share(cl_mem buffer, int64_t size) const {
   return Buffer(buffer, driver().clReleaseMemObject);
 }
 
+absl::StatusOr<bool> Device::IsReadable(cl_mem buffer, int64_t alignment) const {
+  void* host = nullptr;
+  cl_mem_flags flags = 0;
+  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_HOST_PTR, host));
+  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_FLAGS, flags));
+  return reinterpret_cast<uintptr_t>(host) % alignment == 0 && (flags & CL_MEM_WRITE_ONLY) == 0;
+}
+
 absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
   const cl_mem_flags flags =
       CL_MEM_READ_WRITE | (mappable && info_.shares_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
   cl_int code = CL_SUCCESS;
@@ -87,6 +109,7 @@ absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
 
 absl::StatusOr<Buffer> Device::MakeImage(const ImageShape& shape, cl_mem buffer,
                                          const void* texels) const {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
   const cl_image_format format = {
       CL_RGBA, static_cast<cl_channel_type>(shape.half ? CL_HALF_FLOAT : CL_FLOAT)};
   cl_image_desc description = {};
@@ -129,6 +152,7 @@ absl::Status Device::Link(cl_program program, const std::string& options) const 
 }
 
 absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_view defines) {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
   // Never fast math, which assumes that there are no infinities; attention masks have them.
   const std::string options =
       absl::StrCat("-cl-std=CL1.2 -w", defines.empty() ? "" : " ", defines,
@@ -159,7 +183,7 @@ absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_vie
 
 void Device::Cache(Module& module) const {
   const std::string cache_key = std::exchange(module.cache_key, "");
-  if (cache_key.empty() || cache_.folder.empty()) return;
+  if (cache_key.empty() || cache_.folder.empty() || IsForked()) return;
   const auto query = [&](cl_program_info key, size_t size, void* value) {
     return driver().clGetProgramInfo(module.handle.get(), key, size, value, nullptr) == CL_SUCCESS;
   };

@@ -97,6 +97,9 @@ class Device {
   // bytes.
   absl::StatusOr<Buffer> Share(cl_mem buffer, int64_t size) const;
 
+  // Whether kernels can read `buffer` in vectors of `alignment` bytes. One over the application's
+  // own host memory may be less aligned than the driver's, and one may be for writing only.
+  absl::StatusOr<bool> IsReadable(cl_mem buffer, int64_t alignment) const;
   // With a copy of `texels`, if they are given.
   absl::StatusOr<Buffer> CreateImage(const ImageShape& shape, const void* texels = nullptr);
   // An image that uses the memory of `buffer`, with rows at the device's pitch alignment.

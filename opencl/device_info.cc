@@ -1,6 +1,8 @@
 #include "weft/opencl/device_info.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <mutex>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -46,6 +48,7 @@ absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, c
   info.global_memory = number(CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong{});
   info.local_memory = number(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{});
   info.max_allocation = number(CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong{});
+  info.max_argument_bytes = number(CL_DEVICE_MAX_PARAMETER_SIZE, size_t{});
   info.images = number(CL_DEVICE_IMAGE_SUPPORT, cl_bool{}) != 0;
   const std::string extensions = text(CL_DEVICE_EXTENSIONS);
   if (info.images) {
@@ -57,19 +60,23 @@ absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, c
   }
   info.fp16 = absl::StrContains(extensions, "cl_khr_fp16");
   info.fp64 = absl::StrContains(extensions, "cl_khr_fp64");
+  info.int64 = text(CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
+               absl::StrContains(extensions, "cles_khr_int64");
   info.exact_divide = (number(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{}) &
                        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   WEFT_RETURN_IF_ERROR(status);
   return info;
 }
 
-// Asks for a list in OpenCL's two steps. A query that fails has nothing to list.
-template <typename T, typename Query>
-std::vector<T> QueryList(Query query) {
-  cl_uint count = 0;
-  if (query(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<T> list(count);
-  return query(count, list.data(), nullptr) == CL_SUCCESS ? list : std::vector<T>();
+std::string WhyNoDevice(const Driver& cl, cl_platform_id platform) {
+  const std::string name = QueryString(
+      [&](auto... args) { return cl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, args...); });
+  std::string why = absl::StrCat("the driver ", Quote(name), " is installed, but offers none");
+  if (name != "Portable Computing Language") return why;
+  const char* folder = std::getenv("POCL_CACHE_DIR");
+  return absl::StrCat(why, ", as PoCL does when it cannot make its cache folder (",
+                      folder != nullptr ? Quote(folder) : "pocl, in XDG_CACHE_HOME or ~/.cache",
+                      "); set POCL_CACHE_DIR to a folder that can be written");
 }
 
 }  // namespace
@@ -79,18 +86,31 @@ absl::string_view Name(DeviceInfo::Type type) {
   return type == DeviceInfo::Type::kCpu ? "cpu" : "gpu";
 }
 
+bool IsTooOld(const DeviceInfo& device) {
+  return device.version.starts_with("OpenCL 1.0") || device.version.starts_with("OpenCL 1.1");
+}
+
 absl::StatusOr<std::vector<DeviceInfo>> ListDevices() {
   WEFT_ASSIGN_OR_RETURN(const Driver* cl, SystemDriver());
+  // Drivers set their devices up at the first query, and PoCL lets a second one see them half made.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
   std::vector<DeviceInfo> devices;
+  std::string problems;
   for (cl_platform_id platform : QueryList<cl_platform_id>(cl->clGetPlatformIDs)) {
-    const auto query = [&](auto... args) {
-      return cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, args...);
-    };
-    for (cl_device_id id : QueryList<cl_device_id>(query)) {
-      WEFT_ASSIGN_OR_RETURN(devices.emplace_back(), Describe(*cl, platform, id));
+    const std::vector<cl_device_id> ids = DevicesOf(*cl, platform);
+    if (ids.empty()) absl::StrAppend(&problems, "; ", WhyNoDevice(*cl, platform));
+    for (cl_device_id id : ids) {
+      absl::StatusOr<DeviceInfo> device = Describe(*cl, platform, id);
+      if (device.ok()) {
+        devices.push_back(*std::move(device));
+      } else {
+        absl::StrAppend(&problems, "; one cannot be queried: ", device.status().message());
+      }
     }
   }
   if (!devices.empty()) return devices;
+  if (!problems.empty()) return absl::UnavailableError("no OpenCL device was found" + problems);
   return absl::UnavailableError(
       "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL to run on the CPU "
       "(apt-get install pocl-opencl-icd)");
@@ -103,13 +123,16 @@ absl::StatusOr<DeviceInfo> ChooseDevice(const std::vector<DeviceInfo>& devices,
   if (by_position) return devices[index];
   // One digit is a position even if a name contains it; "4090" is part of a name.
   const bool by_name = selector.size() != 1 || !absl::ascii_isdigit(selector[0]);
+  if (selector.empty() && !devices.empty()) {
+    return *std::ranges::min_element(devices, {}, [](const DeviceInfo& device) {
+      return std::pair(IsTooOld(device), device.type != DeviceInfo::Type::kGpu);
+    });
+  }
   const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& device) {
-    if (selector.empty()) return device.type == DeviceInfo::Type::kGpu;
     return by_name &&
            absl::StrContains(absl::AsciiStrToLower(device.name), absl::AsciiStrToLower(selector));
   });
   if (found != devices.end()) return *found;
-  if (selector.empty() && !devices.empty()) return devices[0];
   std::string known;
   for (size_t i = 0; i < devices.size(); ++i)
     absl::StrAppend(&known, i == 0 ? "" : ", ", i, ": ", devices[i].name);

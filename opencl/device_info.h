@@ -32,6 +32,7 @@ struct DeviceInfo {
   int64_t global_memory = 0;
   int64_t local_memory = 0;
   int64_t max_allocation = 0;
+  int64_t max_argument_bytes = 1024;  // Of one kernel.
   bool images = false;
   // In texels.
   int64_t max_image_height = 0;
@@ -41,17 +42,22 @@ struct DeviceInfo {
   bool shares_host_memory = false;
   bool fp16 = false;
   bool fp64 = false;
+  bool int64 = true;          // The embedded profile may lack it.
   bool exact_divide = false;  // Float division and square roots can be correctly rounded.
 };
 
 // "cpu", "gpu" or "other".
 absl::string_view Name(DeviceInfo::Type type);
 
-// Those of every platform. Having none is an error that says what to install.
+// Weft needs OpenCL 1.2.
+bool IsTooOld(const DeviceInfo& device);
+
+// Those of every platform, less any that cannot be queried. Having none is an error that says why,
+// or what to install.
 absl::StatusOr<std::vector<DeviceInfo>> ListDevices();
 
 // `selector` is a position in that list, or part of a name in any case. If it is empty, the first
-// GPU is chosen, or else the first device.
+// GPU is chosen, or else the first device, passing over those that are too old.
 absl::StatusOr<DeviceInfo> ChooseDevice(const std::vector<DeviceInfo>& devices,
                                         absl::string_view selector);
 absl::StatusOr<DeviceInfo> FindDevice(absl::string_view selector);

@@ -2,8 +2,12 @@
 
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
+#include <pthread.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cstdlib>
+#include <optional>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -12,17 +16,20 @@
 namespace weft::opencl {
 namespace {
 
+std::atomic<bool> forked = false;
+
 std::vector<std::string> SystemLibraries() {
-  std::vector<std::string> libraries = {"libOpenCL.so.1", "libOpenCL.so"};
-#ifdef __ANDROID__
-  const char* lib = sizeof(void*) == 8 ? "lib64/" : "lib/";
-  for (const char* name : {"libOpenCL.so", "libOpenCL-pixel.so", "libGLES_mali.so",
-                           "egl/libGLES_mali.so", "libmali.so", "libPVROCL.so"}) {
+  std::vector<std::string> libraries = {"libOpenCL.so.1"};
+  for (const char* name :
+       {"libOpenCL.so", "libOpenCL-pixel.so", "libGLES_mali.so", "libmali.so", "libPVROCL.so"}) {
     libraries.emplace_back(name);
-    for (const char* root : {"/vendor/", "/system/vendor/"})
-      libraries.push_back(absl::StrCat(root, lib, name));
-  }
+#ifdef __ANDROID__
+    for (const char* root : {"/vendor/", "/system/vendor/"}) {
+      for (const char* folder : {"/", "/egl/"})
+        libraries.push_back(absl::StrCat(root, sizeof(void*) == 8 ? "lib64" : "lib", folder, name));
+    }
 #endif
+  }
   return libraries;
 }
 
@@ -32,16 +39,7 @@ absl::StatusOr<Driver> FindDriver() {
     return Annotate(LoadDriver(chosen),
                     "cannot load the OpenCL library that WEFT_OPENCL_LIBRARY names");
   }
-  absl::Status first_error;
-  for (const std::string& library : SystemLibraries()) {
-    absl::StatusOr<Driver> driver = LoadDriver(library);
-    if (driver.ok()) return driver;
-    first_error.Update(driver.status());
-  }
-  return absl::UnavailableError(absl::StrCat("no OpenCL library is installed (",
-                                             first_error.message(),
-                                             "); install your GPU's OpenCL driver, or PoCL to run "
-                                             "on the CPU (apt-get install pocl-opencl-icd)"));
+  return ChooseDriver(SystemLibraries());
 }
 
 std::string ErrorName(cl_int code) {
@@ -57,6 +55,7 @@ std::string ErrorName(cl_int code) {
     WEFT_CASE(CL_OUT_OF_HOST_MEMORY);
     WEFT_CASE(CL_PROFILING_INFO_NOT_AVAILABLE);
     WEFT_CASE(CL_BUILD_PROGRAM_FAILURE);
+    WEFT_CASE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     WEFT_CASE(CL_INVALID_VALUE);
     WEFT_CASE(CL_INVALID_DEVICE);
     WEFT_CASE(CL_INVALID_CONTEXT);
@@ -83,13 +82,50 @@ std::string ErrorName(cl_int code) {
 
 }  // namespace
 
+bool IsForked() { return forked; }
+
+absl::Status CheckNotForked() {
+  if (!forked) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "this process is a fork of one that had used OpenCL, whose drivers do not survive a fork; "
+      "fork before Weft's first use, or start a new process (in Python's multiprocessing, with the "
+      "start method \"spawn\" or \"forkserver\")");
+}
+
+std::vector<cl_device_id> DevicesOf(const Driver& driver, cl_platform_id platform) {
+  return QueryList<cl_device_id>(
+      [&](auto... args) { return driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, args...); });
+}
+
+absl::StatusOr<Driver> ChooseDriver(const std::vector<std::string>& libraries) {
+  std::optional<Driver> first;
+  absl::Status first_error;
+  for (const std::string& library : libraries) {
+    absl::StatusOr<Driver> driver = LoadDriver(library);
+    first_error.Update(driver.status());
+    if (!driver.ok()) continue;
+    const auto has_device = [&](cl_platform_id p) { return !DevicesOf(*driver, p).empty(); };
+    if (std::ranges::any_of(QueryList<cl_platform_id>(driver->clGetPlatformIDs), has_device))
+      return driver;
+    if (!first) first = *driver;
+  }
+  if (first) return *first;
+  return absl::UnavailableError(absl::StrCat("no OpenCL library is installed (",
+                                             first_error.message(),
+                                             "); install your GPU's OpenCL driver, or PoCL to run "
+                                             "on the CPU (apt-get install pocl-opencl-icd)"));
+}
+
 absl::StatusOr<Driver> LoadDriver(const std::string& library) {
   void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) return absl::UnavailableError(dlerror());
+  // The library of Pixel phones must be switched on, and hands its functions out itself.
+  if (void* enable = dlsym(handle, "enableOpenCL")) reinterpret_cast<void (*)()>(enable)();
+  const auto find = reinterpret_cast<void* (*)(const char*)>(dlsym(handle, "loadOpenCLPointer"));
   Driver driver;
   const char* missing = nullptr;
   const auto load = [&]<typename Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(handle, name));
+    function = reinterpret_cast<Function>(find != nullptr ? find(name) : dlsym(handle, name));
     if (function == nullptr) missing = name;
   };
 #define WEFT_LOAD(name) load(driver.name, #name)
@@ -101,7 +137,11 @@ absl::StatusOr<Driver> LoadDriver(const std::string& library) {
 }
 
 absl::StatusOr<const Driver*> SystemDriver() {
-  static const auto* const kDriver = new absl::StatusOr<Driver>(FindDriver());
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
+  static const auto* const kDriver = [] {
+    pthread_atfork(nullptr, nullptr, [] { forked = true; });
+    return new absl::StatusOr<Driver>(FindDriver());
+  }();
   if (!kDriver->ok()) return kDriver->status();
   return &**kDriver;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "weft/opencl/handle.h"
@@ -30,6 +31,7 @@
   X(clGetContextInfo);           \
   X(clGetDeviceIDs);             \
   X(clGetDeviceInfo);            \
+  X(clGetEventInfo);             \
   X(clGetEventProfilingInfo);    \
   X(clGetImageInfo);             \
   X(clGetKernelWorkGroupInfo);   \
@@ -46,6 +48,7 @@
   X(clReleaseProgram);           \
   X(clRetainCommandQueue);       \
   X(clRetainContext);            \
+  X(clRetainEvent);              \
   X(clRetainMemObject);          \
   X(clSetKernelArg)
 
@@ -57,10 +60,27 @@ struct Driver {
 #undef WEFT_DECLARE
 };
 
+// Fails, with the remedy, if IsForked.
+absl::Status CheckNotForked();
+
+// The first of `libraries` that has a device, or else the first that loads.
+absl::StatusOr<Driver> ChooseDriver(const std::vector<std::string>& libraries);
+
 // The library that WEFT_OPENCL_LIBRARY names, or else the system's. It is loaded once, and stays.
 absl::StatusOr<const Driver*> SystemDriver();
 // A library by name or path, which stays loaded.
 absl::StatusOr<Driver> LoadDriver(const std::string& library);
+
+// Asks for a list in OpenCL's two steps. A query that fails has nothing to list.
+template <typename T, typename Query>
+std::vector<T> QueryList(Query query) {
+  cl_uint count = 0;
+  if (query(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<T> list(count);
+  return query(count, list.data(), nullptr) == CL_SUCCESS ? list : std::vector<T>();
+}
+
+std::vector<cl_device_id> DevicesOf(const Driver& driver, cl_platform_id platform);
 
 // Asks for a string in OpenCL's two steps, with `query(size, data, size_out)`. Empty on failure.
 template <typename Query>

@@ -18,6 +18,10 @@ struct Driver;
 // "<call> failed: CL_OUT_OF_RESOURCES", or OK for CL_SUCCESS.
 absl::Status ToStatus(cl_int code, absl::string_view call);
 
+// Whether this process was forked from one that had loaded the driver. A driver's threads do not
+// survive that, so every call that would reach it fails instead.
+bool IsForked();
+
 // Owns one reference to an OpenCL object.
 template <typename T>
 class Handle {
@@ -33,7 +37,7 @@ class Handle {
     return *this;
   }
   ~Handle() {
-    if (object_ != nullptr) release_(object_);
+    if (object_ != nullptr && !IsForked()) release_(object_);
   }
 
   T get() const { return object_; }

@@ -3,6 +3,7 @@
 #include "weft/opencl/binary_cache.h"
 #include "weft/opencl/driver.h"
 #include "weft/opencl/queue.h"
+#include "weft/support/file.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
 
@@ -11,7 +12,7 @@ namespace {
 
 constexpr const char* kSource = R"(
 __kernel void count(__global int* out, int items) {
-  const size_t i = get_global_id(1) * get_global_size(0) + get_global_id(0);
+  const size_t i = get_global_id(0);
   if (i < items) out[i] += (int)i;
 })";
 
@@ -48,7 +49,7 @@ TEST(QueueTest, RunsEachItemOnceAndTimesIt) {
   ASSERT_OK_AND_ASSIGN(const Module module, device.Build(kSource));
   ASSERT_OK_AND_ASSIGN(Kernel kernel, device.CreateKernel(module, "count", 16));
   ASSERT_OK_AND_ASSIGN(Queue queue, Queue::Create(device, /*profiling=*/true));
-  constexpr int64_t kItems = 200001;
+  constexpr int64_t kItems = 300007;
   ASSERT_OK_AND_ASSIGN(const Buffer buffer, device.Allocate(4 * kItems));
   ASSERT_OK(kernel.SetArgument(0, buffer.get()));
   ASSERT_OK(kernel.SetArgument(1, int32_t{kItems}));
@@ -86,6 +87,18 @@ TEST(DeviceTest, CachesBinariesAndRebuildsBadOnes) {
   BinaryCache({folder}).Store(entry.stem(), "whole, but not what the driver wants");
   EXPECT_EQ(source_builds(kSource), 1);
   EXPECT_EQ(source_builds(kSource + std::string("\n")), 1);
+}
+
+TEST(BinaryCacheTest, EvictsOnlyItsOwnFiles) {
+  const std::string folder = testing::TempDir() + "shared";
+  std::filesystem::create_directories(folder);
+  const std::string mine = folder + "/" + BinaryCache::Key({"mine"}) + ".bin";
+  ASSERT_OK(WriteFileAtomically(mine, {std::string(5000, 'x')}));
+  const BinaryCache cache({folder, 3000});
+  for (const char* key : {"a", "b", "c"})
+    cache.Store(BinaryCache::Key({key}), std::string(2000, 'y'));
+  EXPECT_TRUE(std::filesystem::exists(mine));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 2);
 }
 
 }  // namespace

@@ -11,6 +11,9 @@
 
 namespace weft::opencl {
 
+// Of commands, between looks at which have ended.
+constexpr size_t kCollectInterval = 1024;
+
 std::array<size_t, 2> GlobalSize(int64_t work_items, int work_group_size) {
   const auto ceil_div = [](size_t a, size_t b) { return (a + b - 1) / b; };
   const size_t groups = ceil_div(std::max<int64_t>(work_items, 1), work_group_size);
@@ -19,6 +22,7 @@ std::array<size_t, 2> GlobalSize(int64_t work_items, int work_group_size) {
 }
 
 absl::StatusOr<Queue> Queue::Create(const Device& device, bool profiling) {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
   const Driver& driver = device.driver();
   cl_int code = CL_SUCCESS;
   Handle<cl_command_queue> handle(
@@ -30,6 +34,7 @@ absl::StatusOr<Queue> Queue::Create(const Device& device, bool profiling) {
 }
 
 absl::StatusOr<Queue> Queue::Share(const Device& device, cl_command_queue queue) {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
   const Driver& driver = device.driver();
   const auto query = [&](cl_command_queue_info key, auto& value) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
@@ -51,43 +56,79 @@ absl::StatusOr<Queue> Queue::Share(const Device& device, cl_command_queue queue)
   return Queue(driver, {queue, driver.clReleaseCommandQueue});
 }
 
-absl::Status Queue::Flush() { return ToStatus(driver_->clFlush(handle_.get()), "clFlush"); }
+absl::Status Queue::Enqueue(const char* call, absl::FunctionRef<cl_int(cl_event*)> enqueue) {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
+  if ((commands_.size() + 1) % kCollectInterval == 0) CollectEnded();
+  cl_event event = nullptr;
+  WEFT_RETURN_IF_ERROR(ToStatus(enqueue(&event), call));
+  commands_.emplace_back(event, driver_->clReleaseEvent);
+  return absl::OkStatus();
+}
+
+void Queue::CollectEnded() {
+  for (; !commands_.empty(); commands_.pop_front()) {
+    cl_int state = CL_COMPLETE;
+    aborted_.Update(
+        ToStatus(driver_->clGetEventInfo(commands_.front().get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                         sizeof(state), &state, nullptr),
+                 "clGetEventInfo"));
+    if (state > CL_COMPLETE) return;
+    aborted_.Update(ToStatus(state, "the driver aborted a command, which"));
+  }
+}
+
+absl::Status Queue::Flush() {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
+  return ToStatus(driver_->clFlush(handle_.get()), "clFlush");
+}
 
 absl::Status Queue::Finish() {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
   absl::Status status = ToStatus(driver_->clFinish(handle_.get()), "clFinish");
   // The caller is about to free host memory that commands use.
-  if (status.ok() || driver_->clFinish(handle_.get()) == CL_SUCCESS) return status;
-  return absl::UnavailableError(absl::StrCat("the device is lost: ", status.message()));
+  if (!status.ok() && driver_->clFinish(handle_.get()) != CL_SUCCESS)
+    return absl::UnavailableError(absl::StrCat("the device is lost: ", status.message()));
+  // A driver may run the commands that follow one that it has aborted, so each is asked.
+  CollectEnded();
+  status.Update(std::exchange(aborted_, absl::OkStatus()));
+  return status;
 }
 
 absl::Status Queue::Write(cl_mem buffer, int64_t offset, absl::string_view bytes) {
   if (bytes.empty()) return absl::OkStatus();
-  return ToStatus(driver_->clEnqueueWriteBuffer(handle_.get(), buffer, CL_FALSE, offset,
-                                                bytes.size(), bytes.data(), 0, nullptr, nullptr),
-                  "clEnqueueWriteBuffer");
+  return Enqueue("clEnqueueWriteBuffer", [&](cl_event* event) {
+    return driver_->clEnqueueWriteBuffer(handle_.get(), buffer, CL_FALSE, offset, bytes.size(),
+                                         bytes.data(), 0, nullptr, event);
+  });
 }
 
 absl::Status Queue::Read(cl_mem buffer, int64_t offset, int64_t size, void* bytes) {
   if (size == 0) return absl::OkStatus();
-  return ToStatus(driver_->clEnqueueReadBuffer(handle_.get(), buffer, CL_FALSE, offset, size, bytes,
-                                               0, nullptr, nullptr),
-                  "clEnqueueReadBuffer");
+  return Enqueue("clEnqueueReadBuffer", [&](cl_event* event) {
+    return driver_->clEnqueueReadBuffer(handle_.get(), buffer, CL_FALSE, offset, size, bytes, 0,
+                                        nullptr, event);
+  });
 }
 
 absl::Status Queue::WithMapping(cl_mem buffer, cl_map_flags flags, int64_t offset, int64_t size,
                                 absl::FunctionRef<void(void*)> use) {
   if (size == 0) return absl::OkStatus();
-  cl_int code = CL_SUCCESS;
-  void* mapped = driver_->clEnqueueMapBuffer(handle_.get(), buffer, CL_TRUE, flags, offset, size, 0,
-                                             nullptr, nullptr, &code);
-  WEFT_RETURN_IF_ERROR(ToStatus(code, "clEnqueueMapBuffer"));
+  void* mapped = nullptr;
+  WEFT_RETURN_IF_ERROR(Enqueue("clEnqueueMapBuffer", [&](cl_event* event) {
+    cl_int code = CL_SUCCESS;
+    mapped = driver_->clEnqueueMapBuffer(handle_.get(), buffer, CL_TRUE, flags, offset, size, 0,
+                                         nullptr, event, &code);
+    return code;
+  }));
   use(mapped);
   const auto unmap = [&] {
-    return driver_->clEnqueueUnmapMemObject(handle_.get(), buffer, mapped, 0, nullptr, nullptr);
+    return Enqueue("clEnqueueUnmapMemObject", [&](cl_event* event) {
+      return driver_->clEnqueueUnmapMemObject(handle_.get(), buffer, mapped, 0, nullptr, event);
+    });
   };
-  code = unmap();
-  if (code != CL_SUCCESS) unmap();  // No later kernel may use a buffer that is mapped.
-  return ToStatus(code, "clEnqueueUnmapMemObject");
+  absl::Status status = unmap();
+  if (!status.ok()) unmap().IgnoreError();  // No later kernel may use a buffer that is mapped.
+  return status;
 }
 
 absl::Status Queue::WriteMapped(cl_mem buffer, int64_t offset, absl::string_view bytes) {
@@ -115,16 +156,18 @@ absl::Status Queue::PreferHugePages(cl_mem buffer, int64_t size) {
 absl::Status Queue::Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset,
                          int64_t size) {
   if (size == 0) return absl::OkStatus();
-  return ToStatus(driver_->clEnqueueCopyBuffer(handle_.get(), from, to, from_offset, to_offset,
-                                               size, 0, nullptr, nullptr),
-                  "clEnqueueCopyBuffer");
+  return Enqueue("clEnqueueCopyBuffer", [&](cl_event* event) {
+    return driver_->clEnqueueCopyBuffer(handle_.get(), from, to, from_offset, to_offset, size, 0,
+                                        nullptr, event);
+  });
 }
 
 absl::Status Queue::Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte) {
   if (size == 0) return absl::OkStatus();
-  return ToStatus(driver_->clEnqueueFillBuffer(handle_.get(), buffer, &byte, 1, offset, size, 0,
-                                               nullptr, nullptr),
-                  "clEnqueueFillBuffer");
+  return Enqueue("clEnqueueFillBuffer", [&](cl_event* event) {
+    return driver_->clEnqueueFillBuffer(handle_.get(), buffer, &byte, 1, offset, size, 0, nullptr,
+                                        event);
+  });
 }
 
 absl::Status Queue::FillImage(cl_mem image, float value) {
@@ -136,22 +179,35 @@ absl::Status Queue::FillImage(cl_mem image, float value) {
                                                           &region[side - CL_IMAGE_WIDTH], nullptr),
                                   "clGetImageInfo"));
   }
-  return ToStatus(driver_->clEnqueueFillImage(handle_.get(), image, texel.data(), origin.data(),
-                                              region.data(), 0, nullptr, nullptr),
-                  "clEnqueueFillImage");
+  return Enqueue("clEnqueueFillImage", [&](cl_event* event) {
+    return driver_->clEnqueueFillImage(handle_.get(), image, texel.data(), origin.data(),
+                                       region.data(), 0, nullptr, event);
+  });
 }
 
 absl::Status Queue::Launch(const Kernel& kernel, int64_t work_items, int work_group_size,
                            Event* event) {
-  const std::array<size_t, 2> global = GlobalSize(work_items, work_group_size);
+  if (work_items < 0 || work_group_size < 1)
+    return Invalid("cannot launch ", work_items, " work-items in groups of ", work_group_size);
+  const uint64_t groups = (std::max<int64_t>(work_items, 1) - 1) / work_group_size + 1;
+  return LaunchRange(kernel, {groups * work_group_size, 1}, work_group_size, event);
+}
+
+absl::Status Queue::LaunchFolded(const Kernel& kernel, int64_t work_items, int work_group_size,
+                                 Event* event) {
+  return LaunchRange(kernel, GlobalSize(work_items, work_group_size), work_group_size, event);
+}
+
+absl::Status Queue::LaunchRange(const Kernel& kernel, std::array<size_t, 2> global,
+                                int work_group_size, Event* event) {
   const std::array<size_t, 2> local = {static_cast<size_t>(work_group_size), 1};
-  cl_event launched = nullptr;
-  WEFT_RETURN_IF_ERROR(
-      ToStatus(driver_->clEnqueueNDRangeKernel(handle_.get(), kernel.get(), 2, nullptr,
-                                               global.data(), local.data(), 0, nullptr,
-                                               event != nullptr ? &launched : nullptr),
-               "clEnqueueNDRangeKernel"));
-  if (event != nullptr) *event = Event(launched, driver_->clReleaseEvent);
+  WEFT_RETURN_IF_ERROR(Enqueue("clEnqueueNDRangeKernel", [&](cl_event* launched) {
+    return driver_->clEnqueueNDRangeKernel(handle_.get(), kernel.get(), 2, nullptr, global.data(),
+                                           local.data(), 0, nullptr, launched);
+  }));
+  if (event == nullptr) return absl::OkStatus();
+  WEFT_RETURN_IF_ERROR(ToStatus(driver_->clRetainEvent(commands_.back().get()), "clRetainEvent"));
+  *event = Event(commands_.back().get(), driver_->clReleaseEvent);
   return absl::OkStatus();
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -34,14 +35,18 @@ class Queue {
   absl::Status Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset, int64_t size);
   absl::Status Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte);
   absl::Status FillImage(cl_mem image, float value);
-  // Work-items are numbered across a 2-D range, as get_global_id(1) * get_global_size(0) +
-  // get_global_id(0), and there may be more than `work_items`. On a profiling queue, `event` can
-  // time the launch.
+  // Over a 1-D range: get_global_id(0) numbers the work-items. The range is whole work-groups, and
+  // at least one, so the kernel must skip those from `work_items` on. On a profiling queue, `event`
+  // can time the launch.
   absl::Status Launch(const Kernel& kernel, int64_t work_items, int work_group_size,
                       Event* event = nullptr);
+  // Internal. The same over GlobalSize, in which a work-item's number is get_global_id(1) *
+  // get_global_size(0) + get_global_id(0).
+  absl::Status LaunchFolded(const Kernel& kernel, int64_t work_items, int work_group_size,
+                            Event* event = nullptr);
   absl::Status Flush();
-  // After an error with the code kUnavailable the device is lost, and commands may still be
-  // running.
+  // Fails if the driver has aborted any command since the last call. After an error with the code
+  // kUnavailable the device is lost, and commands may still be running.
   absl::Status Finish();
 
   // Of a launch that has finished.
@@ -54,8 +59,17 @@ class Queue {
   absl::Status WithMapping(cl_mem buffer, cl_map_flags flags, int64_t offset, int64_t size,
                            absl::FunctionRef<void(void*)> use);
 
+  absl::Status LaunchRange(const Kernel& kernel, std::array<size_t, 2> global, int work_group_size,
+                           Event* event);
+  // `enqueue` is given the place for its command's event, which is kept until it has ended.
+  absl::Status Enqueue(const char* call, absl::FunctionRef<cl_int(cl_event*)> enqueue);
+  // Lets go of the oldest commands for as long as they have ended, and notes the first that failed.
+  void CollectEnded();
+
   const Driver* driver_;
   Handle<cl_command_queue> handle_;
+  std::deque<Event> commands_;
+  absl::Status aborted_;
 };
 
 }  // namespace weft::opencl

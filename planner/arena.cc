@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "weft/planner/concrete.h"
+#include "weft/planner/greedy.h"
 #include "weft/planner/order_search.h"
 #include "weft/planner/samples.h"
 #include "weft/planner/stacking.h"
@@ -84,9 +85,10 @@ class OrderFinder {
     return trial;
   }
 
-  Order GreedyOrder(const Sample& sample) {
-    if (conflicts_.empty()) conflicts_ = Conflicts(buffers_);
-    const std::vector<int64_t> offsets = PlaceGreedily(buffers_, conflicts_, sample.sizes);
+  Order GreedyOrder(const Sample& sample) const {
+    const std::vector<int64_t> offsets = PlaceGreedily(
+        buffers_, CutIntoPieces(buffers_, sample.sizes, {}), LargestFirst(sample.sizes),
+        Fit::kTightest, std::vector<int64_t>(buffers_.size(), -1));
     Order order(buffers_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {},
@@ -124,7 +126,7 @@ class OrderFinder {
   const std::vector<Buffer>& buffers_;
   double cost_;
   std::vector<Sample> samples_;
-  std::vector<std::vector<int>> conflicts_;
+
   std::vector<Order> orders_;
 };
 

@@ -39,7 +39,11 @@ int64_t PeakLive(const std::vector<Buffer>& buffers, absl::Span<const int64_t> s
   return peak;
 }
 
-std::vector<std::vector<int>> Conflicts(const std::vector<Buffer>& buffers) {
+std::optional<std::vector<std::vector<int>>> Conflicts(const std::vector<Buffer>& buffers,
+                                                       int64_t most) {
+  int64_t count = 0;
+  WalkLives(buffers, [&](int) { most -= count++; }, [&](int) { --count; });
+  if (most < 0) return std::nullopt;
   std::vector<std::vector<int>> conflicts(buffers.size());
   std::vector<int> live;
   const auto take = [&](int i) {
@@ -49,34 +53,6 @@ std::vector<std::vector<int>> Conflicts(const std::vector<Buffer>& buffers) {
   };
   WalkLives(buffers, take, [&](int i) { std::erase(live, i); });
   return conflicts;
-}
-
-std::vector<int64_t> PlaceGreedily(const std::vector<Buffer>& buffers,
-                                   const std::vector<std::vector<int>>& conflicts,
-                                   absl::Span<const int64_t> sizes) {
-  std::vector<int> order(buffers.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](int i) { return sizes[i]; });
-  std::vector<int64_t> offsets(buffers.size(), -1);
-  std::vector<std::pair<int64_t, int64_t>> taken;
-  for (const int i : order) {
-    taken.clear();
-    for (const int other : conflicts[i]) {
-      if (offsets[other] >= 0) taken.emplace_back(offsets[other], offsets[other] + sizes[other]);
-    }
-    std::ranges::sort(taken);
-    int64_t start = 0;
-    int64_t tightest = kInt64Max;
-    for (const auto& [begin, end] : taken) {
-      if (begin - start >= sizes[i] && begin - start < tightest) {
-        tightest = begin - start;
-        offsets[i] = start;
-      }
-      start = std::max(start, RoundUp(end, buffers[i].alignment));
-    }
-    if (offsets[i] < 0) offsets[i] = start;
-  }
-  return offsets;
 }
 
 }  // namespace weft::planner

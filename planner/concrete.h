@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -32,12 +33,8 @@ std::vector<T> Select(const std::vector<T>& all, const std::vector<int>& positio
 // The most bytes that are live at one step.
 int64_t PeakLive(const std::vector<Buffer>& buffers, absl::Span<const int64_t> sizes);
 
-// For each buffer, the others that it shares a step with.
-std::vector<std::vector<int>> Conflicts(const std::vector<Buffer>& buffers);
-
-// Offsets from placing the largest first, each in the tightest gap that holds it.
-std::vector<int64_t> PlaceGreedily(const std::vector<Buffer>& buffers,
-                                   const std::vector<std::vector<int>>& conflicts,
-                                   absl::Span<const int64_t> sizes);
+// For each buffer, the others that it shares a step with, unless there are over `most` such pairs.
+std::optional<std::vector<std::vector<int>>> Conflicts(const std::vector<Buffer>& buffers,
+                                                       int64_t most);
 
 }  // namespace weft::planner

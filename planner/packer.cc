@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
+#include <random>
 
 #include "weft/planner/concrete.h"
+#include "weft/planner/greedy.h"
+#include "weft/planner/pieces.h"
 #include "weft/planner/skyline_search.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/arithmetic.h"
@@ -18,6 +22,39 @@ int64_t Luby(uint64_t i) {
   return static_cast<int64_t>((i + 1) / 2);
 }
 
+// Of buffers that are live together. The exact search lists them, and gets nowhere with more.
+constexpr int64_t kMostPairs = 1 << 20;
+
+// Large and long-lived buffers tend to come first, by random weights.
+std::vector<int> RandomOrder(const std::vector<Buffer>& buffers, absl::Span<const int64_t> sizes,
+                             std::mt19937& random) {
+  const auto unit = [&] { return static_cast<double>(random()) * 0x1p-32; };
+  const double size_weight = unit();
+  const double noise = 4 * unit() * unit();
+  std::vector<int64_t> priorities;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const double life =
+        static_cast<double>(buffers[i].last_use) - static_cast<double>(buffers[i].first_use);
+    priorities.push_back(
+        std::llround(0x1p20 * (size_weight * std::log1p(sizes[i]) +
+                               (1 - size_weight) * std::log1p(life) + noise * unit())));
+  }
+  return LargestFirst(priorities);
+}
+
+// -1 for a buffer that is free.
+absl::StatusOr<std::vector<int64_t>> FixedOffsets(const std::vector<Buffer>& buffers,
+                                                  const std::vector<Constraint>& constraints) {
+  if (!constraints.empty() && constraints.size() != buffers.size())
+    return Invalid("there is not one constraint for each buffer");
+  std::vector<int64_t> fixed(buffers.size(), -1);
+  for (size_t i = 0; i < constraints.size(); ++i) {
+    WEFT_RETURN_IF_ERROR(CheckConstraint(buffers[i], constraints[i]));
+    fixed[i] = constraints[i].offset.value_or(-1);
+  }
+  return fixed;
+}
+
 }  // namespace
 
 absl::StatusOr<Placement> Pack(const std::vector<Buffer>& buffers, const PackOptions& options) {
@@ -26,30 +63,51 @@ absl::StatusOr<Placement> Pack(const std::vector<Buffer>& buffers, const PackOpt
   WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> sizes,
                         EvaluateSizes(buffers, Evaluator(SizesOf(buffers)), {}));
   if (ByScope(buffers).size() > 1) return Invalid("packing takes the buffers of one scope");
+  WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> fixed,
+                        FixedOffsets(buffers, options.constraints));
+  const std::vector<Piece> pieces = CutIntoPieces(buffers, sizes, options.constraints);
+  WEFT_RETURN_IF_ERROR(
+      Annotate(CheckOverlaps(buffers, pieces, fixed), "the fixed offsets conflict"));
   int64_t unit = 0;  // Every height worth trying is a multiple of this.
-  for (const int64_t size : sizes) unit = std::gcd(unit, size);
+  for (size_t i = 0; i < sizes.size(); ++i)
+    unit = std::gcd(unit, std::gcd(sizes[i], std::max<int64_t>(fixed[i], 0)));
   for (const Buffer& buffer : buffers)
     unit = unit % buffer.alignment == 0 ? unit : std::gcd(unit, buffer.alignment);
 
-  const std::vector<std::vector<int>> conflicts = Conflicts(buffers);
-  std::vector<int64_t> best = PlaceGreedily(buffers, conflicts, sizes);
-  const auto height = [&] {
+  const auto height = [&](const std::vector<int64_t>& offsets) {
     return std::transform_reduce(
-        best.begin(), best.end(), sizes.begin(), int64_t{0},
+        offsets.begin(), offsets.end(), sizes.begin(), int64_t{0},
         [](int64_t a, int64_t b) { return std::max(a, b); }, std::plus());
   };
-  int64_t goal = std::max(PeakLive(buffers, sizes), options.capacity);
-  SkylineSearch search(buffers, conflicts, sizes);
-  // Tight targets prune best, and loose ones are met soonest, so the attempts go round them.
-  for (uint64_t attempt = 0; height() > goal && std::chrono::steady_clock::now() < deadline;
+  std::vector<int64_t> best =
+      PlaceGreedily(buffers, pieces, LargestFirst(sizes), Fit::kTightest, fixed);
+  int64_t goal = std::max(LowerBound(buffers, sizes, options.constraints), options.capacity);
+  const auto conflicts = Conflicts(buffers, kMostPairs);
+  std::optional<SkylineSearch> search;
+  if (conflicts) search.emplace(buffers, *conflicts, sizes, fixed);
+  // The exact search takes a buffer to be live through its gaps, so with those it proves nothing.
+  const bool is_exact = search && std::ranges::all_of(options.constraints, [](const Constraint& c) {
+                          return c.gaps.empty();
+                        });
+  std::mt19937 random;
+  for (uint64_t attempt = 0; height(best) > goal && std::chrono::steady_clock::now() < deadline;
        ++attempt) {
-    const int64_t gap = height() - goal;
-    const int64_t target =
-        attempt % 2 == 0 ? goal : height() - std::max<int64_t>(gap >> (1 + attempt / 2 % 3), 1);
-    const auto outcome = search.Run(target, Luby(attempt / 6 + 1), deadline, best);
-    if (outcome == SkylineSearch::Outcome::kImpossible) goal = RoundUp(target + 1, unit);
+    if (search) {
+      // Tight targets prune best, and loose ones are met soonest, so the attempts go round them.
+      const int64_t gap = height(best) - goal;
+      const int64_t target =
+          attempt % 2 == 0 ? goal
+                           : height(best) - std::max<int64_t>(gap >> (1 + attempt / 2 % 3), 1);
+      const auto outcome = search->Run(target, Luby(attempt / 6 + 1), deadline, best);
+      if (is_exact && outcome == SkylineSearch::Outcome::kImpossible)
+        goal = RoundUp(target + 1, unit);
+    }
+    if (is_exact) continue;
+    std::vector<int64_t> other =
+        PlaceGreedily(buffers, pieces, RandomOrder(buffers, sizes, random), Fit::kLowest, fixed);
+    if (height(other) < height(best)) best = std::move(other);
   }
-  return Placement{best, {{buffers.empty() ? 0 : buffers[0].scope, height()}}};
+  return Placement{best, {{buffers.empty() ? 0 : buffers[0].scope, height(best)}}};
 }
 
 }  // namespace weft::planner

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "weft/planner/validator.h"
 #include "weft/symbolic/arithmetic.h"
@@ -56,6 +57,51 @@ TEST(PackerTest, TakesNothingAndEmptyBuffers) {
   EXPECT_EQ(Pack({}, {})->total(), 0);
   EXPECT_EQ(Pack({{"a", 0, 0, 5}, {"b", 3, 1, 2}}, {})->total(), 3);
   EXPECT_THAT(Pack({{"a", Expr::Symbol("n"), 0, 5}}, {}), FailsWith("\"n\" has no value"));
+}
+
+// Marks each byte at each step, and returns the height.
+int64_t HeightByPainting(const std::vector<Buffer>& buffers,
+                         const std::vector<Constraint>& constraints,
+                         const std::vector<int64_t>& offsets) {
+  std::set<std::pair<int64_t, int64_t>> used;
+  int64_t height = 0;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    EXPECT_EQ(constraints[i].offset.value_or(offsets[i]), offsets[i]);
+    height = std::max(height, offsets[i] + buffers[i].size.constant());
+    for (int64_t step = buffers[i].first_use; step <= buffers[i].last_use; ++step) {
+      Gap bytes = {.end = buffers[i].size.constant()};
+      for (const Gap& gap : constraints[i].gaps)
+        bytes = step >= gap.first && step <= gap.last ? gap : bytes;
+      for (int64_t at = bytes.begin; at < bytes.end; ++at)
+        EXPECT_TRUE(used.emplace(step, offsets[i] + at).second) << "buffer " << i;
+    }
+  }
+  return height;
+}
+
+TEST(PackerTest, KeepsFixedOffsetsAndOverlapsNothing) {
+  for (int seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
+    const auto below = [&](int64_t n) { return static_cast<int64_t>(random() % n); };
+    std::vector<Buffer> buffers;
+    PackOptions options = {.time_limit = std::chrono::milliseconds(5)};
+    for (int i = 0; i < 8; ++i) {
+      const int64_t first = below(6);
+      buffers.push_back({absl::StrCat(i), 3 + below(7), first, first + 2 + below(4)});
+      Constraint& constraint = options.constraints.emplace_back();
+      if (i < seed % 3) constraint.offset = 15 * i + below(5);
+      if (seed % 2 == 0 && below(2) == 0) constraint.gaps = {{first + 1, first + 1, 0, below(3)}};
+    }
+    ASSERT_OK_AND_ASSIGN(const Placement placement, Pack(buffers, options));
+    EXPECT_EQ(HeightByPainting(buffers, options.constraints, placement.offsets), placement.total())
+        << seed;
+  }
+}
+
+TEST(PackerTest, PutsABufferInAnothersGapAndRefusesFixedOnesThatClash) {
+  const std::vector<Buffer> buffers = {{"long", 8, 0, 9}, {"short", 8, 3, 5}};
+  EXPECT_EQ(Pack(buffers, {.constraints = {{.gaps = {{3, 5}}}, {}}}).value().total(), 8);
+  EXPECT_THAT(Pack(buffers, {.constraints = {{0}, {4}}}), FailsWith("\"short\""));
 }
 
 }  // namespace

@@ -12,12 +12,14 @@ namespace {
 
 // Of the recursion, which keeps it within a thread's stack.
 constexpr int kMaxDepth = 4000;
+// And its lists within a few tens of megabytes.
+constexpr int64_t kMostListed = 1 << 22;
 
 }  // namespace
 
 SkylineSearch::SkylineSearch(const std::vector<Buffer>& buffers,
                              const std::vector<std::vector<int>>& conflicts,
-                             absl::Span<const int64_t> sizes)
+                             absl::Span<const int64_t> sizes, absl::Span<const int64_t> fixed)
     : conflicts_(conflicts), items_(buffers.size()) {
   // A span is a largest set of buffers that are live together.
   int spans = 0;
@@ -26,8 +28,9 @@ SkylineSearch::SkylineSearch(const std::vector<Buffer>& buffers,
     items_[i] = {.begin = spans,
                  .size = sizes[i],
                  .alignment = buffers[i].alignment,
-                 .placed = sizes[i] == 0 ? 1 : 0};
-    if (sizes[i] > 0) by_begin_.push_back(i);
+                 .floor = std::max<int64_t>(fixed[i], 0),
+                 .placed = sizes[i] == 0 || fixed[i] >= 0 ? 1 : 0};
+    if (items_[i].placed == 0) by_begin_.push_back(i);
     growing = true;
   };
   WalkLives(buffers, take,
@@ -35,6 +38,10 @@ SkylineSearch::SkylineSearch(const std::vector<Buffer>& buffers,
   covering_.resize(spans);
   remaining_.resize(spans);
   for (const int i : by_begin_) {
+    std::ranges::copy_if(conflicts[i], std::back_inserter(items_[i].obstacles),
+                         [&](int j) { return fixed[j] >= 0 && sizes[j] > 0; });
+    std::ranges::sort(items_[i].obstacles, {}, [&](int j) { return fixed[j]; });
+    items_[i].floor = FreeOffset(items_[i], 0);
     for (int span = items_[i].begin; span < items_[i].end; ++span) {
       covering_[span].push_back(i);
       remaining_[span] += items_[i].size;
@@ -54,7 +61,9 @@ SkylineSearch::Outcome SkylineSearch::Run(int64_t height, int64_t effort, Deadli
   height_ = height;
   budget_ = 3 * effort * std::ssize(items_);
   deadline_ = deadline;
-  const bool found = Fits(0, static_cast<int>(remaining_.size())) && SolveEach(by_begin_, 0);
+  const auto is_below = [&](const Item& item) { return item.floor + item.size <= height; };
+  const bool found = std::ranges::all_of(items_, is_below) &&
+                     Fits(0, static_cast<int>(remaining_.size())) && SolveEach(by_begin_, 0);
   if (found) std::ranges::transform(items_, offsets.begin(), &Item::floor);
   Undo(0);
   if (found) return Outcome::kFound;
@@ -67,6 +76,15 @@ void SkylineSearch::Set(int64_t& variable, int64_t value) {
 
 void SkylineSearch::Undo(size_t mark) {
   for (; trail_.size() > mark; trail_.pop_back()) *trail_.back().first = trail_.back().second;
+}
+
+int64_t SkylineSearch::FreeOffset(const Item& item, int64_t least) const {
+  int64_t offset = item.alignment == 1 ? least : RoundUp(least, item.alignment);
+  for (const int j : item.obstacles) {
+    if (offset + item.size <= items_[j].floor) break;
+    offset = std::max(offset, RoundUp(items_[j].floor + items_[j].size, item.alignment));
+  }
+  return offset;
 }
 
 bool SkylineSearch::Fits(int begin, int end) {
@@ -91,7 +109,7 @@ bool SkylineSearch::Place(int i) {
   for (const int j : conflicts_[i]) {
     Item& other = items_[j];
     if (other.placed != 0 || other.floor >= top) continue;
-    Set(other.floor, other.alignment == 1 ? top : RoundUp(top, other.alignment));
+    Set(other.floor, FreeOffset(other, top));
     if (other.floor + other.size > height_) return false;
     begin = std::min(begin, other.begin);
     end = std::max(end, other.end);
@@ -109,7 +127,7 @@ bool SkylineSearch::Pass(const std::vector<int>& passed) {
     for (const int j : conflicts_[i]) {
       if (items_[j].placed == 0) support = std::min(support, items_[j].floor + items_[j].size);
     }
-    Set(item.floor, RoundUp(support, item.alignment));
+    Set(item.floor, FreeOffset(item, support));
     if (item.floor + item.size > height_) return false;
     begin = std::min(begin, item.begin);
     end = std::max(end, item.end);
@@ -139,21 +157,28 @@ std::vector<int> SkylineSearch::Choices(absl::Span<const int> items) {
 // `items` are in the order of their beginnings.
 bool SkylineSearch::SolveEach(absl::Span<const int> items, int depth) {
   std::vector<int> connected;
+  const auto solve = [&] {
+    listed_ += std::ssize(connected);
+    const bool solved = Solve(connected, depth);
+    listed_ -= std::ssize(connected);
+    return solved;
+  };
   int end = 0;
   for (const int i : items) {
     if (items_[i].placed != 0) continue;
     if (items_[i].begin >= end && !connected.empty()) {
-      if (!Solve(connected, depth)) return false;
+      if (!solve()) return false;
       connected.clear();
     }
     connected.push_back(i);
     end = std::max(end, items_[i].end);
   }
-  return connected.empty() || Solve(connected, depth);
+  return connected.empty() || solve();
 }
 
 bool SkylineSearch::Solve(absl::Span<const int> items, int depth) {
-  if (depth > kMaxDepth || (--budget_ % 64 == 0 && std::chrono::steady_clock::now() > deadline_))
+  if (depth > kMaxDepth || listed_ > kMostListed ||
+      (--budget_ % 64 == 0 && std::chrono::steady_clock::now() > deadline_))
     budget_ = -1;
   if (budget_ < 0) return false;
   const std::vector<int> choices = Choices(items);

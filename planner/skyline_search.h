@@ -22,9 +22,10 @@ class SkylineSearch {
       std::chrono::time_point<std::chrono::steady_clock, std::chrono::duration<double, std::nano>>;
   enum class Outcome : uint8_t { kFound, kImpossible, kGaveUp };
 
-  // The arguments are as in concrete.h, and outlive the search.
+  // The arguments are as in concrete.h, and outlive the search. A buffer whose entry in `fixed` is
+  // not negative stays at that offset.
   SkylineSearch(const std::vector<Buffer>& buffers, const std::vector<std::vector<int>>& conflicts,
-                absl::Span<const int64_t> sizes);
+                absl::Span<const int64_t> sizes, absl::Span<const int64_t> fixed);
 
   // Each call tries another random order. `effort` is about the number of whole descents that it
   // may make. `offsets` is written only if a placement is found.
@@ -37,12 +38,15 @@ class SkylineSearch {
     int64_t size = 0;
     int64_t alignment = 1;
     double priority = 0;
-    int64_t floor = 0;   // The least offset that it can take; once placed, its offset.
-    int64_t placed = 0;  // 0 or 1.
+    int64_t floor = 0;           // The least offset that it can take; once placed, its offset.
+    int64_t placed = 0;          // 0 or 1.
+    std::vector<int> obstacles;  // The fixed items that it is live with, the lowest first.
   };
 
   void Set(int64_t& variable, int64_t value);
   void Undo(size_t mark);
+  // The least offset from `least` on that is aligned and clear of the item's obstacles.
+  int64_t FreeOffset(const Item& item, int64_t least) const;
   // These return false if the branch is dead.
   bool Place(int item);
   bool Pass(const std::vector<int>& passed);
@@ -61,6 +65,7 @@ class SkylineSearch {
   std::mt19937 random_;
   int64_t height_ = 0;
   int64_t budget_ = 0;
+  int64_t listed_ = 0;  // The items in the lists of all levels of the recursion.
   Deadline deadline_;
 };
 

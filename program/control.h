@@ -20,11 +20,12 @@ struct Instruction {
     kSet,       // Gives `symbols` the `values`, all at once.
     kDraw,      // Gives its symbol the count of the session's earlier draws, modulo 2^30.
     kCheck,
-    kMove,    // From `inputs` to `outputs`, all at once.
-    kJump,    // To `target`, if its value is 0.
-    kStack,   // Adds the input to the stack that the output holds.
-    kJoin,    // Makes a tensor of a stack or, of an empty one, one with `dtype` and dims `values`.
-    kReturn,  // The inputs are the program's outputs.
+    kMove,     // From `inputs` to `outputs`, all at once.
+    kJump,     // To `target`, if its value is 0.
+    kStack,    // Adds the input to the stack that the output holds.
+    kJoin,     // Makes a tensor of a stack or, of an empty one, one with `dtype` and dims `values`.
+    kReturn,   // The inputs are the program's outputs.
+    kEntropy,  // Gives its symbol 62 random bits.
   };
 
   Kind kind = Kind::kReturn;

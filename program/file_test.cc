@@ -32,7 +32,7 @@ Program Sample() {
 std::string Bytes(const Program& program) {
   const std::string path = testing::TempDir() + "program.weft";
   EXPECT_OK(WriteProgram(program, path));
-  return std::string(MapFile(path).value().view);
+  return std::string(ReadFile(path).value().view);
 }
 
 absl::StatusOr<Program> Parse(const std::string& bytes) {

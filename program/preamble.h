@@ -8,8 +8,8 @@ namespace weft::format {
 
 // Like PNG's, it shows a transfer that changed line ends or dropped the high bit.
 inline constexpr std::array<char, 8> kMagic = {'\x89', 'W', 'E', 'F', 'T', '\r', '\n', '\x1a'};
-inline constexpr uint64_t kVersion = 1;
-// The weights start at a multiple of this, and so can be mapped as pages.
+inline constexpr uint64_t kVersion = 2;
+// The weights start at a multiple of this.
 inline constexpr int64_t kWeightsAlignment = 4096;
 
 struct Preamble {

@@ -52,7 +52,8 @@ absl::Status ValidateSizes(const Program& program) {
     if (!all_valid({tensor.size, tensor.height, tensor.width})) return error(Quote(tensor.name));
   }
   for (const Program::Step& step : program.steps) {
-    if (!all_valid(step.scalars) || !all_valid({step.work_items, step.flops}))
+    if (!all_valid(step.scalars) || !all_valid(step.wide_scalars) ||
+        !all_valid({step.work_items, step.flops}))
       return error(Quote(step.label));
   }
   for (const Instruction& instruction : program.control) {

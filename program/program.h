@@ -62,9 +62,10 @@ struct Program {
   };
 
   // A kernel's arguments are, in order: an image, or a buffer and a `uint` offset in elements, for
-  // each of the step's tensors; an `int` for each scalar; the `int` number of work-items; and, if
-  // the step has faults, a `__global int*` status and the `int` number of its first fault.
-  // Work-items are numbered across a 2-D range, and those past the count do nothing.
+  // each of the step's tensors; an `int` for each scalar; a `long` for each wide one; the `int`
+  // number of work-items; and, if the step has faults, a `__global int*` status and the `int`
+  // number of its first fault. Work-items are numbered across a 2-D range, and those past the count
+  // do nothing.
   struct Kernel {
     std::string name;
     std::string source;
@@ -80,8 +81,9 @@ struct Program {
     // What it may find wrong with the data. It lowers the status to the number of the fault.
     std::vector<std::string> faults;
     Expr flops;
-    bool is_copy = false;    // It only stores a tensor again, in another order or place.
-    std::string tuning_key;  // What a tuning calls its kernel. A file does not keep this.
+    bool is_copy = false;            // It only stores a tensor again, in another order or place.
+    std::vector<Expr> wide_scalars;  // Values of tensors, which unlike indices may take 64 bits.
+    std::string tuning_key;          // What a tuning calls its kernel. A file does not keep this.
   };
 
   std::string target;  // The name of the profile.

@@ -1,6 +1,8 @@
 #include <climits>
 #include <cstddef>
 #include <cstring>
+#include <functional>
+#include <map>
 
 #include "absl/strings/match.h"
 #include "program/program.pb.h"
@@ -15,10 +17,32 @@
 namespace weft {
 namespace {
 
+// The weights' part of a file.
+class WeightSection {
+ public:
+  // With `carve`, each weight's memory is freed as soon as nothing holds that weight.
+  WeightSection(SharedBytes bytes, bool carve) : bytes_(std::move(bytes)), carve_(carve) {}
+
+  // Short, if it does not lie within the section.
+  SharedBytes At(uint64_t offset, uint64_t size) {
+    if (offset > bytes_.view.size()) return {};
+    const absl::string_view part = bytes_.view.substr(offset, size);
+    if (!carve_) return {part, bytes_.owner};
+    const auto [entry, added] = carved_.try_emplace({offset, size});
+    if (added) entry->second = Carve(bytes_, part);
+    return entry->second;
+  }
+
+ private:
+  SharedBytes bytes_;
+  bool carve_;
+  std::map<std::pair<uint64_t, uint64_t>, SharedBytes> carved_;
+};
+
 class HeaderReader {
  public:
-  HeaderReader(const format::Header& header, SharedBytes weights)
-      : header_(header), weights_(std::move(weights)) {}
+  HeaderReader(const format::Header& header, WeightSection& weights)
+      : header_(header), weights_(weights) {}
 
   absl::StatusOr<Program> Read() && {
     for (const std::string& text : header_.exprs()) {
@@ -46,7 +70,8 @@ class HeaderReader {
                                Lookup(step.work_items()),
                                {step.faults().begin(), step.faults().end()},
                                Lookup(step.flops()),
-                               step.is_copy()});
+                               step.is_copy(),
+                               Exprs(step.wide_scalars())});
     }
     program.plan = Read(header_.plan());
     for (const format::Image& image : header_.images()) {
@@ -93,7 +118,7 @@ class HeaderReader {
 
   absl::StatusOr<Instruction> Read(const format::Instruction& in) {
     const std::optional<DType> dtype = ParseDType(in.dtype());
-    if (!dtype || in.kind() > static_cast<uint32_t>(Instruction::Kind::kReturn))
+    if (!dtype || in.kind() > static_cast<uint32_t>(Instruction::Kind::kEntropy))
       return Invalid("an instruction has an unknown kind or dtype");
     WEFT_ASSIGN_OR_RETURN(std::vector<Check> checks, Read(in.checks()));
     return Instruction{static_cast<Instruction::Kind>(in.kind()),
@@ -128,10 +153,8 @@ class HeaderReader {
                               Lookup(in.width()),
                               in.image(),
                               in.why_not_texture()};
-    if (tensor.role == Program::Role::kWeight && in.data_offset() <= weights_.view.size()) {
-      tensor.data = {weights_.view.substr(in.data_offset(), tensor.size.constant()),
-                     weights_.owner};
-    }
+    if (tensor.role == Program::Role::kWeight)
+      tensor.data = weights_.At(in.data_offset(), tensor.size.constant());
     return tensor;
   }
 
@@ -147,18 +170,12 @@ class HeaderReader {
   }
 
   const format::Header& header_;
-  SharedBytes weights_;
+  WeightSection& weights_;
   std::vector<Expr> exprs_;
   bool dangling_ = false;
 };
 
-}  // namespace
-
-bool LooksLikeProgram(absl::string_view bytes) {
-  return absl::StartsWith(bytes, absl::string_view(format::kMagic.data(), format::kMagic.size()));
-}
-
-absl::StatusOr<Program> ParseProgram(const SharedBytes& file) {
+absl::StatusOr<Program> Parse(const SharedBytes& file, bool carve) {
   const absl::string_view bytes = file.view;
   if (!LooksLikeProgram(bytes))
     return Invalid("not a .weft file; `weft compile` makes one from an ONNX model");
@@ -186,14 +203,25 @@ absl::StatusOr<Program> ParseProgram(const SharedBytes& file) {
   }
   const size_t start = RoundUp(static_cast<int64_t>(sizeof(preamble) + preamble.header_size),
                                format::kWeightsAlignment);
-  return Annotate(
-      HeaderReader(header, {bytes.substr(std::min(start, bytes.size())), file.owner}).Read(),
-      "the file is damaged");
+  WeightSection weights({bytes.substr(std::min(start, bytes.size())), file.owner}, carve);
+  return Annotate(HeaderReader(header, weights).Read(), "the file is damaged");
 }
 
+}  // namespace
+
+bool LooksLikeProgram(absl::string_view bytes) {
+  return absl::StartsWith(bytes, absl::string_view(format::kMagic.data(), format::kMagic.size()));
+}
+
+absl::StatusOr<Program> ParseProgram(const SharedBytes& file) { return Parse(file, false); }
+
 absl::StatusOr<Program> ReadProgram(const std::string& path) {
-  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
-  return Annotate(ParseProgram(file), path);
+  WEFT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
+  WEFT_ASSIGN_OR_RETURN(SharedBytes bytes, file.Read(0, format::kMagic.size()));
+  if (LooksLikeProgram(bytes.view)) {
+    WEFT_ASSIGN_OR_RETURN(bytes, file.Read());
+  }
+  return Annotate(Parse(bytes, /*carve=*/true), path);
 }
 
 }  // namespace weft

@@ -117,6 +117,7 @@ class HeaderWriter {
     out.set_label(step.label);
     out.mutable_tensors()->Add(step.tensors.begin(), step.tensors.end());
     for (const Expr& scalar : step.scalars) out.add_scalars(Intern(scalar));
+    for (const Expr& scalar : step.wide_scalars) out.add_wide_scalars(Intern(scalar));
     out.set_work_items(Intern(step.work_items));
     for (const std::string& fault : step.faults) out.add_faults(fault);
     out.set_flops(Intern(step.flops));

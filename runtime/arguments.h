@@ -10,6 +10,9 @@
 
 namespace weft {
 
+// The bytes that the step's arguments take, on a device with 64-bit addresses.
+int64_t ArgumentBytes(const Program& program, const Program::Step& step);
+
 // `addresses` has one for each tensor of the program. `status` also stands in for empty tensors,
 // since some drivers refuse a null buffer.
 absl::Status SetArguments(opencl::Kernel& kernel, const Program& program, const Program::Step& step,

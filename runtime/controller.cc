@@ -96,6 +96,8 @@ absl::Status Controller::Execute(const Instruction& instruction, const Dims& val
       return Bind(instruction, values);
     case Kind::kDraw:
       return Bind(instruction, {workspace_.Draw()});
+    case Kind::kEntropy:
+      return Bind(instruction, {workspace_.Entropy()});
     case Kind::kCheck:
       return RunChecks(instruction.checks, symbols_);
     case Kind::kMove: {
@@ -132,6 +134,7 @@ absl::StatusOr<std::vector<AnyTensor>> Controller::Run(absl::Span<const AnyTenso
   size_t at = 0;
   while (program.control[at].kind != Kind::kReturn) {
     const Instruction& instruction = program.control[at];
+    WEFT_RETURN_IF_ERROR(workspace_.CheckNotCancelled());
     for (const int slot : instruction.drops) slots_[slot] = {};
     WEFT_ASSIGN_OR_RETURN(const Dims values, model_.InstructionValues(at, symbols_));
     WEFT_RETURN_IF_ERROR(Execute(instruction, values));

@@ -20,7 +20,8 @@ class TensorPool;
 class DeviceTensor {
  public:
   // Over the start of the application's own buffer, to which it holds a reference. The application
-  // may write new elements there between runs.
+  // may write new elements there between runs. A buffer that is for writing only, or is over host
+  // memory that is not aligned to 64 bytes, is copied on the device at each run.
   static absl::StatusOr<DeviceTensor> Over(const std::shared_ptr<opencl::Device>& device,
                                            cl_mem buffer, DType dtype, Dims dims);
 
@@ -37,6 +38,7 @@ class DeviceTensor {
   DeviceTensor FirstRows(int64_t count) const;
 
  private:
+  friend class Engine;
   friend class TensorPool;
 
   DeviceTensor(DType dtype, Dims dims, std::shared_ptr<TensorPool> pool)
@@ -46,6 +48,7 @@ class DeviceTensor {
   Dims dims_;
   std::shared_ptr<TensorPool> pool_;
   std::shared_ptr<const opencl::Buffer> buffer_;
+  bool readable_ = true;  // By kernels.
 };
 
 // An input of a run.

@@ -17,7 +17,8 @@ absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
   }
   for (const Program::Step& step : program.steps) {
     exprs.insert(exprs.end(), step.scalars.begin(), step.scalars.end());
-    exprs.push_back(step.work_items);
+    exprs.insert(exprs.end(), step.wide_scalars.begin(), step.wide_scalars.end());
+    exprs.insert(exprs.end(), {step.work_items, step.flops});
   }
   for (const Program::Port& output : program.outputs)
     exprs.insert(exprs.end(), output.shape.begin(), output.shape.end());
@@ -61,7 +62,9 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
   for (const Program::Step& step : program.steps) {
     Geometry::Launch& launch = geometry.launches.emplace_back();
     for (size_t i = 0; i < step.scalars.size(); ++i) launch.scalars.push_back(index());
+    for (size_t i = 0; i < step.wide_scalars.size(); ++i) launch.wide_scalars.push_back(*value++);
     launch.work_items = index();
+    launch.flops = *value++;
   }
   if (too_large != 0) {
     return Unsupported("at ", ToString(dims), " a tensor has ", too_large,

@@ -23,7 +23,9 @@ struct ImageSides {
 struct Geometry {
   struct Launch {
     std::vector<int32_t> scalars;
+    std::vector<int64_t> wide_scalars;
     int32_t work_items = 0;
+    int64_t flops = 0;
   };
 
   Bindings dims;

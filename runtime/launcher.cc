@@ -16,6 +16,7 @@ absl::StatusOr<Launcher> Launcher::Create(const LoadedProgram& model, Workspace&
   const Program& program = model.program();
   Launcher launcher(model, workspace);
   launcher.is_used_.resize(program.tensors.size());
+  launcher.rates_.resize(program.steps.size());
   for (const Program::Step& step : program.steps) {
     WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, model.CreateKernel(step));
     launcher.kernels_.push_back(std::move(kernel));
@@ -130,18 +131,20 @@ absl::Status Launcher::Launch() {
     const Geometry::Launch& launch = geometry_->launches[i];
     if (!lives_.empty()) WEFT_RETURN_IF_ERROR(Poison(static_cast<int64_t>(i)));
     if (launch.work_items <= 0) continue;
+    WEFT_RETURN_IF_ERROR(workspace_->Pace(
+        rates_[i], static_cast<double>(launch.flops) +
+                       4 * static_cast<double>(geometry_->sizes[step.tensors[0]])));
     if (!arena_version_ || (!ports_version_ && touches_port_[i])) {
       WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], program, step, addresses_, launch,
                                         workspace_->status_buffer(), first_faults_[i]));
     }
     opencl::Event* event = nullptr;
     if (workspace_->options().profile) {
-      RunStats::Step entry = {&step, program.kernels[step.kernel].name, 0,
-                              Evaluate(step.flops, geometry_->dims).value_or(0)};
+      RunStats::Step entry = {&step, program.kernels[step.kernel].name, 0, launch.flops};
       for (const int tensor : step.tensors) entry.bytes += geometry_->sizes[tensor];
       event = workspace_->Profile(entry);
     }
-    const absl::Status launched = workspace_->queue().Launch(
+    const absl::Status launched = workspace_->queue().LaunchFolded(
         kernels_[i], launch.work_items, program.kernels[step.kernel].work_group_size, event);
     if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
     ++launches;

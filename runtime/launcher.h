@@ -49,6 +49,7 @@ class Launcher {
   // One for each step, so that arguments are set only when they change.
   std::vector<opencl::Kernel> kernels_;
   std::vector<int32_t> first_faults_;
+  std::vector<Pacer::Rate> rates_;
   std::vector<bool> touches_port_;      // For each step.
   std::vector<bool> is_used_;           // For each tensor: whether a step takes it.
   std::vector<planner::Buffer> lives_;  // Of the tensors, when poisoning.

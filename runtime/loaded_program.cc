@@ -5,9 +5,11 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "weft/opencl/queue.h"
 #include "weft/runtime/arguments.h"
 #include "weft/runtime/images.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft {
@@ -35,6 +37,25 @@ bool TakesTextures(const opencl::DeviceInfo& device, const Program& program) {
          });
 }
 
+absl::Status CheckFeatures(const opencl::DeviceInfo& device, const Program& program) {
+  if (program.needs_fp64 && !device.fp64)
+    return Unsupported("the model computes in float64, which ", device.name, " lacks");
+  for (const Program::Step& step : program.steps) {
+    // No name from a model reaches a kernel, so the word can only be the type.
+    if (!device.int64 && (absl::StrContains(program.kernels[step.kernel].source, "long") ||
+                          absl::StrContains(program.prelude, "long"))) {
+      return Unsupported("the model computes with 64-bit integers (long), which ", device.name,
+                         " lacks: it has the embedded profile, without cles_khr_int64");
+    }
+    if (const int64_t bytes = ArgumentBytes(program, step); bytes > device.max_argument_bytes) {
+      return Unsupported("the kernel for ", Quote(step.label), " has ", bytes,
+                         " bytes of arguments, but ", device.name, " allows ",
+                         device.max_argument_bytes);
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<LoadedProgram>> LoadedProgram::Load(
@@ -58,13 +79,11 @@ absl::StatusOr<std::unique_ptr<LoadedProgram>> LoadedProgram::Load(
 absl::StatusOr<std::unique_ptr<LoadedProgram>> LoadedProgram::LoadPart(
     const std::shared_ptr<opencl::Device>& device, Program program,
     const std::vector<const LoadedProgram*>& lenders) {
-  if (program.needs_fp64 && !device->info().fp64) {
-    return Unsupported("the model computes in float64, which ", device->info().name, " lacks");
-  }
   std::vector<Program> fallback = std::exchange(program.fallback, {});
   if (!fallback.empty() && !TakesTextures(device->info(), program))
     return LoadPart(device, std::move(fallback[0]), lenders);
 
+  WEFT_RETURN_IF_ERROR(CheckFeatures(device->info(), program));
   std::unique_ptr<LoadedProgram> model(new LoadedProgram(device, std::move(program), lenders));
   WEFT_ASSIGN_OR_RETURN(model->weights_,
                         Weights::Upload(*device, model->program_, model->LentWeights(),
@@ -125,9 +144,11 @@ absl::Status LoadedProgram::LaunchEachKernel() const {
         nowhere[tensor].buffer = images[tensor == step.tensors[0] ? 0 : 1].get();
     }
     WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, CreateKernel(step));
-    const Geometry::Launch no_work = {std::vector<int32_t>(step.scalars.size(), 1), 0};
+    const Geometry::Launch no_work = {std::vector<int32_t>(step.scalars.size(), 1),
+                                      std::vector<int64_t>(step.wide_scalars.size(), 1)};
     WEFT_RETURN_IF_ERROR(SetArguments(kernel, program_, step, nowhere, no_work, unused.get(), 0));
-    WEFT_RETURN_IF_ERROR(queue.Launch(kernel, 0, program_.kernels[step.kernel].work_group_size));
+    WEFT_RETURN_IF_ERROR(
+        queue.LaunchFolded(kernel, 0, program_.kernels[step.kernel].work_group_size));
   }
   return queue.Finish();
 }

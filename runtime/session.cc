@@ -1,31 +1,37 @@
 #include "weft/runtime/session.h"
 
-#include <functional>
+#include <system_error>
 #include <type_traits>
 #include <utility>
 
-#include "weft/runtime/controller.h"
+#include "weft/runtime/engine.h"
 #include "weft/runtime/inputs.h"
-#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft {
+namespace {
 
-Session::Session(std::shared_ptr<const Model> model, std::unique_ptr<Workspace> workspace)
-    : model_(std::move(model)), workspace_(std::move(workspace)) {}
-Session::Session(Session&& other) noexcept = default;
-Session& Session::operator=(Session&& other) noexcept = default;
-Session::~Session() = default;
+template <typename Tensor>
+absl::StatusOr<std::vector<Tensor>> Execute(Engine& engine, absl::StatusOr<Engine::Turn> turn,
+                                            absl::Span<const AnyTensor> inputs,
+                                            const std::atomic<bool>& cancelled) {
+  WEFT_RETURN_IF_ERROR(turn.status());
+  constexpr Destination kDestination =
+      std::is_same_v<Tensor, HostTensor> ? Destination::kHost : Destination::kDevice;
+  WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> outputs,
+                        engine.Run(inputs, kDestination, cancelled));
+  std::vector<Tensor> results;
+  results.reserve(outputs.size());
+  for (AnyTensor& output : outputs) results.push_back(std::get<Tensor>(std::move(output)));
+  return results;
+}
+
+}  // namespace
 
 absl::StatusOr<Session> Session::Create(std::shared_ptr<const Model> model,
                                         SessionOptions options) {
-  const LoadedProgram& loaded = model->loaded();
-  WEFT_ASSIGN_OR_RETURN(auto workspace, Workspace::Create(loaded.shared_device(), options));
-  Session session(std::move(model), std::move(workspace));
-  WEFT_RETURN_IF_ERROR(session.LauncherOf(loaded).status());
-  for (int i = 0; i < loaded.region_count(); ++i)
-    WEFT_RETURN_IF_ERROR(session.LauncherOf(loaded.region(i)).status());
-  return session;
+  WEFT_ASSIGN_OR_RETURN(auto engine, Engine::Create(std::move(model), options));
+  return Session(std::move(engine));
 }
 
 absl::StatusOr<Session> Session::Open(const std::string& path) {
@@ -34,84 +40,60 @@ absl::StatusOr<Session> Session::Open(const std::string& path) {
   return Create(std::move(model));
 }
 
-absl::StatusOr<Launcher*> Session::LauncherOf(const LoadedProgram& part) {
-  auto found = launchers_.find(&part);
-  if (found == launchers_.end()) {
-    WEFT_ASSIGN_OR_RETURN(Launcher launcher, Launcher::Create(part, *workspace_));
-    found = launchers_.emplace(&part, std::make_unique<Launcher>(std::move(launcher))).first;
-  }
-  return found->second.get();
-}
+const Model& Session::model() const { return engine_->model(); }
 
-absl::StatusOr<Launcher*> Session::LauncherAt(const LoadedProgram& part, const Bindings& dims) {
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherOf(part));
-  return launcher->IsPreparedFor(dims) ? launcher : LauncherOf(part.At(dims));
-}
+const RunStats& Session::last_run() const { return engine_->stats(); }
 
-const RunStats& Session::last_run() const { return workspace_->stats(); }
-
-MemoryUse Session::memory() const {
-  MemoryUse use = {workspace_->arena().size(), workspace_->ports().size()};
-  for (const auto& [part, launcher] : launchers_) use.arena_bytes += launcher->image_bytes();
-  return use;
-}
+MemoryUse Session::memory() const { return engine_->memory(); }
 
 absl::Status Session::Reserve(const Bindings& dims) {
-  WEFT_ASSIGN_OR_RETURN(const MemoryUse needed, model_->MemoryAt(dims));
-  if (!model_->program().control.empty()) return workspace_->arena().Grow(needed.arena_bytes);
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(model_->loaded(), dims));
-  return launcher->Prepare(dims, /*ports=*/true);
+  WEFT_ASSIGN_OR_RETURN(const Engine::Turn turn, engine_->TakeTurn());
+  return engine_->Reserve(dims);
 }
 
 void Session::Trim() {
-  for (auto& [part, launcher] : launchers_) launcher->Trim();
-  workspace_->arena().Clear();
-  workspace_->ports().Clear();
-  workspace_->pool().Trim();
-}
-
-template <typename Result>
-absl::StatusOr<std::vector<Result>> Session::Execute(absl::Span<const AnyTensor> inputs) {
-  constexpr Destination kDestination =
-      std::is_same_v<Result, HostTensor> ? Destination::kHost : Destination::kDevice;
-  const LoadedProgram& loaded = model_->loaded();
-  WEFT_RETURN_IF_ERROR(workspace_->lost());
-  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(loaded.program(), inputs));
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const auto* resident = std::get_if<DeviceTensor>(&inputs[i]);
-    if (resident != nullptr && &resident->device() != &loaded.device())
-      return Invalid("input ", Quote(model_->inputs()[i].name), " is on another device");
-  }
-  const auto enqueue = [&]() -> absl::StatusOr<std::vector<AnyTensor>> {
-    WEFT_RETURN_IF_ERROR(workspace_->Begin());
-    WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(loaded, dims));
-    if (loaded.program().control.empty()) return launcher->Enqueue(dims, inputs, kDestination);
-    return Controller(loaded, *workspace_, std::bind_front(&Session::LauncherAt, this), dims)
-        .Run(inputs, kDestination);
-  };
-  absl::StatusOr<std::vector<AnyTensor>> outputs = enqueue();
-  const absl::Status finished = workspace_->Wait();
-  WEFT_RETURN_IF_ERROR(workspace_->lost());
-  WEFT_RETURN_IF_ERROR(outputs.status());
-  WEFT_RETURN_IF_ERROR(finished);
-  std::vector<Result> results;
-  results.reserve(outputs->size());
-  for (AnyTensor& output : *outputs) results.push_back(std::get<Result>(std::move(output)));
-  return results;
+  if (const auto turn = engine_->TakeTurn(); turn.ok()) engine_->Trim();
 }
 
 absl::StatusOr<std::vector<HostTensor>> Session::Run(const NamedTensors& inputs) {
-  WEFT_ASSIGN_OR_RETURN(const std::vector<AnyTensor> ordered,
-                        OrderInputs(model_->program(), inputs));
+  WEFT_ASSIGN_OR_RETURN(const auto ordered, OrderInputs(model().program(), inputs));
   return RunToHost(ordered);
 }
 
 absl::StatusOr<std::vector<HostTensor>> Session::RunToHost(absl::Span<const AnyTensor> inputs) {
-  return Execute<HostTensor>(inputs);
+  return Execute<HostTensor>(*engine_, engine_->TakeTurn(), inputs, /*cancelled=*/false);
 }
 
 absl::StatusOr<std::vector<DeviceTensor>> Session::RunOnDevice(absl::Span<const AnyTensor> inputs) {
-  return Execute<DeviceTensor>(inputs);
+  return Execute<DeviceTensor>(*engine_, engine_->TakeTurn(), inputs, /*cancelled=*/false);
+}
+
+template <typename Tensor>
+absl::StatusOr<PendingRun<Tensor>> Session::Spawn(absl::Span<const AnyTensor> inputs) try {
+  WEFT_ASSIGN_OR_RETURN(Engine::Turn turn, engine_->TakeTurn());
+  auto state = std::make_unique<typename PendingRun<Tensor>::State>();
+  auto run = [engine = engine_, turn = std::move(turn), &cancelled = state->cancelled,
+              held = std::vector(inputs.begin(), inputs.end())]() mutable {
+    return Execute<Tensor>(*engine, std::move(turn), std::exchange(held, {}), cancelled);
+  };
+  state->result = std::async(std::launch::async, std::move(run));
+  return PendingRun<Tensor>(std::move(state));
+} catch (const std::system_error& error) {
+  return absl::ResourceExhaustedError(absl::StrCat("cannot start a thread: ", error.what()));
+}
+
+absl::StatusOr<PendingRun<HostTensor>> Session::Start(const NamedTensors& inputs) {
+  WEFT_ASSIGN_OR_RETURN(const auto ordered, OrderInputs(model().program(), inputs));
+  return StartToHost(ordered);
+}
+
+absl::StatusOr<PendingRun<HostTensor>> Session::StartToHost(absl::Span<const AnyTensor> inputs) {
+  return Spawn<HostTensor>(inputs);
+}
+
+absl::StatusOr<PendingRun<DeviceTensor>> Session::StartOnDevice(
+    absl::Span<const AnyTensor> inputs) {
+  return Spawn<DeviceTensor>(inputs);
 }
 
 }  // namespace weft

@@ -1,7 +1,6 @@
 // Runs a loaded model at any shape.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,12 +9,12 @@
 #include "absl/types/span.h"
 #include "weft/runtime/device_tensor.h"
 #include "weft/runtime/model.h"
+#include "weft/runtime/pending_run.h"
 #include "weft/tensor/host_tensor.h"
 
 namespace weft {
 
-class Launcher;
-class Workspace;
+class Engine;
 struct RunStats;
 
 struct SessionOptions {
@@ -34,8 +33,9 @@ struct SessionOptions {
 
 // Holds a queue and the memory of one run. One thread uses a session at a time.
 //
-// A run returns when the device has finished. After an error the session can be used again, unless
-// the code is kUnavailable: then the device is lost, and every later run says so.
+// A run ends when the device has finished, and until then another is refused. After an error the
+// session can be used again, unless the code is kUnavailable: then the device is lost, and every
+// later run says so.
 class Session {
  public:
   static absl::StatusOr<Session> Create(std::shared_ptr<const Model> model,
@@ -43,9 +43,8 @@ class Session {
   // Loads a .weft file on the default device.
   static absl::StatusOr<Session> Open(const std::string& path);
 
-  Session(Session&& other) noexcept;
-  Session& operator=(Session&& other) noexcept;
-  ~Session();
+  Session(Session&& other) noexcept = default;
+  Session& operator=(Session&& other) noexcept = default;
 
   // Returns the outputs in the model's order.
   absl::StatusOr<std::vector<HostTensor>> Run(const NamedTensors& inputs);
@@ -53,8 +52,15 @@ class Session {
   absl::StatusOr<std::vector<HostTensor>> RunToHost(absl::Span<const AnyTensor> inputs);
   absl::StatusOr<std::vector<DeviceTensor>> RunOnDevice(absl::Span<const AnyTensor> inputs);
 
-  const Model& model() const { return *model_; }
+  // The same three, on a thread of their own, so that they can be cancelled. Memory that an input
+  // borrows must stay as it is until the run has ended.
+  absl::StatusOr<PendingRun<HostTensor>> Start(const NamedTensors& inputs);
+  absl::StatusOr<PendingRun<HostTensor>> StartToHost(absl::Span<const AnyTensor> inputs);
+  absl::StatusOr<PendingRun<DeviceTensor>> StartOnDevice(absl::Span<const AnyTensor> inputs);
 
+  const Model& model() const;
+
+  // The next three are for the time between runs.
   // What is allocated. It grows when a shape needs more, to exactly what Model::MemoryAt reports.
   MemoryUse memory() const;
   // Allocates for `dims` now, so that neither they nor smaller ones allocate in a run.
@@ -65,17 +71,12 @@ class Session {
   const RunStats& last_run() const;  // Internal.
 
  private:
-  Session(std::shared_ptr<const Model> model, std::unique_ptr<Workspace> workspace);
+  explicit Session(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
-  absl::StatusOr<Launcher*> LauncherOf(const LoadedProgram& part);
-  // That of `part` or, at dims where its textures would not fit, of its fallback.
-  absl::StatusOr<Launcher*> LauncherAt(const LoadedProgram& part, const Bindings& dims);
-  template <typename Result>
-  absl::StatusOr<std::vector<Result>> Execute(absl::Span<const AnyTensor> inputs);
+  template <typename Tensor>
+  absl::StatusOr<PendingRun<Tensor>> Spawn(absl::Span<const AnyTensor> inputs);
 
-  std::shared_ptr<const Model> model_;
-  std::unique_ptr<Workspace> workspace_;
-  std::map<const LoadedProgram*, std::unique_ptr<Launcher>> launchers_;
+  std::shared_ptr<Engine> engine_;
 };
 
 }  // namespace weft

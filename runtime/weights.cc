@@ -4,7 +4,6 @@
 
 #include "weft/opencl/queue.h"
 #include "weft/runtime/images.h"
-#include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -69,10 +68,7 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& p
     }
     WEFT_RETURN_IF_ERROR(queue.Finish());
     WEFT_RETURN_IF_ERROR(status);
-    for (; first < end; ++first) {
-      Evict(program.tensors[tensors[first]].data);
-      release(tensors[first]);
-    }
+    for (; first < end; ++first) release(tensors[first]);
   }
   return weights;
 }

@@ -38,7 +38,27 @@ int32_t Workspace::AddFaults(const std::vector<std::string>& messages) {
   return static_cast<int32_t>(faults_.size() - messages.size());
 }
 
-absl::Status Workspace::Begin() {
+int64_t Workspace::Entropy() {
+  if (!entropy_) {
+    std::random_device system;
+    entropy_.emplace(uint64_t{system()} << 32 | system());
+  }
+  return static_cast<int64_t>((*entropy_)() >> 2);
+}
+
+absl::Status Workspace::CheckNotCancelled() const {
+  return *cancelled_ ? absl::CancelledError("the run was cancelled") : absl::OkStatus();
+}
+
+absl::Status Workspace::Pace(Pacer::Rate& rate, double units) {
+  if (pacer_.IsFull(rate, units)) WEFT_RETURN_IF_ERROR(Wait());
+  WEFT_RETURN_IF_ERROR(CheckNotCancelled());
+  pacer_.Add(rate, units, Pacer::Clock::now());
+  return absl::OkStatus();
+}
+
+absl::Status Workspace::Begin(const std::atomic<bool>& cancelled) {
+  cancelled_ = &cancelled;
   stats_ = {};
   profiled_.clear();
   if (status_is_clear_) return absl::OkStatus();
@@ -82,6 +102,7 @@ absl::Status Workspace::Wait() {
   absl::Status status;
   if (!faults_.empty()) status = queue_.Read(status_.get(), 0, sizeof(fault_), &fault_);
   const absl::Status finished = queue_.Finish();
+  pacer_.EndBatch(Pacer::Clock::now());
   if (absl::IsUnavailable(finished)) return lost_ = finished;
   status.Update(finished);
   in_flight_.clear();

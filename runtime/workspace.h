@@ -1,9 +1,12 @@
 // The queue and the memory that all the steps of a session share.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
+#include <random>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "weft/opencl/queue.h"
 #include "weft/program/program.h"
+#include "weft/runtime/pacer.h"
 #include "weft/runtime/region.h"
 #include "weft/runtime/session.h"
 #include "weft/runtime/tensor_pool.h"
@@ -47,7 +51,11 @@ class Workspace {
   // Returns the number of the first. The messages outlive the workspace.
   int32_t AddFaults(const std::vector<std::string>& messages);
 
-  absl::Status Begin();
+  // Any thread may set `cancelled`, which outlives the run.
+  absl::Status Begin(const std::atomic<bool>& cancelled);
+  absl::Status CheckNotCancelled() const;
+  // Comes before each launch. It waits for the device if much is queued.
+  absl::Status Pace(Pacer::Rate& rate, double units);
   // Keeps `bytes` until the device has them.
   absl::Status Write(DeviceAddress address, const HostTensor& bytes);
   // The result has its elements after Wait.
@@ -55,6 +63,7 @@ class Workspace {
   // Adds a launch to the profile, and returns the event that is to time it.
   opencl::Event* Profile(const RunStats::Step& launch);
   int64_t Draw() { return draws_++ % (1 << 30); }
+  int64_t Entropy();
   // Waits for all that is queued, and reports what kernels have found wrong. It must follow
   // Begin even after an error, since commands hold host pointers.
   absl::Status Wait();
@@ -84,6 +93,9 @@ class Workspace {
   RunStats stats_;
   std::map<const Program::Step*, size_t> profiled_;  // Positions in the stats.
   int64_t draws_ = 0;
+  std::optional<std::mt19937_64> entropy_;
+  const std::atomic<bool>* cancelled_ = nullptr;
+  Pacer pacer_;
 };
 
 }  // namespace weft

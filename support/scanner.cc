@@ -87,8 +87,22 @@ absl::Status Scanner::Error(absl::string_view message) {
                  Quote(rest_.substr(0, std::min<size_t>(rest_.find('\n'), 24))));
 }
 
+std::string Printable(absl::string_view text, absl::string_view kept) {
+  std::string printable;
+  while (!text.empty()) {
+    // U+0080 to U+009F are controls too.
+    const bool wide = text.size() > 1 && text[0] == '\xc2' && (text[1] & 0xe0) == 0x80;
+    const absl::string_view next = text.substr(0, wide ? 2 : 1);
+    const bool escaped =
+        wide || (absl::ascii_iscntrl(next[0]) && kept.find(next[0]) == absl::string_view::npos);
+    printable += escaped ? absl::CEscape(next) : std::string(next);
+    text.remove_prefix(next.size());
+  }
+  return printable;
+}
+
 std::string Quote(absl::string_view text) {
-  return absl::StrCat("\"", absl::Utf8SafeCEscape(text), "\"");
+  return absl::StrCat("\"", Printable(absl::Utf8SafeCEscape(text)), "\"");
 }
 
 std::string QuoteIfNeeded(absl::string_view name) {

@@ -47,4 +47,7 @@ class Scanner {
 std::string Quote(absl::string_view text);
 std::string QuoteIfNeeded(absl::string_view name);
 
+// `text` with the control characters that a terminal would act on escaped, but for those in `kept`.
+std::string Printable(absl::string_view text, absl::string_view kept = "");
+
 }  // namespace weft

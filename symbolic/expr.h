@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <concepts>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -33,6 +34,9 @@ class Expr {
 
   Expr() = default;
   Expr(int64_t constant) : constant_(constant) {}  // NOLINT(google-explicit-constructor)
+  // A fraction would be cut off without a word.
+  template <std::floating_point T>
+  Expr(T) = delete;
   explicit Expr(AtomPtr atom);
   static Expr Symbol(absl::string_view name);
   // `terms` may be in any order and may repeat, but the factors of each are sorted.

@@ -113,7 +113,7 @@ absl::StatusOr<HostTensor> ParseNpy(const SharedBytes& file) {
 }
 
 absl::StatusOr<HostTensor> ReadNpy(const std::string& path) {
-  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
+  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, ReadFile(path));
   return Annotate(ParseNpy(file), path);
 }
 

@@ -1,10 +1,12 @@
-// ONNX's own node tests, as Debian's libonnx-testdata has them: all on the interpreter, and a
-// sample on the device. Each case either matches or is refused.
+// ONNX's own node tests, as Debian's libonnx-testdata has them, and the cases of testing/cases/ops
+// for what those leave out: all on the interpreter, and a sample on the device. Each of ONNX's
+// either matches or is refused.
 #include <filesystem>
 #include <set>
 
 #include "absl/strings/match.h"
 #include "weft/api/cases.h"
+#include "weft/importer/call.h"
 #include "weft/ir/interpreter.h"
 #include "weft/support/file.h"
 #include "weft/tensor/compare.h"
@@ -19,7 +21,7 @@ constexpr const char* kFolder = "/usr/share/libonnx-testdata/data/node";
 
 absl::Status InterpretCase(const std::string& folder) {
   const std::string path = folder + "/model.onnx";
-  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, MapFile(path));
+  WEFT_ASSIGN_OR_RETURN(const SharedBytes file, ReadFile(path));
   onnx::Model model;
   if (!model.ParseFromString(std::string(file.view))) return Invalid("cannot parse ", path);
   for (const auto* ports : {&model.graph().input(), &model.graph().output()}) {
@@ -56,14 +58,58 @@ bool IsRefusal(const absl::Status& status) {
   return absl::IsUnimplemented(status) || absl::StrContains(status.message(), "is not supported");
 }
 
-TEST(ConformanceTest, NoCaseGivesAWrongAnswerOnTheInterpreter) {
+std::set<std::string> OwnCases() {
+  std::set<std::string> cases;
+  for (const auto& entry : std::filesystem::directory_iterator("testing/cases/ops"))
+    cases.insert(entry.path());
+  return cases;
+}
+
+void AddOps(const onnx::Graph& graph, std::set<std::string>& ops) {
+  for (const onnx::Node& node : graph.node()) {
+    ops.insert(node.domain().empty() ? node.op_type() : node.domain() + "." + node.op_type());
+    for (const onnx::Attribute& attribute : node.attribute()) AddOps(attribute.g(), ops);
+  }
+}
+
+void AddOpsOfCase(const std::string& folder, std::set<std::string>& ops) {
+  onnx::Model model;
+  ASSERT_TRUE(model.ParseFromString(std::string(ReadFile(folder + "/model.onnx").value().view)));
+  AddOps(model.graph(), ops);
+}
+
+TEST(ConformanceTest, EveryOpHasACaseAndNoneGivesAWrongAnswerOnTheInterpreter) {
   int passed = 0;
+  std::set<std::string> tested;
   for (const std::string& folder : Cases()) {
     const absl::Status status = InterpretCase(folder);
     EXPECT_TRUE(status.ok() || IsRefusal(status)) << folder << ": " << status;
     passed += status.ok() ? 1 : 0;
+    if (status.ok()) AddOpsOfCase(folder, tested);
   }
   EXPECT_GE(passed, 837);
+  for (const std::string& folder : OwnCases()) {
+    EXPECT_OK(InterpretCase(folder)) << folder;
+    AddOpsOfCase(folder, tested);
+  }
+  std::vector<std::string> untested;
+  for (const auto& [op, lowering] : onnx::AllLowerings()) {
+    if (!tested.contains(op)) untested.emplace_back(op);
+  }
+  // random_ops_test has these.
+  EXPECT_THAT(untested, testing::UnorderedElementsAre("Bernoulli", "Multinomial", "RandomNormal",
+                                                      "RandomNormalLike", "RandomUniform",
+                                                      "RandomUniformLike"));
+}
+
+TEST(ConformanceTest, OneOwnCaseOfEachOpMatchesOnTheDevice) {
+  size_t number = 0;
+  for (const std::string& folder : OwnCases()) {
+    if (!folder.ends_with("_1")) continue;
+    const std::string target = BuiltInProfileNames()[number++ % 4];
+    EXPECT_OK(RunCase(folder, TestDevice(), {.compile = {target}}, {.poison = true})) << folder;
+  }
+  EXPECT_GT(number, 45);
 }
 
 TEST(ConformanceTest, ASampleMatchesOnTheDevice) {

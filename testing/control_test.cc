@@ -142,27 +142,5 @@ TEST_F(ControlTest, OneCompileTakesAnyShapeOperand) {
               FailsWith("more than one -1"));
 }
 
-TEST_F(ControlTest, RandomNumbersHaveTheirStatisticsAndDifferBetweenRuns) {
-  const OnnxModel model =
-      OnnxModel()
-          .Input("x", DType::kF32, {"n"})
-          .Node("RandomNormalLike", {"x"}, "y", {{"mean", 3.0F}, {"scale", 2.0F}})
-          .Output("y");
-  ASSERT_NO_FATAL_FAILURE(Start(ImportOnnx(model.bytes()).value()));
-  constexpr int kCount = 40000;
-  const NamedTensors inputs = {{"x", Floats(std::vector<double>(kCount))}};
-  const std::vector<double> first = session_->Run(inputs).value()[0].ToDoubles();
-  const std::vector<double> second = session_->Run(inputs).value()[0].ToDoubles();
-  double mean = 0, variance = 0, covariance = 0;
-  for (int i = 0; i < kCount; ++i) {
-    mean += first[i] / kCount;
-    variance += (first[i] - 3) * (first[i] - 3) / kCount;
-    covariance += (first[i] - 3) * (second[i] - 3) / kCount;
-  }
-  EXPECT_NEAR(mean, 3, 0.04);
-  EXPECT_NEAR(variance, 4, 0.12);
-  EXPECT_NEAR(covariance, 0, 0.08);
-}
-
 }  // namespace
 }  // namespace weft

@@ -35,7 +35,7 @@ Names Reach(const std::string& package) {
 }
 
 Names BuiltFrom(const std::string& label) {
-  const SharedBytes graph = MapFile("testing/package_graph.txt").value();
+  const SharedBytes graph = ReadFile("testing/package_graph.txt").value();
   for (const absl::string_view line : absl::StrSplit(graph.view, '\n')) {
     const std::vector<std::string> words = absl::StrSplit(line, ' ');
     if (words[0] == label) return {words.begin() + 1, words.end()};

@@ -47,8 +47,9 @@ TEST(LoadCountTest, EachLoadServesSeveralMultiplyAdds) {
         64.0 * 64 * 9 * 16 * 16 / static_cast<double>(LoadedScalars(conv, target));
     std::cout << target << ": multiply-adds for each load: matmul " << for_matmul << ", conv "
               << for_conv << "\n";
-    EXPECT_GE(for_matmul, target == "gpu" ? 16 : 2) << target;
-    EXPECT_GE(for_conv, 2) << target;
+    // The counts are exact, and these are a twentieth below them.
+    EXPECT_GE(for_matmul, target == "gpu" ? 20.2 : 2.45) << target;
+    EXPECT_GE(for_conv, target == "gpu" ? 17.5 : 9.2) << target;
   }
 }
 

@@ -1,4 +1,5 @@
 // The kernels' own exp, erf and tanh, against the C library's.
+#include <cfloat>
 #include <cmath>
 #include <limits>
 
@@ -30,7 +31,8 @@ TEST(MathLibraryTest, IsAccurateOverTheWholeRange) {
       } else if (exact[f] > std::numeric_limits<float>::max()) {
         ASSERT_EQ(actual, INFINITY) << "at " << at;
       } else {
-        ASSERT_NEAR(actual, exact[f], 4e-7 * std::abs(exact[f]) + (f == 0 ? 2e-38 : 0))
+        const bool is_denormal = f == 0 && exact[f] < FLT_MIN;
+        ASSERT_NEAR(actual, exact[f], 4e-7 * std::abs(exact[f]) + (is_denormal ? FLT_MIN : 0))
             << "function " << f << " at " << at;
       }
     }

@@ -14,7 +14,7 @@ std::string LogPath() { return testing::TempDir() + "oclgrind.log"; }
 // What has been logged since the last call.
 std::string NewReports() {
   static size_t seen = 0;
-  const absl::StatusOr<SharedBytes> log = MapFile(LogPath());
+  const absl::StatusOr<SharedBytes> log = ReadFile(LogPath());
   if (!log.ok()) return "";
   return std::string(log->view.substr(std::exchange(seen, log->view.size())));
 }

@@ -194,10 +194,13 @@ Value RandomExactStep(Dice& dice, Value x, Value other) {
   const Dims axes = dice.Axes(x);
   switch (dice.Below(12)) {
     case 0:
+      return Elementwise(dice.OneOf<Op>({Op::kDiv, Op::kRem}),
+                         {x * dice.OneOf<double>({1, 101}),
+                          Elementwise(Op::kOr, {Reverse(other, axes[0]), other * 0.0 + 1.0})});
     case 1:
     case 2:
-      return Elementwise(dice.OneOf<Op>({Op::kAdd, Op::kSub, Op::kMul, Op::kDiv, Op::kRem, Op::kPow,
-                                         Op::kMax, Op::kMin, Op::kAnd, Op::kOr, Op::kXor}),
+      return Elementwise(dice.OneOf<Op>({Op::kAdd, Op::kSub, Op::kMul, Op::kPow, Op::kMax, Op::kMin,
+                                         Op::kAnd, Op::kOr, Op::kXor}),
                          {x * dice.OneOf<double>({1, 1, 101}), Reverse(other, axes[0])});
     case 3:
       return Unary(dice.OneOf<Op>({Op::kNeg, Op::kAbs}), x - 2.0);

@@ -272,8 +272,12 @@ TEST_P(ScheduleTest, EveryDType) {
       %mulT = mul(%maxT, %absT)
       %oneT: T[n] = cast(%ltT))");
     body += typed(IsFloat(static_cast<DType>(i)) ? "\n%rT = add(%oneT, %aT)\n" : R"(
-      %divT = div(%aT, %bT)
-      %remT = rem(%mulT, %bT)
+      %zeroT = sub(%bT, %bT)
+      %noneT = eq(%bT, %zeroT)
+      %fillT: T[n] = cast(%noneT)
+      %byT = or(%bT, %fillT)
+      %divT = div(%aT, %byT)
+      %remT = rem(%mulT, %byT)
       %powT = pow(%aT, %bT)
       %sT = add(%divT, %remT)
       %tT = sub(%sT, %powT)

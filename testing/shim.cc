@@ -1,11 +1,11 @@
-// An OpenCL library that passes each call on to SmallGpu, counts it, and fails on cue. Name it in
+// An OpenCL library that passes each call on to QuirkyGpu, counts it, and fails on cue. Name it in
 // WEFT_OPENCL_LIBRARY.
 #include "weft/testing/shim.h"
 
 #include <tuple>
 #include <type_traits>
 
-#include "weft/testing/small_gpu.h"
+#include "weft/testing/quirks.h"
 
 extern "C" {
 weft::ShimState weft_shim_state;
@@ -22,6 +22,17 @@ constexpr bool IsOneOf() {
   return (std::is_same_v<Function, std::integral_constant<decltype(kOthers), kOthers>> || ...);
 }
 
+template <typename Argument>
+bool GetsEvent(Argument argument) {
+  if constexpr (std::is_same_v<Argument, cl_event*>) return argument != nullptr;
+  return false;
+}
+
+template <typename Argument>
+Argument WithoutEvent(Argument argument) {
+  return GetsEvent(argument) ? Argument() : argument;
+}
+
 template <auto kFunction, typename Type>
 struct Hook;
 
@@ -31,6 +42,9 @@ struct Hook<kFunction, Result(Arguments...)> {
       IsOneOf<kFunction, &Driver::clReleaseCommandQueue, &Driver::clReleaseContext,
               &Driver::clReleaseEvent, &Driver::clReleaseKernel, &Driver::clReleaseMemObject,
               &Driver::clReleaseProgram>();
+  static constexpr bool kRetains =
+      IsOneOf<kFunction, &Driver::clRetainCommandQueue, &Driver::clRetainContext,
+              &Driver::clRetainEvent, &Driver::clRetainMemObject>();
   static constexpr bool kUnmaps = IsOneOf<kFunction, &Driver::clEnqueueUnmapMemObject>();
 
   static Result Call(Arguments... arguments) {
@@ -41,7 +55,7 @@ struct Hook<kFunction, Result(Arguments...)> {
     // Nothing more can be asked of a caller that has given an object back, and a device that is
     // lost runs nothing more.
     if (kReleases || (lost && (kUnmaps || IsOneOf<kFunction, &Driver::clFinish>())))
-      Pass(arguments...);
+      Pass(WithoutEvent(arguments)...);
     if constexpr (std::is_pointer_v<Result>) {
       if (cl_int* code = Last(arguments...)) *code = CL_OUT_OF_RESOURCES;
       return nullptr;
@@ -55,19 +69,18 @@ struct Hook<kFunction, Result(Arguments...)> {
   }
 
   static Result Pass(Arguments... arguments) {
-    const Result result = (SmallGpu().*kFunction)(arguments...);
+    const Result result = (QuirkyGpu().*kFunction)(arguments...);
     std::atomic<int64_t>& held = weft_shim_state.held;
+    bool succeeded = false;
     if constexpr (std::is_pointer_v<Result>) {
-      held += result != nullptr ? 1 : 0;
-    } else if constexpr (IsOneOf<kFunction, &Driver::clEnqueueNDRangeKernel>()) {
-      held += result == CL_SUCCESS && Last(arguments...) != nullptr ? 1 : 0;
-    } else if (result == CL_SUCCESS) {
-      held += IsOneOf<kFunction, &Driver::clRetainCommandQueue, &Driver::clRetainContext,
-                      &Driver::clRetainMemObject>()
-                  ? 1
-                  : 0;
-      held -= kReleases || kUnmaps ? 1 : 0;
+      succeeded = result != nullptr;
+    } else {
+      succeeded = result == CL_SUCCESS;
     }
+    if (!succeeded) return result;
+    held += std::is_pointer_v<Result> || kRetains ? 1 : 0;
+    held += (0 + ... + (GetsEvent(arguments) ? 1 : 0));
+    held -= kReleases || kUnmaps ? 1 : 0;
     return result;
   }
 };

@@ -3,10 +3,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
-#include <string>
-
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 
 namespace weft {
 namespace {
@@ -14,6 +10,7 @@ namespace {
 constexpr size_t kWorkGroupSize = 64;
 constexpr cl_ulong kLocalMemory = 16 << 10;
 constexpr cl_ulong kAllocation = 32 << 20;
+constexpr size_t kArgumentBytes = 1024;
 constexpr size_t kImageSide = 2048;
 constexpr cl_uint kImageArguments = 8;
 
@@ -43,6 +40,8 @@ cl_int GetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, void*
   switch (key) {
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
       return Answer(code, kWorkGroupSize, value);
+    case CL_DEVICE_MAX_PARAMETER_SIZE:
+      return Answer(code, kArgumentBytes, value);
     case CL_DEVICE_LOCAL_MEM_SIZE:
       return Answer(code, kLocalMemory, value);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
@@ -92,17 +91,6 @@ cl_int EnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint ra
                                        event);
 }
 
-cl_program CreateProgramWithSource(cl_context context, cl_uint count, const char** sources,
-                                   const size_t* sizes, cl_int* code) {
-  const char* miscompile = std::getenv("WEFT_SHIM_MISCOMPILE");
-  if (miscompile == nullptr)
-    return Real().clCreateProgramWithSource(context, count, sources, sizes, code);
-  const std::pair<std::string, std::string> swap = absl::StrSplit(miscompile, '=');
-  const std::string changed = absl::StrReplaceAll(sources[0], {{swap.first, swap.second}});
-  const char* text = changed.c_str();
-  return Real().clCreateProgramWithSource(context, 1, &text, nullptr, code);
-}
-
 }  // namespace
 
 const opencl::Driver& SmallGpu() {
@@ -113,7 +101,7 @@ const opencl::Driver& SmallGpu() {
     driver.clCreateBuffer = CreateBuffer;
     driver.clCreateImage = CreateImage;
     driver.clEnqueueNDRangeKernel = EnqueueNDRangeKernel;
-    driver.clCreateProgramWithSource = CreateProgramWithSource;
+
     return driver;
   }();
   return kDriver;

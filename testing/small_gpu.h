@@ -5,8 +5,7 @@
 
 namespace weft {
 
-// It reports low limits, and refuses calls beyond them. With WEFT_SHIM_MISCOMPILE=FROM=TO it builds
-// kernels with that text replaced.
+// It reports low limits, and refuses calls beyond them.
 const opencl::Driver& SmallGpu();
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "weft/tracer/fingerprint.h"
 #include "weft/tracer/recorder.h"
 #include "weft/tracer/trace_cache.h"
 
@@ -22,6 +23,7 @@ absl::StatusOr<std::vector<Backend::Data>> InputsOf(const Arguments& arguments) 
     if (const Tensor* tensor = std::get_if<Tensor>(&argument.value)) {
       WEFT_ASSIGN_OR_RETURN(inputs.emplace_back(), Recorder::DataOf(*tensor));
     } else if (const SymInt* whole = std::get_if<SymInt>(&argument.value)) {
+      WEFT_RETURN_IF_ERROR(Recorder::CheckValid(*whole));
       inputs.push_back(Backend::OnHost(
           HostTensor::OfInts(DType::kI64, {Recorder::ValueOf(*whole)}).Reshaped({})));
     }
@@ -33,6 +35,27 @@ Results Run(const Trace& trace, absl::Span<const Backend::Data> inputs) {
   WEFT_ASSIGN_OR_RETURN(std::vector<Backend::Data> outputs, trace.executable->Run(inputs));
   return std::vector<Tensor>(std::make_move_iterator(outputs.begin()),
                              std::make_move_iterator(outputs.end()));
+}
+
+// Stands for an argument that is long gone.
+class NoElements : public Backend::Elements {
+ public:
+  NoElements(DType dtype, Dims dims) : dtype_(dtype), dims_(std::move(dims)) {}
+  DType dtype() const override { return dtype_; }
+  const Dims& dims() const override { return dims_; }
+  absl::StatusOr<HostTensor> Read() const override { return Invalid("the tensor has no elements"); }
+
+ private:
+  DType dtype_;
+  Dims dims_;
+};
+
+Arguments WithoutElements(Arguments arguments) {
+  for (Argument& argument : arguments) {
+    if (Tensor* tensor = std::get_if<Tensor>(&argument.value))
+      *tensor = Tensor(std::make_shared<NoElements>(tensor->dtype(), Recorder::DimsOf(*tensor)));
+  }
+  return arguments;
 }
 
 class CachedFunction : public Function {
@@ -118,13 +141,47 @@ class CachedFunction : public Function {
     Trace trace = {std::move(piece.graph)};
     const bool whole = !recorder->has_broken();
     recorder.reset();
-    if (whole) trace.guard.emplace(miss.call, miss.sizes, miss.dynamic, trace.graph.checks());
+    const Fingerprint fingerprint(trace.graph);
+    if (whole) {
+      trace.guard.emplace(miss.call, miss.sizes, miss.dynamic, trace.graph.checks());
+      Bindings values;
+      for (size_t i = 0; i < miss.sizes.size(); ++i)
+        values[miss.sizes[i].symbol] = miss.call.sizes[i];
+      trace.recording = {WithoutElements(arguments), miss.dynamic, values, fingerprint.At(values)};
+    }
+    WEFT_RETURN_IF_ERROR(CheckCaptures(fingerprint));
     inputs = std::move(piece.inputs);
     return Obtain(std::move(trace), miss, [&]() -> std::string {
       if (!whole) return "a new piece after the last break";
       const TracePtr nearest = cache_.Nearest(miss.call);
       return nearest != nullptr ? nearest->guard->Explain(options_, arguments) : "the first call";
     });
+  }
+
+  // The graph that the body gives now for an earlier call.
+  absl::StatusOr<ir::Graph> Replay(const Recording& earlier) const {
+    Miss miss = {Description(earlier.arguments), {}, earlier.dynamic};
+    WEFT_ASSIGN_OR_RETURN(miss.sizes, SizesOf(options_, earlier.arguments));
+    Recorder recorder([](const Piece&, Site) { return Invalid("the graph breaks"); });
+    WEFT_ASSIGN_OR_RETURN(const Arguments symbolic, Declare(recorder, earlier.arguments, miss));
+    WEFT_ASSIGN_OR_RETURN(const std::vector<Tensor> results, body_(symbolic));
+    WEFT_ASSIGN_OR_RETURN(Piece piece, recorder.Finish(results));
+    return std::move(piece.graph);
+  }
+
+  // A trace holds the captured values of its time. If the body would no longer give one that is
+  // kept, `fresh` would disagree with it. Mostly `fresh` itself shows that it would.
+  absl::Status CheckCaptures(const Fingerprint& fresh) const {
+    for (const TracePtr& trace : cache_.Whole()) {
+      const Recording& earlier = trace->recording;
+      if (fresh.At(earlier.values) == earlier.hash) continue;
+      const absl::StatusOr<ir::Graph> again = Replay(earlier);
+      if (again.ok() && Fingerprint(*again).At(earlier.values) == earlier.hash) continue;
+      return absl::FailedPreconditionError(
+          "a value that the function captures has changed since it was first traced; pass that "
+          "value as an argument, or call weft::Jit again");
+    }
+    return absl::OkStatus();
   }
 
   absl::StatusOr<Arguments> Declare(Recorder& recorder, Arguments arguments,

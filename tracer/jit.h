@@ -140,8 +140,8 @@ class Jitted {
   std::shared_ptr<tracer::Function> function_;
 };
 
-// The body runs only to be traced, so it should depend on nothing but its arguments and on captures
-// that do not change. Captured tensors are constants of the trace.
+// The body runs only to be traced, so what it captures is constant. If that has changed by the time
+// that a call needs a new trace, the call fails.
 template <typename Body>
 auto Jit(std::shared_ptr<const Backend> backend, Body body, JitOptions options = {}) {
   return [&]<typename Returned, typename... Declared>(std::function<Returned(Declared...)> typed) {

@@ -150,5 +150,28 @@ TEST(JitTest, AModuleBecomesPartOfTheTrace) {
   EXPECT_THAT(f(Counting({1, 3})), FailsWith("dim 1 does not suit"));
 }
 
+TEST(JitTest, ANumberBeyondItsTensorsDtypeIsAnError) {
+  const Tensor bytes = HostTensor::OfInts(DType::kI8, {100});
+  const auto least = Jit(InterpreterBackend(),
+                         [](const Tensor& x, const SymInt& most) { return Minimum(x, most); });
+  for (const int most : {5, 6, 127})
+    EXPECT_THAT(ValuesOf(least(bytes, most)), ElementsAre(std::min(most, 100)));
+  EXPECT_THAT(least(bytes, 500), FailsWith("500 is not a value of int8"));
+}
+
+TEST(JitTest, FullKeepsADoubleWhole) {
+  const auto tenth =
+      Jit(InterpreterBackend(), [](const Tensor& x) { return Full(x.shape(), 0.1, DType::kF64); });
+  EXPECT_THAT(ValuesOf(tenth(Counting({1}))), ElementsAre(0.1));
+}
+
+TEST(JitTest, ACaptureThatHasChangedIsAnError) {
+  double scale = 2;
+  const auto f = Jit(InterpreterBackend(), [&](const Tensor& x) { return x * scale; });
+  EXPECT_THAT(ValuesOf(f(Counting({2}))), ElementsAre(0, 2));
+  scale = 3;
+  EXPECT_THAT(f(Counting({3})), FailsWith("captures"));
+}
+
 }  // namespace
 }  // namespace weft

@@ -94,6 +94,11 @@ Tensor Gelu(const Operand& x) {
   return Record("Gelu", x, [](Recorder&, Value v) { return ir::Gelu(v, false); });
 }
 Tensor Cast(const Operand& x, DType dtype) {
+  if (std::holds_alternative<double>(x.value)) {
+    return Record("Cast", x.site, {}, [&](Recorder& recorder, const Values&) {
+      return recorder.Use(HostTensor::OfDoubles(dtype, {std::get<double>(x.value)}).Reshaped({}));
+    });
+  }
   return Record("Cast", x, [&](Recorder&, Value v) { return ir::Cast(v, dtype); });
 }
 

@@ -8,9 +8,6 @@
 namespace weft::tracer {
 namespace {
 
-// Kernels take a symbol as an `int`.
-constexpr int64_t kLargestSymbol = 1 << 30;
-
 // That of the last tensor that is not a mask, or else what the numbers need.
 DType DTypeOfNumbers(const std::vector<Operand>& operands) {
   for (size_t i = operands.size(); i-- > 0;) {
@@ -21,20 +18,12 @@ DType DTypeOfNumbers(const std::vector<Operand>& operands) {
   return std::ranges::any_of(operands, is_real) ? DType::kF32 : DType::kI64;
 }
 
-ir::Value ToValue(Recorder& recorder, const Operand& operand, DType dtype) {
-  ir::Builder& builder = recorder.builder();
-  if (const Tensor* tensor = std::get_if<Tensor>(&operand.value)) return recorder.Use(*tensor);
-  if (const double* real = std::get_if<double>(&operand.value)) {
-    if (IsFloat(dtype) || *real == std::trunc(*real)) {
-      return recorder.Use(HostTensor::OfDoubles(dtype, {*real}).Reshaped({}));
-    }
-    return builder.Fail(Invalid(*real, " is not a value of ", Name(dtype), "; cast the tensor"));
-  }
-  const SymInt& whole = std::get<SymInt>(operand.value);
-  if (!recorder.ExprOf(whole).is_constant() && whole > -kLargestSymbol && whole < kLargestSymbol) {
-    return Cast(builder.Dim(recorder.ExprOf(whole)), dtype);
-  }
-  return recorder.Use(HostTensor::OfInts(dtype, {whole.value()}).Reshaped({}));
+// The comparisons are guards, so a symbol that later leaves the range is traced again.
+bool Holds(DType dtype, const SymInt& number) {
+  if (!IsInteger(dtype) || dtype == DType::kI64) return true;
+  if (dtype == DType::kU64) return number >= 0;
+  return number >= IdentityOf(ir::Op::kMax, dtype).GetInt(0) &&
+         number <= IdentityOf(ir::Op::kMin, dtype).GetInt(0);
 }
 
 std::string Describe(const std::vector<Operand>& operands) {
@@ -48,6 +37,23 @@ std::string Describe(const std::vector<Operand>& operands) {
 }
 
 }  // namespace
+
+ir::Value ToValue(Recorder& recorder, const Operand& operand, DType dtype) {
+  ir::Builder& builder = recorder.builder();
+  if (const Tensor* tensor = std::get_if<Tensor>(&operand.value)) return recorder.Use(*tensor);
+  const auto refuse = [&](auto number) {
+    return builder.Fail(Invalid(number, " is not a value of ", Name(dtype), "; cast the tensor"));
+  };
+  if (const double* real = std::get_if<double>(&operand.value)) {
+    const HostTensor scalar = HostTensor::OfDoubles(dtype, {*real}).Reshaped({});
+    return IsInteger(dtype) && scalar.GetDouble(0) != *real ? refuse(*real) : recorder.Use(scalar);
+  }
+  const SymInt& whole = std::get<SymInt>(operand.value);
+  if (!Holds(dtype, whole)) return refuse(Recorder::ValueOf(whole));
+  if (!recorder.ExprOf(whole).is_constant())
+    return Cast(builder.Dim(recorder.ExprOf(whole)), dtype);
+  return recorder.Use(HostTensor::OfInts(dtype, {whole.value()}).Reshaped({}));
+}
 
 std::vector<Tensor> RecordMany(const char* op, Site site, const std::vector<Operand>& operands,
                                size_t results,

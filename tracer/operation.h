@@ -32,6 +32,10 @@ inline Tensor Record(const char* op, const Operand& x,
   });
 }
 
+// A number as a scalar of `dtype`, which must hold it if it is an integer type. A tensor stays as
+// it is.
+ir::Value ToValue(Recorder& recorder, const Operand& operand, DType dtype);
+
 // Guards on how the shapes broadcast in this call, leaving out their last `skipped` dims. A trace
 // that knows which dims are equal compiles to better kernels than one that allows for either.
 void GuardBroadcast(Recorder& recorder, const ir::Shape& a, const ir::Shape& b, size_t skipped = 0);

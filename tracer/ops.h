@@ -13,13 +13,20 @@
 
 namespace weft {
 
-// A tensor, or a number that takes the dtype of the tensor beside it.
+// A tensor, or a number that takes the dtype of the tensor beside it. If that is an integer type
+// which cannot hold the number, the call fails.
 struct Operand {
   // NOLINTBEGIN(google-explicit-constructor): an operator has no other way to learn its site.
   Operand(Tensor tensor, Site site = Site::current()) : value(std::move(tensor)), site(site) {}
   Operand(SymInt number, Site site = Site::current()) : value(std::move(number)), site(site) {}
   template <std::integral T>
-  Operand(T number, Site site = Site::current()) : value(SymInt(number)), site(site) {}
+  Operand(T number, Site site = Site::current()) : value(SymInt(number)), site(site) {
+    if constexpr (std::is_unsigned_v<T> && sizeof(T) == 8) {
+      if (number > INT64_MAX)
+        value =
+            Tensor(HostTensor::OfInts(DType::kU64, {static_cast<int64_t>(number)}).Reshaped({}));
+    }
+  }
   template <std::floating_point T>
   Operand(T number, Site site = Site::current()) : value(double{number}), site(site) {}
   // NOLINTEND(google-explicit-constructor)

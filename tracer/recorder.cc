@@ -76,7 +76,13 @@ SymInt Recorder::AddReadInteger(int64_t value) {
   return AddInteger(absl::StrCat("read ", values_.size()), value);
 }
 
+absl::Status Recorder::CheckValid(const SymInt& number) {
+  return IsValid(number) ? absl::OkStatus()
+                         : Invalid("an integer comes from an overflow or a division by zero");
+}
+
 Expr Recorder::ExprOf(const SymInt& number) const {
+  status_.Update(CheckValid(number));
   return number.recording_ == id_ ? builder_->facts().Simplify(number.expr_) : number.value_;
 }
 

@@ -55,6 +55,10 @@ class Recorder {
   static absl::StatusOr<Backend::Data> DataOf(const Tensor& tensor);
   static const Dims& DimsOf(const Tensor& tensor) { return tensor.state_->dims; }
   static int64_t ValueOf(const SymInt& number) { return number.value_; }
+  // What arithmetic outside a call gives when it overflows or divides by zero.
+  static SymInt InvalidInteger() { return {Expr::Invalid(), 0, 0}; }
+  static bool IsValid(const SymInt& number) { return number.expr_.valid(); }
+  static absl::Status CheckValid(const SymInt& number);
   static Tensor Failed(const absl::Status& status);
 
   // Arguments. Each dim of `shape` is a constant or a new symbol.
@@ -98,7 +102,7 @@ class Recorder {
   const uint64_t id_;
   RunPiece run_;
   Recorder* outer_;
-  absl::Status status_;
+  mutable absl::Status status_;
   Bindings values_;  // Of the symbols, in this call.
   int breaks_ = 0;
   std::vector<std::weak_ptr<TensorState>> owned_;

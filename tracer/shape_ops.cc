@@ -27,7 +27,10 @@ Tensor Arange(const SymInt& length, Site site) {
 }
 
 Tensor Full(const SymShape& shape, const Operand& value, DType dtype) {
-  return BroadcastTo({Cast(value, dtype), value.site}, shape);
+  const Tensor element = Record("Full", value.site, {}, [&](Recorder& recorder, const Values&) {
+    return ir::Cast(ToValue(recorder, value, dtype), dtype);
+  });
+  return BroadcastTo({element, value.site}, shape);
 }
 
 Tensor Reshape(const Operand& x, const SymShape& shape) {

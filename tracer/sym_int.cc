@@ -10,7 +10,11 @@ using tracer::Recorder;
 SymInt Combine(Expr (*op)(const Expr&, const Expr&), const SymInt& a, const SymInt& b) {
   const Expr value = op(Recorder::ValueOf(a), Recorder::ValueOf(b));
   Recorder* recorder = Recorder::Current();
-  if (recorder == nullptr) return value.AsConstant().value_or(0);
+  if (recorder == nullptr) {
+    return value.valid() && Recorder::IsValid(a) && Recorder::IsValid(b)
+               ? value.constant()
+               : Recorder::InvalidInteger();
+  }
   if (value.valid()) return recorder->Integer(op(recorder->ExprOf(a), recorder->ExprOf(b)));
   recorder->Fail(Invalid("arithmetic on the integers ", Recorder::ValueOf(a), " and ",
                          Recorder::ValueOf(b), " overflows or divides by zero"));

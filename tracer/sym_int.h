@@ -40,8 +40,8 @@ class SymInt {
 
 using SymShape = std::vector<SymInt>;
 
-// Division truncates, as for any C++ integer. Overflow and division by zero fail the call; outside
-// one they give 0.
+// Division truncates, as for any C++ integer. Overflow and division by zero fail the call or,
+// outside one, any call that is given the result.
 SymInt operator+(const SymInt& a, const SymInt& b);
 SymInt operator-(const SymInt& a, const SymInt& b);
 SymInt operator*(const SymInt& a, const SymInt& b);

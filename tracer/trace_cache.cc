@@ -61,4 +61,11 @@ std::shared_ptr<const Trace> TraceCache::Nearest(const Description& call) const 
   return nearest;
 }
 
+std::vector<std::shared_ptr<const Trace>> TraceCache::Whole() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<const Trace>> whole(traces_.begin(), traces_.end());
+  std::erase_if(whole, [](const auto& trace) { return !trace->guard; });
+  return whole;
+}
+
 }  // namespace weft::tracer

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "weft/ir/graph.h"
 #include "weft/tracer/backend.h"
@@ -13,10 +14,19 @@
 
 namespace weft::tracer {
 
+// The call that a whole trace was recorded for, and what that gave.
+struct Recording {
+  Arguments arguments;        // Their tensors have no elements.
+  std::vector<bool> dynamic;  // For each of their sizes.
+  Bindings values;            // Of those sizes, by their symbols.
+  size_t hash = 0;            // Its fingerprint at those values.
+};
+
 struct Trace {
   ir::Graph graph;
   // A whole call is found by its guard, and a piece between breaks by its graph.
   std::optional<Guard> guard;
+  Recording recording;
   std::shared_ptr<const Backend::Executable> executable;
 };
 
@@ -32,6 +42,9 @@ class TraceCache {
   bool Insert(std::shared_ptr<const Trace> trace);
   // The latest whole trace with the form of `call`, or else the latest of any form.
   std::shared_ptr<const Trace> Nearest(const Description& call) const;
+
+  // Those that have a guard.
+  std::vector<std::shared_ptr<const Trace>> Whole() const;
 
  private:
   template <typename Predicate>

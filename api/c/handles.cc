@@ -4,6 +4,7 @@
 #include <exception>
 #include <new>
 
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 
@@ -31,6 +32,8 @@ weft_error_kind KindOf(absl::StatusCode code) {
       return WEFT_ERROR_OUT_OF_MEMORY;
     case absl::StatusCode::kUnavailable:
       return WEFT_ERROR_NO_DEVICE;
+    case absl::StatusCode::kCancelled:
+      return WEFT_ERROR_CANCELLED;
     default:
       return WEFT_ERROR_OTHER;
   }
@@ -54,7 +57,7 @@ weft_error* Call(std::initializer_list<const void*> needed,
     const absl::Status status =
         std::ranges::count(needed, nullptr) > 0 ? Invalid("a needed argument is NULL") : body();
     return status.ok() ? nullptr
-                       : new weft_error{KindOf(status.code()), std::string(status.message())};
+                       : new weft_error{KindOf(status.code()), Printable(status.message(), "\n\t")};
   } catch (
       const std::exception&) {  // Weft throws none; containers do, for sizes that cannot be had.
     return &no_memory;

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -34,6 +35,10 @@ struct weft_model {
 
 struct weft_session {
   weft::Session session;
+};
+
+struct weft_run {
+  std::variant<weft::PendingRun<weft::HostTensor>, weft::PendingRun<weft::DeviceTensor>> run;
 };
 
 struct weft_tensor {

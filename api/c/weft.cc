@@ -26,27 +26,51 @@ absl::StatusOr<HostTensor> Owned(HostTensor tensor) {
 }
 absl::StatusOr<weft::DeviceTensor> Owned(weft::DeviceTensor tensor) { return tensor; }
 
+absl::StatusOr<std::vector<AnyTensor>> Unwrap(weft_tensor* const* inputs, size_t count) {
+  std::vector<AnyTensor> given;
+  for (size_t i = 0; i < count; ++i) {
+    if (inputs == nullptr || inputs[i] == nullptr) return weft::Invalid("input ", i, " is NULL");
+    given.push_back(inputs[i]->tensor);
+  }
+  return given;
+}
+
+absl::Status CheckOutputCount(size_t wanted, size_t count) {
+  return count == wanted ? absl::OkStatus()
+                         : weft::Invalid("the model has ", wanted, " outputs, not ", count);
+}
+
+template <typename Tensor>
+absl::Status HandOver(const absl::StatusOr<std::vector<Tensor>>& results, weft_tensor** outputs,
+                      size_t count) {
+  WEFT_RETURN_IF_ERROR(results.status());
+  WEFT_RETURN_IF_ERROR(CheckOutputCount(results->size(), count));
+  std::vector<std::unique_ptr<weft_tensor>> made;
+  for (const Tensor& result : *results) {
+    WEFT_ASSIGN_OR_RETURN(auto owned, Owned(result));
+    made.push_back(std::make_unique<weft_tensor>(weft_tensor{std::move(owned)}));
+  }
+  for (size_t i = 0; i < count; ++i) outputs[i] = made[i].release();
+  return absl::OkStatus();
+}
+
 template <typename Method>
 weft_error* Run(Method run, weft_session* session, weft_tensor* const* inputs, size_t input_count,
                 weft_tensor** outputs, size_t output_count) {
   if (outputs != nullptr) std::fill_n(outputs, output_count, nullptr);
   return Call({session, static_cast<const void*>(outputs)}, [&]() -> absl::Status {
-    const size_t wanted = session->session.model().outputs().size();
-    if (output_count != wanted)
-      return weft::Invalid("the model has ", wanted, " outputs, not ", output_count);
-    std::vector<AnyTensor> given;
-    for (size_t i = 0; i < input_count; ++i) {
-      if (inputs == nullptr || inputs[i] == nullptr) return weft::Invalid("input ", i, " is NULL");
-      given.push_back(inputs[i]->tensor);
-    }
-    WEFT_ASSIGN_OR_RETURN(auto results, (session->session.*run)(given));
-    std::vector<std::unique_ptr<weft_tensor>> made;
-    for (auto& result : results) {
-      WEFT_ASSIGN_OR_RETURN(auto owned, Owned(std::move(result)));
-      made.push_back(std::make_unique<weft_tensor>(weft_tensor{std::move(owned)}));
-    }
-    for (size_t i = 0; i < output_count; ++i) outputs[i] = made[i].release();
-    return absl::OkStatus();
+    WEFT_RETURN_IF_ERROR(CheckOutputCount(session->session.model().outputs().size(), output_count));
+    WEFT_ASSIGN_OR_RETURN(const auto given, Unwrap(inputs, input_count));
+    return HandOver((session->session.*run)(given), outputs, output_count);
+  });
+}
+
+template <typename Method>
+weft_error* Start(Method start, weft_session* session, weft_tensor* const* inputs,
+                  size_t input_count, weft_run** run) {
+  return Make({session}, run, [&] {
+    const auto given = Unwrap(inputs, input_count);
+    return given.ok() ? (session->session.*start)(*given) : given.status();
   });
 }
 
@@ -161,6 +185,37 @@ weft_error* weft_session_run_on_device(weft_session* session, weft_tensor* const
                                        size_t output_count) {
   return Run(&weft::Session::RunOnDevice, session, inputs, input_count, outputs, output_count);
 }
+
+weft_error* weft_session_start(weft_session* session, weft_tensor* const* inputs,
+                               size_t input_count, weft_run** run) {
+  return Start(&weft::Session::StartToHost, session, inputs, input_count, run);
+}
+
+weft_error* weft_session_start_on_device(weft_session* session, weft_tensor* const* inputs,
+                                         size_t input_count, weft_run** run) {
+  return Start(&weft::Session::StartOnDevice, session, inputs, input_count, run);
+}
+
+void weft_run_cancel(const weft_run* run) {
+  if (run != nullptr) std::visit([](const auto& pending) { pending.Cancel(); }, run->run);
+}
+
+int weft_run_wait_for(const weft_run* run, int64_t milliseconds) {
+  const std::chrono::milliseconds timeout(std::max<int64_t>(milliseconds, 0));
+  return std::visit([&](const auto& pending) { return pending.WaitFor(timeout) ? 1 : 0; },
+                    run->run);
+}
+
+weft_error* weft_run_wait(const weft_run* run, weft_tensor** outputs, size_t output_count) {
+  if (outputs != nullptr) std::fill_n(outputs, output_count, nullptr);
+  return Call({run, static_cast<const void*>(outputs)}, [&] {
+    return std::visit(
+        [&](const auto& pending) { return HandOver(pending.Wait(), outputs, output_count); },
+        run->run);
+  });
+}
+
+void weft_run_free(weft_run* run) { delete run; }
 
 void weft_session_trim(weft_session* session) { session->session.Trim(); }
 void weft_session_free(weft_session* session) { delete session; }

@@ -22,6 +22,7 @@ typedef struct weft_error weft_error;
 typedef struct weft_device weft_device;
 typedef struct weft_model weft_model;
 typedef struct weft_port weft_port;
+typedef struct weft_run weft_run;
 typedef struct weft_session weft_session;
 typedef struct weft_tensor weft_tensor;
 
@@ -49,7 +50,8 @@ enum {                           /* NOLINT(performance-enum-size) */
        WEFT_ERROR_INVALID,       /* An argument, a file or a tensor is wrong or missing. */
        WEFT_ERROR_UNSUPPORTED,   /* It is valid, but Weft or the device cannot do it. */
        WEFT_ERROR_OUT_OF_MEMORY, /* On the host or the device. */
-       WEFT_ERROR_NO_DEVICE      /* There is none, or it is lost. */
+       WEFT_ERROR_NO_DEVICE,     /* There is none, or it is lost. */
+       WEFT_ERROR_CANCELLED      /* By weft_run_cancel. */
 };
 
 /* Such as "0.1.0". The string is static. Any thread. */
@@ -121,6 +123,23 @@ weft_error* weft_session_run(weft_session* session, weft_tensor* const* inputs, 
 weft_error* weft_session_run_on_device(weft_session* session, weft_tensor* const* inputs,
                                        size_t input_count, weft_tensor** outputs,
                                        size_t output_count);
+/* These two return at once, and the run goes on in a thread of its own. Until it has ended, the
+ * session refuses another, and the memory under the inputs must stay as it is. The caller owns
+ * `*run`. One thread at a time. */
+weft_error* weft_session_start(weft_session* session, weft_tensor* const* inputs,
+                               size_t input_count, weft_run** run);
+weft_error* weft_session_start_on_device(weft_session* session, weft_tensor* const* inputs,
+                                         size_t input_count, weft_run** run);
+/* Returns at once. The run ends within 100 ms plus the kernel that the device is in, with
+ * WEFT_ERROR_CANCELLED unless it has finished by then. Any thread. */
+void weft_run_cancel(const weft_run* run);
+/* 1 if the run has ended, after waiting for up to `milliseconds`; else 0. Any thread. */
+int weft_run_wait_for(const weft_run* run, int64_t milliseconds);
+/* Waits for the end, and gives what weft_session_run would. Any thread. */
+weft_error* weft_run_wait(const weft_run* run, weft_tensor** outputs, size_t output_count);
+/* Cancels the run, and waits for it to end. */
+void weft_run_free(weft_run* run);
+
 /* Frees the session's device memory, until its next run. One thread at a time. */
 void weft_session_trim(weft_session* session);
 void weft_session_free(weft_session* session);

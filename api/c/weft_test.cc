@@ -164,6 +164,22 @@ TEST_F(CApiTest, RunsOnTheApplicationsQueueAndBuffers) {
   EXPECT_THAT(result, ElementsAre(6, 2, 6, 2));
 }
 
+TEST_F(CApiTest, TakesABufferOverMemoryThatIsNotAligned) {
+  Load("func(%x: f32[n]) { %y = add(%x, %x) return %y }");
+  ASSERT_EQ(Message(weft_session_create(model_, &session_)), "");
+  constexpr int64_t kCount = 1024;
+  alignas(64) std::array<float, kCount + 1> memory = {};
+  memory.fill(3);
+  const opencl::Driver& cl = own_.driver();
+  cl_mem buffer =
+      cl.clCreateBuffer(own_.context(), CL_MEM_USE_HOST_PTR, 4 * kCount, &memory[1], nullptr);
+  ASSERT_EQ(Message(weft_tensor_over_buffer(device_, WEFT_FLOAT32, &kCount, 1, buffer, &input_)),
+            "");
+  cl.clReleaseMemObject(buffer);
+  ASSERT_EQ(Message(weft_session_run(session_, &input_, 1, outputs_.data(), 1)), "");
+  EXPECT_EQ(Floats(outputs_[0]), std::vector<float>(kCount, 6));
+}
+
 TEST_F(CApiTest, RefusesObjectsOfAnotherContext) {
   Load();
   ASSERT_OK_AND_ASSIGN(const auto other, opencl::Device::Open(own_.info(), {}));

@@ -65,11 +65,10 @@ weft_error* weft_python_load_memory(const weft::OnnxOptions* options, const weft
                                     const char* bytes, size_t size, weft_model** model) {
   return weft::c::Make(
       {options, device, bytes}, model, [&]() -> absl::StatusOr<std::shared_ptr<const weft::Model>> {
-        WEFT_ASSIGN_OR_RETURN(const weft::ir::Graph graph,
-                              ImportOnnx({bytes, size}, options->import));
+        WEFT_ASSIGN_OR_RETURN(weft::ir::Graph graph, ImportOnnx({bytes, size}, options->import));
         WEFT_ASSIGN_OR_RETURN(
             weft::Program program,
-            Compile(graph, ChooseTarget(options->compile, &device->device->info())));
+            Compile(std::move(graph), ChooseTarget(options->compile, &device->device->info())));
         return weft::Model::Load(device->device, std::move(program));
       });
 }

@@ -87,13 +87,16 @@ Val EmitDims(Code& code, const ir::Node& node, const Index& index) {
     return ByLanes(code, node.type.dtype,
                    [&](const std::string&) { return EmitDims(code, node, index); });
   }
-  const Index values = code.Sizes(node.attr("values"));
+  const std::vector<Expr>& values = node.attr("values");
+  if (position.is_constant() && position.constant() >= 0 &&
+      position.constant() < std::ssize(values))
+    return Let(code, node.type.dtype, 1, code.Element(values[position.constant()]));
   std::string text;
   for (size_t i = 0; i + 1 < values.size(); ++i) {
     absl::StrAppend(&text, code.Int(position), " == ", i, " ? ");
-    absl::StrAppend(&text, code.Int(values[i]), " : ");
+    absl::StrAppend(&text, code.Element(values[i]), " : ");
   }
-  return Let(code, node.type.dtype, 1, text + code.Int(values.back()));
+  return Let(code, node.type.dtype, 1, text + code.Element(values.back()));
 }
 
 Val EmitPad(Emitter& emitter, const ir::Node& node, const Index& index) {

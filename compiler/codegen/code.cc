@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "weft/program/program.h"
 
 namespace weft::compiler {
 namespace {
@@ -108,6 +109,16 @@ Index Code::Sizes(const ir::Shape& graph_exprs) {
   Index sizes;
   for (const Expr& e : graph_exprs) sizes.push_back(Size(e));
   return sizes;
+}
+
+std::string Code::Element(const Expr& graph_expr) {
+  const Expr e = graph_facts_.Simplify(graph_expr);
+  const Range range = graph_facts_.Bounds(e);
+  if (range.min >= -Program::kMaxIndex && range.max <= Program::kMaxIndex)
+    return Int(e.is_constant() ? e : Parameter(e));
+  const auto position = std::ranges::find(wide_values_, e) - wide_values_.begin();
+  if (position == std::ssize(wide_values_)) wide_values_.push_back(e);
+  return absl::StrCat("w", position);
 }
 
 Expr Code::AnyIndex(absl::string_view prefix, const Expr& extent) {

@@ -63,6 +63,9 @@ class Code {
 
   Expr Size(const Expr& graph_expr);
   Index Sizes(const ir::Shape& graph_exprs);
+  // The text of a graph expression that is an element of a tensor, and no size: a `long`, unless it
+  // is proved to fit an `int`.
+  std::string Element(const Expr& graph_expr);
   const Facts& facts() const { return scopes_.back().facts; }
   Expr Simplify(const Expr& e) const { return facts().Simplify(e); }
   // A symbol that stands for any integer in [0, extent), which is not empty here.
@@ -108,6 +111,8 @@ class Code {
   const std::string& body() const { return body_; }
   // The parameters that the body uses, with their graph expressions.
   std::vector<std::pair<std::string, Expr>> parameters() const;
+  // The graph expressions of the `long` parameters w0, w1, ...
+  const std::vector<Expr>& wide_values() const { return wide_values_; }
   const Expr& work_items() const { return work_items_; }
   const std::vector<std::string>& faults() const { return faults_; }
   const std::map<std::string, std::string>& functions() const { return functions_; }
@@ -134,6 +139,7 @@ class Code {
   int names_ = 0;
   bool has_barrier_ = false;
   std::vector<std::pair<std::string, Expr>> parameters_;
+  std::vector<Expr> wide_values_;
   std::set<std::string> printed_;
   Expr work_items_;
   std::vector<std::string> faults_;

@@ -1,14 +1,29 @@
 #include "weft/compiler/codegen/emitter.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "weft/compiler/codegen/choices.h"
 #include "weft/compiler/codegen/views.h"
+#include "weft/ir/fold.h"
 
 namespace weft::compiler {
 
 using ir::NodeId;
 using ir::Op;
+
+namespace {
+
+void CheckDivisor(Code& code, const ir::Node& node, const Val& divisor) {
+  const std::string is_zero =
+      absl::StrCat(divisor.text, " == ", Spread(Literal(divisor.dtype, 0), divisor.lanes));
+  code.If(divisor.lanes > 1 ? "any(" + is_zero + ")" : is_zero);
+  code.Fault(absl::StrCat(node.origin.empty() ? Name(node.op) : node.origin,
+                          ": an integer is divided by zero"));
+  code.Close();
+}
+
+}  // namespace
 
 Emitter::Emitter(const Context& context, const Group& group)
     : context_(context), group_(group), code_(context.graph.facts()) {
@@ -112,7 +127,16 @@ Val Emitter::Compute(NodeId id, const Index& index) {
   std::vector<Val> operands;
   operands.reserve(node.operands.size());
   for (const NodeId operand : node.operands) operands.push_back(Emit(operand, index));
-  return Apply(code_, node.op, node.type.dtype, operands);
+  if (node.op == Op::kDiv || node.op == Op::kRem) {
+    const double divisor = UniformValue(graph(), node.operands[1])
+                               .value_or(HostTensor::OfInts(DType::kI8, {0}))
+                               .GetDouble(0);
+    if (IsInteger(node.type.dtype) && divisor == 0) CheckDivisor(code_, node, operands[1]);
+    // Any device divides by a power of two exactly.
+    if (int exponent = 0; std::frexp(divisor, &exponent) == 0.5)
+      return Apply(code_, node.op, node.type.dtype, operands);
+  }
+  return Apply(code_, node.op, node.type.dtype, operands, node.rounding.exact);
 }
 
 void Emitter::StoreRoot(Index index) {

@@ -11,17 +11,85 @@ using ir::Op;
 // In these, $F is the function's name, $T the operand type and $N its width. None has a branch, and
 // the float ones pass NaN on and are within 4e-7 of the true value, relatively.
 
-// x = n*ln(2) + r. Adding 1.5 * 2^23 rounds n and leaves it in the low bits. Results below 2e-38
-// become 0, since denormals are slow.
+// x = n*ln(2) + r. Adding 1.5 * 2^23 rounds n and leaves it in the low bits. 2^128 is no float, so
+// its last factor of 2 comes apart. Results that would be far into the denormals, which are slow,
+// become 0.
 constexpr const char* kExp = R"(static inline $T $F($T x) {
-  x = x < -87.5f ? ($T)(-87.5f) : x;
+  x = x < -88.0f ? ($T)(-88.0f) : x;
   x = x > 89.0f ? ($T)(89.0f) : x;
   const $T rounded = x * 1.44269504f + 12582912.0f;
   const $T n = rounded - 12582912.0f;
   const $T r = (x - n * 0.693359375f) + n * 2.12194440e-4f;
-  const $T twice = 2.0f + r * (2.0f + r * (1.0f + r * (0.333333333f + r * (0.0833333333f +
-                   r * (0.0166666667f + r * 0.00277777778f)))));
-  return twice * as_$T((as_uint$N(rounded) + 126u) << 23);
+  const $T p = 1.0f + r * (1.0f + r * (0.5f + r * (0.166666667f + r * (0.0416666667f +
+               r * (0.00833333333f + r * 0.00138888889f)))));
+  const $T capped = rounded < 12583039.0f ? rounded : ($T)(12583039.0f);
+  const $T y = p * as_$T((as_uint$N(capped) + 127u) << 23);
+  return y + y * (rounded - capped);
+}
+)";
+
+// c - a*b, where that is small. The halves of the factors have exact products; fma() would do, but
+// some GPUs emulate it.
+constexpr const char* kResidual = R"(static inline $T $F($T c, $T a, $T b) {
+  const $T a_high = as_$T(as_uint$N(a) & 0xfffff000u), a_low = a - a_high;
+  const $T b_high = as_$T(as_uint$N(b) & 0xfffff000u), b_low = b - b_high;
+  return (((c - a_high * b_high) - a_high * b_low) - a_low * b_high) - a_low * b_low;
+}
+)";
+
+// The next two correct the device's result by a step of Newton's method.
+constexpr const char* kExactDiv = R"(static inline $T $F($T a, $T b) {
+  const $T q = a / b;
+  const $T r = a_residual_$T(a, q, b);
+  const $T step = r / b;
+  return fabs(step) < fabs(q) ? q + step : q;
+}
+)";
+
+constexpr const char* kExactSqrt = R"(static inline $T $F($T x) {
+  const $T q = sqrt(x);
+  const $T r = 0.5f * a_residual_$T(x, q, q);
+  const $T step = r / q;
+  return fabs(step) < q ? q + step : q;
+}
+)";
+
+// x = 2^e * (1 + f), and log(1 + f) = f - f*f/2 + s * (f*f/2 + series), where s = f / (2 + f). The
+// large terms are added without error, so the result is nearly always the nearest float.
+constexpr const char* kExactLog = R"(static inline $T $F($T x) {
+  const int$N power = (as_int$N(fabs(x)) - 0x3f3504f3) >> 23;
+  const $T e = convert_$T(power);
+  const $T f = as_$T(as_uint$N(x) - (as_uint$N(power) << 23)) - 1.0f;
+  const $T s = f / (2.0f + f);
+  const $T z = s * s;
+  const $T series = z * (0.666666667f + z * (0.4f + z * (0.285714286f + z * (0.222222222f +
+                    z * 0.181818182f))));
+  const $T square = 0.5f * f * f;
+  const $T tail = (s * (square + series) - e * 2.12194440e-4f) - square;
+  const $T head = e * 0.693359375f + f;
+  const $T y = head + (((e * 0.693359375f - head) + f) + tail);
+  return x >= FLT_MIN && x <= FLT_MAX ? y : log(x);
+}
+)";
+
+// Square roots, and whole powers of whole numbers.
+constexpr const char* kExactPow = R"(static inline $T $F($T x, $T y) {
+  const uint$N bits = convert_uint$N_sat(fabs(y));
+  $T product = 1.0f, base = x;
+  for (uint bit = 1; bit < 128; bit *= 2, base *= base) {
+    product = (bits & bit) != 0 ? product * base : product;
+  }
+  const $T whole = y < 0.0f ? exact_div_$T(1.0f, product) : product;
+  const $T general = y == 0.5f && x > 0.0f ? exact_sqrt_$T(x) : pow(x, y);
+  return x == rint(x) && y == rint(y) && bits < 128 && fabs(product) <= FLT_MAX ? whole : general;
+}
+)";
+
+// Adding 2^13 times the power of two below x leaves x the 11 bits of a half.
+constexpr const char* kRoundToHalf = R"(static inline $T $F($T x) {
+  const $T size = fabs(x);
+  const $T shift = as_$T(clamp(as_uint$N(size) & 0x7f800000u, 0x38800000u, 0x47000000u) + 0x06800000u);
+  return copysign(size >= 65520.0f ? ($T)(INFINITY) : (size + shift) - shift, x);
 }
 )";
 
@@ -49,7 +117,8 @@ constexpr const char* kTanh = R"(static inline $T $F($T x) {
 }
 )";
 
-// On a CPU, dividing by 0, or the least integer by -1, kills the process.
+// On a CPU, dividing by 0, or the least integer by -1, kills the process. The first is a fault that
+// the caller reports.
 constexpr const char* kDiv = R"(static inline $T $F($T a, $T b) {
   const $T zero = ($T)(0), one = ($T)(1);
   const $T quotient = a / (b == zero || (b < zero && b == -one) ? one : b);
@@ -86,16 +155,41 @@ const char* Source(Op op, DType dtype) {
   return nullptr;
 }
 
-}  // namespace
-
-std::string LibraryFunction(Code& code, Op op, DType dtype, int lanes) {
-  const char* source = Source(op, dtype);
-  if (source == nullptr) return "";
+std::string Define(Code& code, absl::string_view stem, const char* source, DType dtype, int lanes) {
   const std::string type = RegisterType(dtype, lanes);
-  std::string name = absl::StrCat(Name(op), "_", type);
+  std::string name = absl::StrCat(stem, "_", type);
   code.Define(name,
               absl::StrReplaceAll(source, {{"$F", name}, {"$T", type}, {"$N", Width(lanes)}}));
   return name;
+}
+
+// The prelude is in the order of the names, and each of these calls only earlier ones.
+std::string ExactFunction(Code& code, Op op, int lanes) {
+  const auto define = [&](const char* stem, const char* source) {
+    return Define(code, stem, source, DType::kF32, lanes);
+  };
+  if (op == Op::kLog) return define("exact_log", kExactLog);
+  if (op != Op::kDiv && op != Op::kSqrt && op != Op::kPow) return "";
+  define("a_residual", kResidual);
+  if (op == Op::kDiv) return define("exact_div", kExactDiv);
+  if (op == Op::kSqrt) return define("exact_sqrt", kExactSqrt);
+  define("exact_div", kExactDiv);
+  define("exact_sqrt", kExactSqrt);
+  return define("exact_whole_pow", kExactPow);
+}
+
+}  // namespace
+
+std::string LibraryFunction(Code& code, Op op, DType dtype, int lanes, bool exact) {
+  if (exact && (dtype == DType::kF32 || dtype == DType::kF16)) {
+    if (std::string name = ExactFunction(code, op, lanes); !name.empty()) return name;
+  }
+  const char* source = Source(op, dtype);
+  return source == nullptr ? "" : Define(code, Name(op), source, dtype, lanes);
+}
+
+std::string RoundToHalfFunction(Code& code, int lanes) {
+  return Define(code, "round_to_half", kRoundToHalf, DType::kF32, lanes);
 }
 
 }  // namespace weft::compiler

@@ -8,7 +8,11 @@
 namespace weft::compiler {
 
 // Adds the function for `op` to the prelude and returns its name, or returns nothing if OpenCL's
-// own operator or built-in serves.
-std::string LibraryFunction(Code& code, ir::Op op, DType dtype, int lanes);
+// own operator or built-in serves. Those may be a few units off in the last place, which `exact`
+// rules out for a result that a float can hold.
+std::string LibraryFunction(Code& code, ir::Op op, DType dtype, int lanes, bool exact);
+
+// The same for a function from floats to the nearest halves, as floats.
+std::string RoundToHalfFunction(Code& code, int lanes);
 
 }  // namespace weft::compiler

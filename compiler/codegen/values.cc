@@ -201,7 +201,7 @@ void AddProducts(Code& code, const Val& variable, const Val& scalars,
   code.Line(variable.text, " += ", Convert(sum, DType::kF32, variable.lanes), ";");
 }
 
-Val Apply(Code& code, Op op, DType dtype, const std::vector<Val>& operands) {
+Val Apply(Code& code, Op op, DType dtype, const std::vector<Val>& operands, bool exact) {
   const int lanes = std::ranges::max(operands, {}, &Val::lanes).lanes;
   const DType from = operands.back().dtype;
   const std::string a = Spread(operands[op == Op::kSelect ? 1 : 0], lanes);
@@ -209,11 +209,14 @@ Val Apply(Code& code, Op op, DType dtype, const std::vector<Val>& operands) {
   std::string text;
   if (op == Op::kCast) {
     text = CastText(operands[0], dtype);
+    // Halves are computed as floats, so a cast to one is all that rounds it before it is stored.
+    if (dtype == DType::kF16 && SizeOf(from) > 1)
+      text = absl::StrCat(RoundToHalfFunction(code, lanes), "(", text, ")");
   } else if (op == Op::kBitcast) {
     text = absl::StrCat("as_", RegisterType(dtype, lanes), "(", a, ")");
   } else if (op == Op::kSelect) {
     text = SelectText(operands[0], a, b, dtype);
-  } else if (const std::string function = LibraryFunction(code, op, from, lanes);
+  } else if (const std::string function = LibraryFunction(code, op, from, lanes, exact);
              !function.empty()) {
     text = absl::StrCat(function, "(", a, operands.size() > 1 ? ", " + b : "", ")");
   } else {

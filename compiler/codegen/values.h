@@ -37,8 +37,9 @@ void MultiplyAdd(Code& code, const Val& variable, const Val& a, const Val& b);
 void AddProducts(Code& code, const Val& variable, const Val& scalars,
                  const std::vector<Val>& vectors, bool as_halves = false);
 
-// `dtype` is that of the result.
-Val Apply(Code& code, ir::Op op, DType dtype, const std::vector<Val>& operands);
+// `dtype` is that of the result. With `exact`, a result that a float can hold is given exactly, on
+// any device.
+Val Apply(Code& code, ir::Op op, DType dtype, const std::vector<Val>& operands, bool exact = false);
 // Folds the lanes of `value` with a binary op.
 Val FoldLanes(Code& code, ir::Op op, Val value);
 

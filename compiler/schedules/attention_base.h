@@ -82,9 +82,11 @@ class AttentionSchedule {
 
   // What a query's mixes are multiplied by, and the condition that they are anything but zeros.
   std::pair<Val, std::string> Normaliser(const Val& total) {
-    return {Do(Op::kDiv, {Literal(kFloat, 1), total}), attention_.empty_rows_are_zero
-                                                           ? total.text + " > 0.0f"
-                                                           : code_.AtMost(1, code_.Size(keys_))};
+    const Val factor = Do(Op::kDiv, {Literal(kFloat, 1), total});
+    if (attention_.zeros == Attention::Zeros::kNone)
+      return {factor, code_.AtMost(1, code_.Size(keys_))};
+    return {factor,
+            total.text + (attention_.zeros == Attention::Zeros::kAnyNaN ? " > 0.0f" : " != 0.0f")};
   }
 
   void Store(const Expr& query, const Expr& d, const Val& mix,

@@ -1,6 +1,7 @@
 // A work-item or a work-group takes whole rows, and passes over each once for every reduction and
 // once to store. Lanes lie along the innermost axis, whether that is reduced or kept.
 #include <algorithm>
+#include <optional>
 
 #include "weft/compiler/schedules/loops.h"
 #include "weft/compiler/schedules/schedules.h"
@@ -8,8 +9,25 @@
 namespace weft::compiler {
 namespace {
 
-// A long sum is made of partial sums of this many vectors, which keeps its rounding error small.
+// A long sum is made of partial sums of this many vectors, along each of its axes, which keeps its
+// rounding error small.
 constexpr int64_t kVectorsPerPartialSum = 256;
+// More partial sums than this are added with Kahan's compensation.
+constexpr int64_t kMostPlainParts = 256;
+
+// `lost` holds what earlier additions have rounded away.
+void AddCompensated(Code& code, const Val& total, const Val& lost, const Val& x) {
+  const auto apply = [&](ir::Op op, const Val& a, const Val& b) {
+    return Apply(code, op, total.dtype, {a, b});
+  };
+  const Val term = apply(ir::Op::kAdd, x, lost);
+  const Val sum = apply(ir::Op::kAdd, total, term);
+  const Val error = apply(ir::Op::kSub, term, apply(ir::Op::kSub, sum, total));
+  // An infinity must stay one.
+  code.Line(lost.text, " = isfinite(", error.text, ") ? ", error.text, " : ",
+            Spread(Literal(total.dtype, 0), total.lanes), ";");
+  Assign(code, total, sum);
+}
 
 class RowSchedule {
  public:
@@ -81,21 +99,23 @@ class RowSchedule {
     };
     const int64_t axis = reduced_[level];
     const int lanes = LanesAlong(axis);
-    const bool in_parts =
-        combiner == ir::Op::kAdd && IsFloat(identity.dtype) && level + 1 == reduced_.size();
-
-    Val total = Variable(code_, identity, code_.lanes());
-    const Expr parts =
-        in_parts ? code_.Size(CeilDiv(full_[axis], kVectorsPerPartialSum * team_ * lanes)) : 1;
+    const bool in_parts = combiner == ir::Op::kAdd && IsFloat(identity.dtype);
     Chunk chunk = ChunkAt(level);
+    const int64_t vectors = kVectorsPerPartialSum * chunk.team;
+    const Expr parts = in_parts ? code_.Size(CeilDiv(full_[axis], vectors * lanes)) : 1;
+    Val total = Variable(code_, identity, code_.lanes());
+    std::optional<Val> lost;
+    if (parts.AsConstant().value_or(kInt64Max) > kMostPlainParts)
+      lost = Variable(code_, identity, total.lanes);
     chunk.index = code_.For("part", parts);
-    chunk.vectors = parts == 1 ? 0 : kVectorsPerPartialSum * team_;
+    chunk.vectors = parts == 1 ? 0 : vectors;
     const Val partial = Variable(code_, identity, std::max(lanes, total.lanes));
     ForEachVector(code_, code_.Size(full_[axis]), lanes, chunk, [&](const Expr& position) {
       index[axis] = position;
       add(code_.lanes() == partial.lanes ? partial : total, Fold(reduce, index, level + 1));
     });
-    add(total, lanes > 1 ? FoldLanes(code_, combiner, partial) : partial);
+    const Val part = lanes > 1 ? FoldLanes(code_, combiner, partial) : partial;
+    lost ? AddCompensated(code_, total, *lost, part) : add(total, part);
     code_.Close();
     return total;
   }

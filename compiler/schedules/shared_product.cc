@@ -36,6 +36,7 @@ void TiledProduct::SumShared(const Expr& depth, Left left, Right right) {
   Scratch lefts = Scratch::Local(code_, dtype, 1, static_cast<int>(block * group));
   Scratch rights = Scratch::Local(code_, dtype, lanes_, static_cast<int>(block * across));
 
+  const std::vector<Val> earlier = StartPartialSums(depth);
   const Expr part = code_.For("block", code_.Size(CeilDiv(depth, block)));
   const Expr first = part * block;
   const Expr count = Min(block, extent - first);
@@ -78,8 +79,14 @@ void TiledProduct::SumShared(const Expr& depth, Left left, Right right) {
                 {vector});
   }
   code_.Close();
+  if (!earlier.empty()) {
+    code_.If(code_.AtMost(Mod(part + 1, kStepsPerPartialSum / block), 0));
+    MoveSums(totals_, earlier);
+    code_.Close();
+  }
   code_.Barrier();
   code_.Close();
+  MoveSums(earlier, totals_);
 }
 
 }  // namespace weft::compiler

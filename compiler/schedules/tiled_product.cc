@@ -54,8 +54,8 @@ TiledProduct::TiledProduct(Emitter& emitter, Problem problem)
   const std::vector<ir::NodeId>& operands = emitter.anchor().operands;
   const bool has_weights = emitter.graph()[operands[1]].op == ir::Op::kConst;
   whole_panels_ = has_weights && emitter.IsTexture(operands[1]);
-  half_products_ = profile.half_products && has_weights && emitter.IsHalf(operands[0]) &&
-                   emitter.IsHalf(operands[1]);
+  half_products_ = profile.half_products && has_weights && emitter.anchor().rounding.half &&
+                   emitter.IsHalf(operands[0]) && emitter.IsHalf(operands[1]);
 }
 
 std::optional<Accessor> TiledProduct::PackRight(const HostTensor& value, Dims order,
@@ -163,8 +163,35 @@ void TiledProduct::Sum(const Expr& depth, Left left, Right right) {
   const int lanes = emitter_.profile().depth_lanes;
   // A constant remainder is unrolled, so that each channel of a texel is known by name.
   const int64_t rest = extent.AsConstant().value_or(0) % lanes;
-  ForEachVector(code_, extent - rest, lanes, {}, [&](const Expr& k) { Step(k, left, right); });
+  const std::vector<Val> earlier = StartPartialSums(depth);
+  Chunk chunk;
+  if (!earlier.empty()) {
+    chunk = {code_.For("part", code_.Size(CeilDiv(depth - rest, kStepsPerPartialSum))),
+             kStepsPerPartialSum / lanes};
+  }
+  ForEachVector(code_, extent - rest, lanes, chunk, [&](const Expr& k) { Step(k, left, right); });
+  if (!earlier.empty()) {
+    MoveSums(totals_, earlier);
+    code_.Close();
+    MoveSums(earlier, totals_);
+  }
   for (int64_t k = rest; k > 0; --k) Step(extent - k, left, right);
+}
+
+std::vector<Val> TiledProduct::StartPartialSums(const Expr& depth) {
+  const DType dtype = totals_[0].dtype;
+  if (!IsFloat(dtype) || emitter_.graph().facts().Bounds(depth).max <= 16 * kStepsPerPartialSum)
+    return {};
+  std::vector<Val> earlier(totals_.size());
+  for (Val& sum : earlier) sum = Variable(code_, Literal(dtype, 0), lanes_);
+  return earlier;
+}
+
+void TiledProduct::MoveSums(const std::vector<Val>& from, const std::vector<Val>& to) {
+  for (size_t i = 0; i < from.size(); ++i) {
+    code_.Line(to[i].text, " += ", from[i].text, ";");
+    Assign(code_, from[i], Literal(from[i].dtype, 0));
+  }
 }
 
 void TiledProduct::AddRow(const Expr& row) {

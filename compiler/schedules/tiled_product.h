@@ -56,6 +56,13 @@ class TiledProduct {
   int64_t width() const { return int64_t{tile_.vectors} * lanes_; }
   int64_t WeightBytes() const;
   int64_t TilesPerItem(bool all_panels) const;
+  // A sum that may be long is made of partial sums of this many steps, which keeps its rounding
+  // error small.
+  static constexpr int64_t kStepsPerPartialSum = 1024;
+  // Variables for the partial sums so far, or none if a sum of `depth` steps is short.
+  std::vector<Val> StartPartialSums(const Expr& depth);
+  // Adds each of `from` to its partner, and clears it.
+  void MoveSums(const std::vector<Val>& from, const std::vector<Val>& to);
   void AddRow(const Expr& row);
   void StartTotals();
   void Store(const Expr& first_row, const Expr& panel, Place place);

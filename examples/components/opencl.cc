@@ -6,7 +6,7 @@
 
 constexpr const char* kSource = R"(
 __kernel void squares(__global int* out) {
-  const int i = get_global_id(1) * get_global_size(0) + get_global_id(0);
+  const int i = get_global_id(0);
   if (i < 4) out[i] = i * i;
 })";
 

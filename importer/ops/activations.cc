@@ -12,16 +12,22 @@ Value Clamp01(Value x) { return Minimum(Maximum(x, 0.0), 1.0); }
 Value IfNegative(Value x, Value negative) { return Select(Less(x, 0.0), negative, x); }
 Value Elu(Value x, double alpha) { return IfNegative(x, (Exp(x) - 1.0) * alpha); }
 
-// In this form the exponential cannot overflow.
+// In this form the exponential cannot overflow. The logarithm of 1 + e is taken without that sum,
+// which would round a small e away.
 Value Softplus(Value x) {
-  return Maximum(x, 0.0) + Unary(Op::kLog, Exp(-Unary(Op::kAbs, x)) + 1.0);
+  const Value e = Exp(-Unary(Op::kAbs, x));
+  return Maximum(x, 0.0) + Unary(Op::kAtanh, e / (e + 2.0)) * 2.0;
 }
 
 Value Clip(Call& call) {
   Value x = call[0];
   if (call.opset() < 11) {
     constexpr double kMost = std::numeric_limits<float>::max();
-    return Minimum(Maximum(x, call.Float("min", -kMost)), call.Float("max", kMost));
+    const auto bound = [&](const char* name, double otherwise) {
+      return Cast(call.builder().Scalar(DType::kF32, call.Float(name, otherwise)), x.dtype());
+    };
+    const Value above = Maximum(x, bound("min", -kMost));
+    return Minimum(above, bound("max", kMost));
   }
   if (call.HasInput(1)) x = Maximum(x, Reshape(call[1], {}));
   if (call.HasInput(2)) x = Minimum(x, Reshape(call[2], {}));

@@ -23,8 +23,9 @@ std::optional<double> Scale(Call& call) {
 }
 
 // Masked keys get a large negative bias here, and not minus infinity.
-Value AttendWithPadding(Call& call, Value query, Value key, Value value, int mask_input,
-                        int bias_input) {
+// The first `past` keys are from before the first query.
+Value AttendWithPadding(Call& call, Value query, Value key, Value value, const Expr& past,
+                        int mask_input, int bias_input) {
   Scoring scoring = {Scale(call)};
   const double filter = call.Float("mask_filter_value", -10000);
   if (call.HasInput(mask_input)) {
@@ -40,8 +41,14 @@ Value AttendWithPadding(Call& call, Value query, Value key, Value value, int mas
   }
   if (call.HasInput(bias_input)) scoring.biases.push_back(call[bias_input]);
   if (call.Int("unidirectional", 0) != 0) {
-    const Value ahead = KeysAhead(query, key);
-    scoring.allowed.push_back(LessEqual(ahead, call.builder().Dim(key.dim(2) - query.dim(2))));
+    ir::Builder& builder = call.builder();
+    Value reach = builder.Dim(past);
+    // The last query sees every key, even where there are more new keys than queries.
+    if (past + query.dim(2) != key.dim(2)) {
+      const Value is_last = Equal(builder.Iota(query.dim(2)), builder.Dim(query.dim(2) - 1));
+      reach = Unsqueeze(Select(is_last, builder.Dim(key.dim(2)), reach), 1);
+    }
+    scoring.allowed.push_back(LessEqual(KeysAhead(query, key), reach));
   }
   return JoinHeads(Attend(query, key, value, scoring).result);
 }
@@ -62,7 +69,8 @@ Results Attention(Call& call) {
     if (i > 0 && call.HasInput(4)) parts[i] = ir::Concat({Pick(call[4], 0, i - 1), parts[i]}, 2);
     start = start + sizes[i];
   }
-  const Value y = AttendWithPadding(call, parts[0], parts[1], parts[2], 3, 5);
+  const Value y = AttendWithPadding(call, parts[0], parts[1], parts[2],
+                                    call.HasInput(4) ? call[4].dim(3) : 0, 3, 5);
   if (!call.HasOutput(1)) return y;
   return std::vector{y, ir::Concat({Unsqueeze(parts[1], 0), Unsqueeze(parts[2], 0)}, 0)};
 }
@@ -86,7 +94,8 @@ Results MultiHeadAttention(Call& call) {
     }
     parts.push_back(i > 0 && call.HasInput(5 + i) ? ir::Concat({call[5 + i], x}, 2) : x);
   }
-  return std::vector{AttendWithPadding(call, parts[0], parts[1], parts[2], 4, 5), parts[1],
+  const Expr past = call.HasInput(6) ? call[6].dim(2) : 0;
+  return std::vector{AttendWithPadding(call, parts[0], parts[1], parts[2], past, 4, 5), parts[1],
                      parts[2]};
 }
 
@@ -135,28 +144,40 @@ Results GroupQueryAttention(Call& call) {
                                                  start, heads[i]));
   }
   const Expr fresh = parts[0].dim(2);
+  // A layer that shares another's cache adds no keys: the cache has them already.
+  const Expr added = parts[1].dim(2);
+  builder.Require(Eq(Min(added, Max(fresh - added, added - fresh)), 0),
+                  "the keys must be as many as the queries, or none");
   const Expr total = call.Size(6);
   builder.Require(Ge(total, fresh), "total_sequence_length is below the length of the query");
   const Value lengths = Cast(Reshape(call[5], {parts[0].dim(0), 1}), DType::kI64) + 1.0;
   // A first prompt may be padded on the right, and has no past whatever its lengths.
-  const Value past =
-      Maximum(lengths - builder.Dim(fresh), 0.0) * builder.Dim(Min(total - fresh, 1));
+  const Value has_past = builder.Dim(Min(total - fresh, 1));
+  const Value past = Maximum(lengths - builder.Dim(fresh), 0.0) * has_past;
   const bool interleaved = call.Int("rotary_interleaved", 0) != 0;
   if (call.Int("do_rotary", 0) != 0) {
-    const Value positions = call.HasInput(9) ? call[9] : past + builder.Iota(fresh);
-    for (const int i : {0, 1})
-      parts[i] = RotateAt(parts[i], positions, call[7], call[8], interleaved);
+    Value positions = past + builder.Iota(fresh);
+    // Of a first prompt's positions only the very first is read, and the others follow it.
+    if (call.HasInput(9)) {
+      const Value counted = Pick(Flatten(call[9]), 0, 0) + positions;
+      positions = Select(Equal(has_past, 0.0), counted, call[9]);
+    }
+    for (const int i : {0, 1}) {
+      parts[i] = RotateAt(parts[i], SliceAxis(positions, 1, 0, parts[i].dim(2)), call[7], call[8],
+                          interleaved);
+    }
   }
 
   const Value offset = ReshapeAxes(past, 1, 1, {1, 1, 1});
+  const Value cached = offset + builder.Dim(fresh - added);
   for (const int i : {1, 2}) {
     const Value old = call.HasInput(2 + i) ? call[2 + i] : SliceAxis(parts[i], 2, 0, 0);
     const Expr room = Max(total, old.dim(2));
     const Value at = AlongAxis(builder.Iota(room), 2, 4);
-    const Value is_past = Less(at, offset);
-    const Value since = at - offset;
+    const Value is_past = Less(at, cached);
+    const Value since = at - cached;
     const Value index =
-        Select(is_past, at, Minimum(since, builder.Dim(fresh)) + builder.Dim(old.dim(2)));
+        Select(is_past, at, Minimum(since, builder.Dim(added)) + builder.Dim(old.dim(2)));
     const Value source = ir::Concat({old, PadAxis(parts[i], 2, 0, 1)}, 2);
     parts[i] = TakeAlong(
         source, BroadcastTo(index, {source.dim(0), source.dim(1), room, source.dim(3)}), 2);
@@ -164,6 +185,9 @@ Results GroupQueryAttention(Call& call) {
   Scoring scoring = {Scale(call), call.Float("softcap", 0)};
   const Value ahead = KeysAhead(parts[0], parts[1]) - offset;
   scoring.allowed.push_back(LessEqual(ahead, 0.0));
+  // No query sees a prompt's padding, not even that of the padding.
+  scoring.allowed.push_back(
+      Less(builder.Iota(parts[1].dim(2)), ReshapeAxes(lengths, 1, 1, {1, 1, 1})));
   if (const auto window = static_cast<double>(call.Int("local_window_size", -1)); window >= 0)
     scoring.allowed.push_back(Less(-window, ahead));
   if (call.HasInput(10))

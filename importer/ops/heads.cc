@@ -60,8 +60,10 @@ Attended Attend(Value query, Value key, Value value, const Scoring& scoring) {
   for (const Value allowed : scoring.allowed)
     logits = Select(BroadcastTo(allowed, scores.shape()), logits, builder.Scalar(dtype, -INFINITY));
   Value shares = Softmax(logits, {-1});
-  if (!scoring.biases.empty() || !scoring.allowed.empty())
-    shares = Select(Not(Equal(shares, shares)), builder.Scalar(dtype, 0), shares);
+  if (!scoring.biases.empty() || !scoring.allowed.empty()) {
+    const Value sees_nothing = Equal(Reduce(Op::kReduceMax, logits, {-1}), -INFINITY);
+    shares = Select(sees_nothing, builder.Scalar(dtype, 0), shares);
+  }
   return {scores, capped, logits, shares,
           MatMul(Cast(shares, value.dtype()), RepeatHeads(value, query.dim(1)))};
 }

@@ -147,7 +147,8 @@ Value PadByRepeating(Call& call, Value x, int64_t axis, const std::string& mode,
   // A negative index counts from the end, which is what wrapping needs.
   if (mode == "wrap") return Take(x, ir::Elementwise(Op::kRem, {at, builder.Dim(dim)}), axis);
   if (mode != "reflect") return call.Refuse("mode ", mode, " is not supported");
-  const Value phase = ir::Elementwise(Op::kRem, {Unary(Op::kAbs, at), builder.Dim(2 * dim - 2)});
+  const Value phase =
+      ir::Elementwise(Op::kRem, {Unary(Op::kAbs, at), builder.Dim(Max(2 * dim - 2, 1))});
   return Take(x, last - Unary(Op::kAbs, phase - last), axis);
 }
 

@@ -1,4 +1,5 @@
 // Arithmetic, logic, casts and matrix products.
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -15,6 +16,24 @@ Value FoldInputs(Op op, const Call& call) {
   return result;
 }
 
+// A float cannot hold most powers of integers, so whole exponents are taken in integers.
+Value PowerOfInteger(Value x, Value y, std::optional<double> known) {
+  const auto whole = [&] {
+    return Cast(ir::Elementwise(Op::kPow, {Cast(x, DType::kI64), Cast(y, DType::kI64)}), x.dtype());
+  };
+  if (!IsFloat(y.dtype()) || (known && *known == std::trunc(*known))) return whole();
+  const DType real = y.dtype() == DType::kF64 ? DType::kF64 : DType::kF32;
+  const Value power = ir::Elementwise(Op::kPow, {Cast(x, real), Cast(y, real)});
+  // 8^(2/3) is 4, and a device's 3.9999998 must not become 3.
+  const Value nearest = Unary(Op::kRound, power);
+  const Value is_nearest = Less(Unary(Op::kAbs, power - nearest), power * 0x1p-22);
+  const Value fractional = Cast(Select(is_nearest, nearest, power), x.dtype());
+  const Value root = WholeRoot(x);
+  const Value other = Select(Equal(y, 0.5), root, fractional);
+  const Value is_whole = Equal(y, Unary(Op::kFloor, y));
+  return Select(is_whole, whole(), other);
+}
+
 Value Pow(Call& call) {
   const Value x = call[0];
   const Value y = call[1];
@@ -26,8 +45,16 @@ Value Pow(Call& call) {
     return BroadcastTo(n == 3 ? square * x : square,
                        call.builder().BroadcastShape(x.shape(), y.shape()));
   }
-  const DType dtype = IsFloat(y.dtype()) && !IsFloat(x.dtype()) ? y.dtype() : x.dtype();
-  return Cast(ir::Elementwise(Op::kPow, {Cast(x, dtype), Cast(y, dtype)}), x.dtype());
+  if (!IsFloat(x.dtype())) return PowerOfInteger(x, y, exponent ? std::optional(n) : std::nullopt);
+  const DType dtype = x.dtype() == DType::kF64 ? DType::kF64 : DType::kF32;
+  const auto power = [&](Value e) {
+    return ir::Elementwise(Op::kPow, {Cast(x, dtype), Cast(e, dtype)});
+  };
+  if (IsFloat(y.dtype()) || (exponent && std::abs(n) <= 0x1p24)) return Cast(power(y), x.dtype());
+  // A large integer becomes an even float, so its parity goes apart.
+  const Value odd = y % 2.0;
+  const Value even_power = power(y - odd);
+  return Cast(even_power * power(odd), x.dtype());
 }
 
 Value Modulo(Call& call) {
@@ -68,7 +95,9 @@ Value BitShift(Call& call) {
   if (KindOf(call[0].dtype()) != 'u') return call.Refuse("only unsigned integers can be shifted");
   const Value power =
       ir::Elementwise(Op::kPow, {call.builder().Scalar(call[0].dtype(), 2), call[1]});
-  return direction == "LEFT" ? call[0] * power : call[0] / power;
+  if (direction == "LEFT") return call[0] * power;
+  const Value quotient = call[0] / Maximum(power, 1.0);
+  return quotient * Minimum(power, 1.0);
 }
 
 Value Gemm(Call& call) {
@@ -84,6 +113,14 @@ Value Gemm(Call& call) {
 }
 
 }  // namespace
+
+Value WholeRoot(Value x) {
+  const Value n = Cast(Maximum(x, 0.0), DType::kU64);
+  // A step of Newton's method from the float's root ends on the true one, or one above.
+  const Value guess = Maximum(Cast(Unary(Op::kSqrt, Cast(n, DType::kF32)), DType::kU64), 1.0);
+  const Value root = Minimum((guess + n / guess) / 2.0, 0x1p32 - 1);
+  return Cast(root - Cast(Less(n, root * root), DType::kU64), x.dtype());
+}
 
 Lowerings MathLowerings() {
   Lowerings ops = {

@@ -154,7 +154,14 @@ Results Recurrent(Call& call, int states, std::vector<std::string> defaults,
     if (!call.ok()) break;
     const Value y = results.back();
     parts[0].push_back(Unsqueeze(backwards && call.HasOutput(0) ? Reverse(y, 0) : y, 1));
-    for (int i = 0; i < states; ++i) parts[1 + i].push_back(Unsqueeze(results[i], 0));
+    for (int i = 0; i < states; ++i) {
+      // The last state of an empty sequence is zeros, and not the initial one.
+      if (call.HasInput(4)) {
+        const Value has_steps = Less(0.0, Unsqueeze(call[4], 1));
+        results[i] = Select(has_steps, results[i], builder.Scalar(x.dtype(), 0));
+      }
+      parts[1 + i].push_back(Unsqueeze(results[i], 0));
+    }
   }
   if (!call.ok()) return x;
   const Value y = ir::Concat(parts[0], 1);

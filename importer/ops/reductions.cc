@@ -23,6 +23,12 @@ Value ViaFloat(Op op, Value x) {
   return IsFloat(x.dtype()) ? Unary(op, x) : Cast(Unary(op, Cast(x, DType::kF32)), x.dtype());
 }
 
+Value Length(Value x, const Dims& axes) {
+  if (IsFloat(x.dtype())) return Unary(Op::kSqrt, Sum(x * x, axes));
+  const Value wide = Cast(x, DType::kU64);
+  return Cast(WholeRoot(Sum(wide * wide, axes)), x.dtype());
+}
+
 Value LogSumExp(Value x, const Dims& axes) {
   if (!IsFloat(x.dtype())) return Cast(LogSumExp(Cast(x, DType::kF32), axes), x.dtype());
   Value peak = Reduce(Op::kReduceMax, x, axes);
@@ -103,8 +109,7 @@ Lowerings ReductionLowerings() {
   };
   for (const auto& [name, reduction] : std::initializer_list<std::pair<const char*, Reduction>>{
            {"ReduceL1", [](Value x, const Dims& axes) { return Sum(Unary(Op::kAbs, x), axes); }},
-           {"ReduceL2",
-            [](Value x, const Dims& axes) { return ViaFloat(Op::kSqrt, Sum(x * x, axes)); }},
+           {"ReduceL2", Length},
            {"ReduceLogSum",
             [](Value x, const Dims& axes) { return ViaFloat(Op::kLog, Sum(x, axes)); }},
            {"ReduceLogSumExp", LogSumExp},

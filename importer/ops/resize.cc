@@ -27,9 +27,8 @@ struct Target {
   std::optional<Value> region;  // Its start and end, for tf_crop_and_resize.
 };
 
-// floor(dim * scale), for the simplest fraction that rounds to the float `scale`: 0.7f means 7/10.
-Expr Scaled(const Expr& dim, double scale) {
-  if (std::isnan(scale) || scale < 0x1p-24 || scale > 0x1p24) return Expr::Invalid();
+// The numerator and the denominator of the simplest fraction that rounds to the float `scale`.
+std::pair<int64_t, int64_t> SimplestFraction(double scale) {
   std::pair<int64_t, int64_t> previous = {0, 1};
   std::pair<int64_t, int64_t> fraction = {1, 0};
   for (double rest = scale;; rest = 1 / (rest - std::floor(rest))) {
@@ -37,9 +36,32 @@ Expr Scaled(const Expr& dim, double scale) {
     previous = std::exchange(fraction, {whole * fraction.first + previous.first,
                                         whole * fraction.second + previous.second});
     const double value = static_cast<double>(fraction.first) / static_cast<double>(fraction.second);
-    if (static_cast<float>(value) == static_cast<float>(scale)) break;
+    if (static_cast<float>(value) == static_cast<float>(scale)) return fraction;
   }
-  return FloorDiv(dim * fraction.first, fraction.second);
+}
+
+// The product of `dim` and `scale` as a float, rounded down, which is ONNX Runtime's length: 10 *
+// 0.7f gives 7, but 90 * 1.3f gives 116.
+Expr Scaled(ir::Builder& builder, Expr dim, double scale) {
+  if (std::isnan(scale) || scale < 0x1p-24 || scale > 0x1p23) return Expr::Invalid();
+  // A short fraction gives the same, if the float is not so far below it that a product could be.
+  const auto [above, below] = SimplestFraction(scale);
+  const double excess = scale * static_cast<double>(below) / static_cast<double>(above) - 1;
+  if ((excess == 0 && (above <= 64 || below == 1)) || (above <= 8 && excess >= -0x1p-25))
+    return FloorDiv(dim * above, below);
+
+  // With scale = digits / 2^shift, the float rounds up to a whole number if the exact product is
+  // within half of its last place, which is the 25th bit from the top.
+  int exponent = 0;
+  const auto digits = static_cast<int64_t>(std::ldexp(std::frexp(scale, &exponent), 24));
+  dim = Let(builder, {dim})[0];
+  Expr half_place = 0;
+  for (int bit = 0; bit < 31; ++bit) {
+    const int64_t first_dim = ((int64_t{1} << (24 + bit)) - 1) / digits + 1;
+    half_place =
+        half_place + Min(FloorDiv(dim, first_dim), 1) * (int64_t{1} << std::max(bit - 1, 0));
+  }
+  return Let(builder, {FloorDiv(dim * digits + half_place, int64_t{1} << (24 - exponent))})[0];
 }
 
 // Where each output position lies in the input. This is float arithmetic, in the order that the
@@ -184,7 +206,7 @@ std::vector<Target> ByScales(Call& call, const Dims& axes, const Method& method)
   for (const int64_t axis : axes) sizes.push_back(call[0].dim(axis));
   if (const auto known = ir::ConstantValue(builder.graph(), scales.id(), ir::kMaxRank)) {
     for (size_t i = 0; i < axes.size(); ++i)
-      sizes[i] = Scaled(sizes[i], known->GetDouble(static_cast<int64_t>(i)));
+      sizes[i] = Scaled(builder, sizes[i], known->GetDouble(static_cast<int64_t>(i)));
     if (!std::ranges::all_of(sizes, &Expr::valid))
       call.Fail("a scale is not a positive number of a usable size");
   } else {
@@ -237,7 +259,7 @@ Value Resize(Call& call) {
     x = ResizeAxis(call, method, x, target, position);
   }
   const double outside = call.Float("extrapolation_value", 0);
-  return crops ? Select(inside, x, builder.Scalar(x.dtype(), outside)) : x;
+  return crops ? Select(inside, x, Cast(builder.Scalar(DType::kF32, outside), x.dtype())) : x;
 }
 
 }  // namespace

@@ -15,11 +15,11 @@ Value Constant(Call& call) {
   if (call.Has("value_float")) {
     value = HostTensor::OfDoubles(DType::kF32, {call.Float("value_float", 0)}).Reshaped({});
   } else if (call.Has("value_floats")) {
-    value = HostTensor::OfDoubles(DType::kF32, call.FloatList("value_floats"));
+    value = call.ListAsTensor("value_floats", /*floats=*/true);
   } else if (call.Has("value_int")) {
     value = HostTensor::OfInts(DType::kI64, {call.Int("value_int", 0)}).Reshaped({});
   } else if (call.Has("value_ints")) {
-    value = HostTensor::OfInts(DType::kI64, call.IntList("value_ints"));
+    value = call.ListAsTensor("value_ints", /*floats=*/false);
   } else if (call.Has("value")) {
     value = call.Tensor("value");
   } else {

@@ -20,7 +20,6 @@ struct Whole {
 };
 
 uint64_t Divide(Whole a, Whole b) {
-  if (b.bits == 0) return 0;
   const uint64_t quotient = a.magnitude() / b.magnitude();
   return a.negative() != b.negative() ? -quotient : quotient;
 }
@@ -70,8 +69,7 @@ constexpr Scalar kScalars[] = {
     {Op::kSub, "sub", 2, "iuf", REAL(a - b), WHOLE(a.bits - b.bits)},
     {Op::kMul, "mul", 2, "iuf", REAL(a* b), WHOLE(a.bits* b.bits)},
     {Op::kDiv, "div", 2, "iuf", REAL(a / b), Divide},
-    {Op::kRem, "rem", 2, "iuf", REAL(std::fmod(a, b)),
-     WHOLE(b.bits == 0 ? 0 : a.bits - Divide(a, b) * b.bits)},
+    {Op::kRem, "rem", 2, "iuf", REAL(std::fmod(a, b)), WHOLE(a.bits - Divide(a, b) * b.bits)},
     {Op::kPow, "pow", 2, "iuf", REAL(std::pow(a, b)), Power},
     {Op::kMax, "max", 2, "iuf", REAL(a < b || std::isnan(b) ? b : a),
      WHOLE(a < b ? b.bits : a.bits)},
@@ -117,6 +115,8 @@ absl::Status EvaluateScalar(Evaluation& e) {
   for (int64_t i = 0, n = a.size(); i < n; ++i) {
     if (IsFloat(a.dtype())) {
       e.result.SetDouble(i, ScalarOf(e.node.op).real(a.GetDouble(i), b.GetDouble(i)));
+    } else if ((e.node.op == Op::kDiv || e.node.op == Op::kRem) && b.GetInt(i) == 0) {
+      return Invalid("an integer is divided by zero");
     } else {
       e.result.SetInt(i, ApplyWhole(e.node.op, a.dtype(), a.GetInt(i), b.GetInt(i)));
     }

@@ -19,22 +19,27 @@ int64_t FoldingBudget(const Graph& graph) {
   return 8 * elements + (1 << 22);
 }
 
-absl::StatusOr<Graph> Fold(const Graph& graph, bool shapes, bool constants) {
+absl::StatusOr<Graph> Fold(Graph graph, bool shapes, bool constants) {
   int64_t budget = FoldingBudget(graph);
-  const auto rule = [&](Graph& target, Node node) -> absl::StatusOr<NodeId> {
+  std::vector<int> uses = CountUses(graph);
+  const auto rule = [&](Graph& target, Node node, NodeId source,
+                        const std::vector<NodeId>& mapped) -> absl::StatusOr<NodeId> {
     WEFT_ASSIGN_OR_RETURN(const NodeId id, target.Add(std::move(node)));
     std::optional<Node> folded = shapes ? FoldShape(target, id) : std::nullopt;
     if (!folded && constants)
       folded = FoldConstant(target, id, std::max(budget, kMaxShapeElements));
-    if (folded) budget -= folded->value.size();
-    return folded ? target.Add(*std::move(folded)) : id;
+    if (!folded) return id;
+    budget -= folded->value.size();
+    for (const NodeId operand : graph[source].operands) {
+      if (--uses[operand] > 0) continue;
+      graph.DropValue(operand);
+      target.DropValue(mapped[operand]);
+    }
+    return target.Add(*std::move(folded));
   };
-  WEFT_ASSIGN_OR_RETURN(const Graph folded, Rewrite(graph, rule));
-  return EliminateDeadCode(folded);
+  WEFT_ASSIGN_OR_RETURN(graph, RewriteKnowingSource(graph, rule));
+  return EliminateDeadCode(graph);
 }
-
-// One sweep does both, since each gives the other work.
-absl::StatusOr<Graph> FoldAll(const Graph& graph) { return Fold(graph, true, true); }
 
 }  // namespace
 
@@ -45,13 +50,14 @@ absl::StatusOr<Graph> EliminateDeadCode(const Graph& graph) {
   return Rewrite(graph, [](Graph& target, Node node) { return target.Add(std::move(node)); });
 }
 
-absl::StatusOr<Graph> Simplify(const Graph& graph) {
+absl::StatusOr<Graph> SimplifyOwned(Graph graph) {
   if (graph.has_control()) return graph;
-  WEFT_ASSIGN_OR_RETURN(Graph result, FoldViews(graph));
-  for (const Pass pass : {FoldAll, EliminateCommonSubexpressions}) {
-    WEFT_ASSIGN_OR_RETURN(result, pass(result));
-  }
-  return result;
+  WEFT_ASSIGN_OR_RETURN(graph, FoldViews(graph));
+  // One sweep folds both shapes and constants, since each gives the other work.
+  WEFT_ASSIGN_OR_RETURN(graph, Fold(std::move(graph), true, true));
+  return EliminateCommonSubexpressions(graph);
 }
+
+absl::StatusOr<Graph> Simplify(const Graph& graph) { return SimplifyOwned(graph); }
 
 }  // namespace weft::ir

@@ -20,10 +20,10 @@ namespace fs = std::filesystem;
 // Lowerings do the most with operands that they can read, so short lists become constants.
 std::string WithConstantLists(const fs::path& folder) {
   onnx::Model model;
-  model.ParseFromString(std::string(MapFile(folder / "model.onnx")->view));
+  model.ParseFromString(std::string(ReadFile(folder / "model.onnx")->view));
   onnx::Graph& graph = *model.mutable_graph();
   for (int i = 1; i < graph.input_size(); ++i) {
-    const auto file = MapFile(folder / absl::StrCat("test_data_set_0/input_", i, ".pb"));
+    const auto file = ReadFile(folder / absl::StrCat("test_data_set_0/input_", i, ".pb"));
     onnx::Tensor tensor;
     if (!file.ok() || file->view.size() > 100 || !tensor.ParseFromString(std::string(file->view)) ||
         tensor.dims_size() > 1)

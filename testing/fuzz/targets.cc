@@ -151,17 +151,21 @@ Seeds ExprSeeds() {
 }
 
 absl::Status RunCsv(const std::string& bytes) {
-  WEFT_ASSIGN_OR_RETURN(const std::vector<planner::Buffer> buffers, planner::ParseCsv(bytes));
+  WEFT_ASSIGN_OR_RETURN(const planner::Table table, planner::ParseCsv(bytes));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement placement,
-                        planner::Pack(buffers, {.time_limit = std::chrono::milliseconds(1)}));
-  Insist(ValidatePlacement(buffers, {}, placement));
-  Insist(planner::ParseCsv(FormatCsv(buffers, placement.offsets)).status());
+                        planner::Pack(table.buffers, {.time_limit = std::chrono::milliseconds(1),
+                                                      .constraints = table.constraints}));
+  // Buffers may share the bytes of each other's gaps.
+  if (std::ranges::all_of(table.constraints, [](const auto& c) { return c.gaps.empty(); }))
+    Insist(ValidatePlacement(table.buffers, {}, placement));
+  Insist(planner::ParseCsv(FormatCsv(table, placement.offsets)).status());
   return absl::OkStatus();
 }
 
 Seeds CsvSeeds() {
   return {
       "id,lower,upper,size\na,0,2,8\nb,1,3,4\nc,2,4,8\n",
+      "id,lower,upper,size,gaps,offset,note\na,0,9,8,2-4 5-7@0:4,,\"x\ny\"\nb,2,4,4,,16,\n",
       "\xef\xbb\xbfSize;\"id\";lower;upper;alignment\r\n5;\"a;\"\"b\";0;9;4\r\n\r\n7; c ;1;2;1"};
 }
 

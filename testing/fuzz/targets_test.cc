@@ -35,7 +35,7 @@ TEST(FuzzTargetsTest, SurviveWhatHasBeenFound) {
   for (const auto& entry : std::filesystem::directory_iterator("testing/fuzz/found")) {
     const std::string name = entry.path().filename();
     const absl::Status status =
-        Targets().at(name.substr(0, name.find('-'))).run(std::string(MapFile(entry.path())->view));
+        Targets().at(name.substr(0, name.find('-'))).run(std::string(ReadFile(entry.path())->view));
     EXPECT_EQ(status.ok(), name.ends_with(".ok")) << name << ": " << status;
     ++count;
   }

@@ -1,0 +1,111 @@
+#include "weft/runtime/engine.h"
+
+#include <functional>
+#include <utility>
+
+#include "weft/opencl/driver.h"
+#include "weft/runtime/controller.h"
+#include "weft/runtime/inputs.h"
+#include "weft/support/scanner.h"
+#include "weft/support/status.h"
+
+namespace weft {
+
+absl::StatusOr<std::shared_ptr<Engine>> Engine::Create(std::shared_ptr<const Model> model,
+                                                       SessionOptions options) {
+  const LoadedProgram& loaded = model->loaded();
+  WEFT_ASSIGN_OR_RETURN(auto workspace, Workspace::Create(loaded.shared_device(), options));
+  std::shared_ptr<Engine> engine(new Engine(std::move(model), std::move(workspace)));
+  WEFT_RETURN_IF_ERROR(engine->LauncherOf(loaded).status());
+  for (int i = 0; i < loaded.region_count(); ++i)
+    WEFT_RETURN_IF_ERROR(engine->LauncherOf(loaded.region(i)).status());
+  return engine;
+}
+
+absl::StatusOr<Engine::Turn> Engine::TakeTurn() {
+  WEFT_RETURN_IF_ERROR(opencl::CheckNotForked());
+  if (busy_.exchange(true))
+    return absl::FailedPreconditionError("the session has a run that has not ended");
+  return Turn(&busy_, [](std::atomic<bool>* busy) { *busy = false; });
+}
+
+absl::StatusOr<Launcher*> Engine::LauncherOf(const LoadedProgram& part) {
+  auto found = launchers_.find(&part);
+  if (found == launchers_.end()) {
+    WEFT_ASSIGN_OR_RETURN(Launcher launcher, Launcher::Create(part, *workspace_));
+    found = launchers_.emplace(&part, std::move(launcher)).first;
+  }
+  return &found->second;
+}
+
+absl::StatusOr<Launcher*> Engine::LauncherAt(const LoadedProgram& part, const Bindings& dims) {
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherOf(part));
+  return launcher->IsPreparedFor(dims) ? launcher : LauncherOf(part.At(dims));
+}
+
+MemoryUse Engine::memory() const {
+  MemoryUse use = {workspace_->arena().size(), workspace_->ports().size()};
+  for (const auto& [part, launcher] : launchers_) use.arena_bytes += launcher.image_bytes();
+  return use;
+}
+
+absl::Status Engine::Reserve(const Bindings& dims) {
+  WEFT_ASSIGN_OR_RETURN(const MemoryUse needed, model_->MemoryAt(dims));
+  if (!model_->program().control.empty()) return workspace_->arena().Grow(needed.arena_bytes);
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(model_->loaded(), dims));
+  return launcher->Prepare(dims, /*ports=*/true);
+}
+
+void Engine::Trim() {
+  for (auto& [part, launcher] : launchers_) launcher.Trim();
+  workspace_->arena().Clear();
+  workspace_->ports().Clear();
+  workspace_->pool().Trim();
+}
+
+absl::StatusOr<AnyTensor> Engine::Readable(const AnyTensor& input) {
+  const auto* resident = std::get_if<DeviceTensor>(&input);
+  if (resident == nullptr || resident->readable_) return input;
+  WEFT_ASSIGN_OR_RETURN(const int64_t size, ByteSize(resident->dtype(), resident->dims()));
+  WEFT_ASSIGN_OR_RETURN(DeviceTensor copy,
+                        workspace_->pool().Allocate(resident->dtype(), resident->dims()));
+  WEFT_RETURN_IF_ERROR(workspace_->queue().Copy(resident->buffer(), 0, copy.buffer(), 0, size));
+  return copy;
+}
+
+absl::StatusOr<std::vector<AnyTensor>> Engine::Enqueue(absl::Span<const AnyTensor> inputs,
+                                                       const Bindings& dims,
+                                                       Destination destination) {
+  WEFT_RETURN_IF_ERROR(workspace_->CheckNotCancelled());
+  std::vector<AnyTensor> readable;
+  for (const AnyTensor& input : inputs) {
+    WEFT_ASSIGN_OR_RETURN(readable.emplace_back(), Readable(input));
+  }
+  const LoadedProgram& loaded = model_->loaded();
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(loaded, dims));
+  if (loaded.program().control.empty()) return launcher->Enqueue(dims, readable, destination);
+  return Controller(loaded, *workspace_, std::bind_front(&Engine::LauncherAt, this), dims)
+      .Run(readable, destination);
+}
+
+absl::StatusOr<std::vector<AnyTensor>> Engine::Run(absl::Span<const AnyTensor> inputs,
+                                                   Destination destination,
+                                                   const std::atomic<bool>& cancelled) {
+  WEFT_RETURN_IF_ERROR(workspace_->lost());
+  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(model_->program(), inputs));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto* resident = std::get_if<DeviceTensor>(&inputs[i]);
+    if (resident != nullptr && &resident->device() != &model_->device())
+      return Invalid("input ", Quote(model_->inputs()[i].name), " is on another device");
+  }
+  const absl::Status begun = workspace_->Begin(cancelled);
+  absl::StatusOr<std::vector<AnyTensor>> outputs =
+      begun.ok() ? Enqueue(inputs, dims, destination) : begun;
+  const absl::Status finished = workspace_->Wait();
+  WEFT_RETURN_IF_ERROR(workspace_->lost());
+  WEFT_RETURN_IF_ERROR(outputs.status());
+  WEFT_RETURN_IF_ERROR(finished);
+  return outputs;
+}
+
+}  // namespace weft

@@ -1,0 +1,57 @@
+// What a session holds, and how it carries out a run. A run that has been started shares it.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "weft/runtime/launcher.h"
+#include "weft/runtime/session.h"
+#include "weft/runtime/workspace.h"
+
+namespace weft {
+
+class Engine {
+ public:
+  // The right to use the engine, which one caller has at a time.
+  using Turn = std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)>;
+
+  static absl::StatusOr<std::shared_ptr<Engine>> Create(std::shared_ptr<const Model> model,
+                                                        SessionOptions options);
+
+  // Fails while another caller has it.
+  absl::StatusOr<Turn> TakeTurn();
+
+  // These need the turn. A run returns when the device has finished.
+  absl::StatusOr<std::vector<AnyTensor>> Run(absl::Span<const AnyTensor> inputs,
+                                             Destination destination,
+                                             const std::atomic<bool>& cancelled);
+  absl::Status Reserve(const Bindings& dims);
+  void Trim();
+
+  const Model& model() const { return *model_; }
+  MemoryUse memory() const;
+  const RunStats& stats() const { return workspace_->stats(); }
+
+ private:
+  Engine(std::shared_ptr<const Model> model, std::unique_ptr<Workspace> workspace)
+      : model_(std::move(model)), workspace_(std::move(workspace)) {}
+
+  absl::StatusOr<Launcher*> LauncherOf(const LoadedProgram& part);
+  // That of `part` or, at dims where its textures would not fit, of its fallback.
+  absl::StatusOr<Launcher*> LauncherAt(const LoadedProgram& part, const Bindings& dims);
+  // `input`, or a copy of it if kernels cannot read it where it is.
+  absl::StatusOr<AnyTensor> Readable(const AnyTensor& input);
+  absl::StatusOr<std::vector<AnyTensor>> Enqueue(absl::Span<const AnyTensor> inputs,
+                                                 const Bindings& dims, Destination destination);
+
+  std::shared_ptr<const Model> model_;
+  std::unique_ptr<Workspace> workspace_;
+  std::map<const LoadedProgram*, Launcher> launchers_;
+  std::atomic<bool> busy_ = false;
+};
+
+}  // namespace weft
