@@ -1,7 +1,9 @@
 """Tests the installed package. tools/adoption/run runs this."""
 
 import importlib.metadata
-import sys
+import multiprocessing
+import os
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -66,6 +68,11 @@ def test_errors_have_wefts_messages(session):
         (["z"], {"x": x, "k": 1}, 'output "z" is unknown'),
         (None, {"x": x.astype(float), "k": 1}, "has dtype float64, but the model takes float32"),
         (None, {"x": x, "k": 1.5}, "has floats"),
+        (None, {"x": None, "k": 1}, 'input "x": has None'),
+        (None, {"x": [[1, None]], "k": 1}, 'input "x": has None'),
+        (None, {"x": [["1", "2"]], "k": 1}, 'input "x": has None, text'),
+        (None, {"x": x, "k": 2**63}, "out of the range of int64"),
+        (None, {"x": [[1e39, 0]], "k": 1}, "out of the range of float32"),
         (None, {"x": x.astype(str), "k": 1}, "is not supported"),
         (None, {"x": x.T, "k": 1}, 'input "x": dim 1'),
     ]:
@@ -111,26 +118,88 @@ def test_threads_share_a_session(session):
         assert list(pool.map(total, range(200))) == [2 * k * k for k in range(200)]
 
 
-def test_other_threads_go_on_during_a_run(monkeypatch):
-    model = "square (float[n, n] x) => (float[n, n] y) { y = MatMul (x, x) }"
-    session = weft.InferenceSession(parse(model))
-    native = weft._native.library.weft_session_run
-    entering = threading.Event()
-    state = []
+COUNT = parse("""
+    count (int64 trips, float[2] x) => (float[2] y) {
+        y = Loop (trips, , x) <body = step (int64 i, bool go, float[2] a) => (bool on, float[2] b) {
+            on = Identity (go)
+            one = Constant <value_float = 1.0> ()
+            b = Add (a, one)
+        }>
+    }""")
+ENDLESS = {"trips": 2**62, "x": [0, 0]}
 
-    def watched(*arguments):
-        state.append("inside")
-        entering.set()
-        native(*arguments)
-        state.append("done")
 
-    monkeypatch.setattr(weft._native.library, "weft_session_run", watched)
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1000)  # No thread is made to give the lock up.
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(session.run, None, {"x": np.ones((1500, 1500), np.float32)})
-            assert entering.wait(100)
-            assert state == ["inside"]
-    finally:
-        sys.setswitchinterval(interval)
+def assert_still_counts(session):
+    assert session.run(None, {"trips": 3, "x": [0, 1]})[0].tolist() == [3, 4]
+
+
+def test_a_started_run_is_waited_for_or_cancelled():
+    session = weft.InferenceSession(COUNT)
+    endless = session.start(None, ENDLESS)
+    x = np.zeros(2, np.float32)
+    short = session.start(None, {"trips": 200, "x": x})
+    x[:] = 7
+    assert short.result()[0].tolist() == [200, 200]
+    assert not endless.wait(0.05)
+    endless.cancel()
+    with pytest.raises(weft.WeftError, match="cancelled"):
+        endless.result()
+    assert_still_counts(session)
+
+
+def test_another_thread_terminates_a_run():
+    session = weft.InferenceSession(COUNT)
+    options = weft.RunOptions()
+    threading.Timer(0.2, setattr, (options, "terminate", True)).start()
+    for _ in range(2):
+        with pytest.raises(weft.WeftError, match="cancelled"):
+            session.run(None, ENDLESS, options)
+    assert_still_counts(session)
+
+
+def test_ctrl_c_ends_a_run():
+    session = weft.InferenceSession(COUNT)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        session.run(None, ENDLESS)
+    signal.signal(signal.SIGINT, previous)
+    assert_still_counts(session)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_is_told_the_remedy(session):
+    def child():
+        with pytest.raises(weft.WeftError, match=r"fork.*spawn"):
+            session.run(None, {"x": [[1, 2]], "k": 1})
+        with pytest.raises(weft.WeftError, match=r"fork.*spawn"):
+            weft.InferenceSession(AFFINE)
+
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    process.start()
+    process.join(100)
+    assert process.exitcode == 0
+
+
+def test_only_a_seed_repeats_random_numbers():
+    def draws(attribute):
+        model = parse(
+            f"noise () => (float[8] y) {{ y = RandomUniform <shape = [8]{attribute}> () }}"
+        )
+        sessions = [weft.InferenceSession(model) for _ in range(2)]
+        runs = [session.start(None, {}) for session in sessions for _ in range(2)]
+        return {run.result()[0].tobytes() for run in runs}
+
+    assert len(draws("")) == 4
+    assert len(draws(", seed = 5.0")) == 1
+
+
+def test_compile_keeps_the_files_that_it_read(tmp_path):
+    source, tuning = tmp_path / "model.onnx", tmp_path / "model.tuning"
+    source.write_bytes(AFFINE)
+    tuning.write_bytes((CASES.parent / "formats/1-resnet.tuning").read_bytes())
+    for output in [source, tuning]:
+        before = output.read_bytes()
+        with pytest.raises(weft.WeftError, match=output.name):
+            weft.compile(source, output, tuning=tuning)
+        assert output.read_bytes() == before

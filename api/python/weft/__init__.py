@@ -13,6 +13,7 @@ from weft._onnxruntime import (
     SessionOptions,
     get_available_providers,
 )
+from weft._run import Run
 from weft._session import InferenceSession, NodeArg
 
 __version__ = version()
@@ -24,6 +25,7 @@ __all__ = [
     "GraphOptimizationLevel",
     "InferenceSession",
     "NodeArg",
+    "Run",
     "RunOptions",
     "SessionOptions",
     "WeftError",

@@ -8,7 +8,7 @@ from typing import Literal, TypedDict
 from numpy.typing import ArrayLike
 from typing_extensions import Unpack
 
-from weft._native import Handle, encode, library, make
+from weft._native import Handle, WeftError, encode, library, make
 from weft._tensors import to_tensor
 
 PathLike = str | os.PathLike[str]
@@ -56,4 +56,6 @@ def native_options(options: CompileOptions) -> Handle:
 
 def compile(model: PathLike, output: PathLike, **options: Unpack[CompileOptions]) -> None:
     """Compiles an ONNX file to a .weft file, which is written whole or not at all."""
+    if "tuning" in options and Path(output).exists() and Path(output).samefile(options["tuning"]):
+        raise WeftError(f"{os.fspath(output)}: is the tuning file, so it is not written over")
     library.weft_python_compile(native_options(options), os.fsencode(model), os.fsencode(output))

@@ -2,7 +2,7 @@
 
 import ctypes
 import weakref
-from ctypes import c_bool, c_char_p, c_int32, c_int64, c_size_t, c_void_p
+from ctypes import c_bool, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +33,12 @@ _SIGNATURES: dict[str, list[Any]] = {
     "tensor_read": [_ERROR, _P, _P, c_size_t],
     "tensor_free": [None, _P],
     "session_create": [_ERROR, _P, _P],
-    "session_run": [_ERROR, _P, _P, c_size_t, _P, c_size_t],
+    "session_start": [_ERROR, _P, _P, c_size_t, _P],
     "session_free": [None, _P],
+    "run_cancel": [None, _P],
+    "run_wait_for": [c_int, _P, c_int64],
+    "run_wait": [_ERROR, _P, _P, c_size_t],
+    "run_free": [None, _P],
     "python_options": [_ERROR, c_char_p, c_bool, c_int32, c_char_p, _P],
     "python_keep_fp32": [_ERROR, _P, c_char_p],
     "python_bound": [_ERROR, _P, c_char_p, c_int64, c_int64],

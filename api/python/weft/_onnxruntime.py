@@ -1,4 +1,4 @@
-"""Names that scripts for ONNX Runtime use, and that mean nothing to Weft."""
+"""Names that scripts for ONNX Runtime use. Most mean nothing to Weft."""
 
 from enum import IntEnum
 
@@ -28,7 +28,9 @@ class SessionOptions:
 
 
 class RunOptions:
-    """Takes any attribute, and changes nothing."""
+    """Setting `terminate` cancels the runs that were given this. Other attributes do nothing."""
+
+    terminate: bool = False
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)

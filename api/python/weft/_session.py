@@ -15,7 +15,8 @@ from typing_extensions import Unpack
 from weft._compile import CompileOptions, PathLike, native_options
 from weft._native import Handle, WeftError, decode, encode, library, make
 from weft._onnxruntime import PROVIDER, RunOptions, SessionOptions
-from weft._tensors import DTYPES, to_array, to_tensor
+from weft._run import POLL_SECONDS, Run
+from weft._tensors import DTYPES, to_tensor
 
 _MAGIC = b"\x89WEFT"
 _ONNX_TYPES = {"float32": "float", "float64": "double"}
@@ -87,7 +88,7 @@ class InferenceSession:
         self._model = _load(model, opened, options)
         self._inputs = _ports(self._model, library.weft_model_input)
         self._outputs = _ports(self._model, library.weft_model_output)
-        self._idle: list[Handle] = []  # Native sessions: one for each thread that has run at once.
+        self._idle: list[Handle] = []  # Native sessions: as many as there have been runs at once.
 
     def get_inputs(self) -> list[NodeArg]:
         return [port for port, _ in self._inputs]
@@ -104,28 +105,45 @@ class InferenceSession:
         input_feed: Mapping[str, ArrayLike],
         run_options: RunOptions | None = None,
     ) -> list[NDArray[Any]]:
-        """Returns the outputs that are named or, for None, all of them."""
+        """Returns the outputs that are named or, for None, all of them.
+
+        Ctrl-C, or setting `run_options.terminate` in another thread, cancels the run.
+        """
+        if run_options is not None and run_options.terminate:
+            raise WeftError("the run was cancelled, because RunOptions.terminate is set")
+        run = self._start(output_names, input_feed, copy=False)
+        try:
+            while not run.wait(POLL_SECONDS):
+                if run_options is not None and run_options.terminate:
+                    break
+        finally:
+            run.cancel()
+            run.wait()
+        return run.result()
+
+    def start(self, output_names: Sequence[str] | None, input_feed: Mapping[str, ArrayLike]) -> Run:
+        """Like `run`, but returns at once. The inputs are copied, so they may then be changed."""
+        return self._start(output_names, input_feed, copy=True)
+
+    def _start(
+        self, output_names: Sequence[str] | None, input_feed: Mapping[str, ArrayLike], *, copy: bool
+    ) -> Run:
         inputs = [port.name for port in self.get_inputs()]
         outputs = [port.name for port in self.get_outputs()]
         _refuse([name for name in input_feed if name not in inputs], "input", "unknown", inputs)
         _refuse([name for name in inputs if name not in input_feed], "input", "missing", inputs)
         wanted = output_names or outputs
         _refuse([name for name in wanted if name not in outputs], "output", "unknown", outputs)
-        results = self._run([to_tensor(p.name, input_feed[p.name], t) for p, t in self._inputs])
-        return [to_array(results[outputs.index(name)]) for name in wanted]
-
-    def _run(self, tensors: list[Handle]) -> list[Handle]:
-        inputs = (ctypes.c_void_p * len(tensors))(*(tensor.address for tensor in tensors))
-        outputs = (ctypes.c_void_p * len(self._outputs))()
+        tensors = [to_tensor(p.name, input_feed[p.name], t, copy=copy) for p, t in self._inputs]
+        addresses = (ctypes.c_void_p * len(tensors))(*(tensor.address for tensor in tensors))
         try:
             session = self._idle.pop()
         except IndexError:
             session = make("session", library.weft_session_create, self._model)
-        try:
-            library.weft_session_run(session, inputs, len(inputs), outputs, len(outputs))
-        finally:
-            self._idle.append(session)
-        return [Handle(address, "tensor") for address in outputs]
+        handle = make("run", library.weft_session_start, session, addresses, len(tensors))
+        handle.keeps = tensors
+        positions = [outputs.index(name) for name in wanted]
+        return Run(handle, len(outputs), positions, lambda: self._idle.append(session))
 
 
 def _refuse(names: list[str], role: str, problem: str, known: list[str]) -> None:

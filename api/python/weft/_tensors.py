@@ -15,13 +15,29 @@ DTYPES = [
 ]
 
 
-def to_tensor(name: str, value: ArrayLike, dtype: np.dtype[Any] | None = None) -> Handle:
-    """An array keeps its dtype, and is copied only for its layout. A list takes `dtype`."""
-    array = np.asarray(value)
+def _convert(name: str, array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Python's numbers as the model's dtype, if it holds them."""
+    if array.size == 0:
+        return array.astype(dtype)
+    if array.dtype.kind not in "biuf":
+        raise WeftError(f'input "{name}": has None, text or another value that is no {dtype}')
+    if array.dtype.kind == "f" and dtype.kind != "f":
+        raise WeftError(f'input "{name}": has floats, but the model takes {dtype}')
+    with np.errstate(over="ignore"):
+        converted = array.astype(dtype)
+    lost = np.isinf(converted) & np.isfinite(array) if dtype.kind == "f" else converted != array
+    if lost.any():
+        raise WeftError(f'input "{name}": {array[lost].flat[0]} is out of the range of {dtype}')
+    return converted
+
+
+def to_tensor(
+    name: str, value: ArrayLike, dtype: np.dtype[Any] | None = None, *, copy: bool = False
+) -> Handle:
+    """An array keeps its dtype, and a list takes `dtype`."""
+    array = np.array(value) if copy else np.asarray(value)
     if dtype is not None and not hasattr(value, "dtype"):
-        if array.size > 0 and array.dtype.kind == "f" and dtype.kind != "f":
-            raise WeftError(f'input "{name}": has floats, but the model takes {dtype}')
-        array = np.asarray(value, dtype)
+        array = _convert(name, array, dtype)
     native = array.dtype.newbyteorder("=")
     if native not in DTYPES:
         raise WeftError(f'input "{name}": dtype {array.dtype} is not supported')
