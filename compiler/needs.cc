@@ -85,6 +85,8 @@ class NeedFinder {
       case Op::kReduceSum:
         if (ReducedCount(graph_, node).AsConstant().value_or(kInt64Max) <= kShortSum) return needs;
         return End(needs, kDecides | kSmall | (node.attr("axes").size() > 1 ? kNaN : 0));
+      case Op::kGather:  // A large table is a trained layer, as a product's weights are.
+        return IsLargeWeights(node.operands[0]) ? needs & ~kFloat : needs;
       case Op::kExp:
         return End(needs, kLastBit | kSmall | kZero);
       case Op::kErf:
@@ -121,12 +123,14 @@ class NeedFinder {
     return peak >= kLeastBias;
   }
 
+  bool IsLargeWeights(NodeId id) const {
+    return graph_.IsStatic(id) &&
+           Product(graph_[id].type.shape).AsConstant().value_or(0) >= kLargeLayer;
+  }
+
   Needs ThroughProduct(const Node& node, Needs needs) const {
     const auto is_weights = [&](NodeId id) { return graph_.IsStatic(id); };
-    const auto is_large = [&](NodeId id) {
-      return is_weights(id) &&
-             Product(graph_[id].type.shape).AsConstant().value_or(0) >= kLargeLayer;
-    };
+    const auto is_large = [&](NodeId id) { return IsLargeWeights(id); };
     return needs & (kAbsolute | kSmall | kZero |
                     (std::ranges::any_of(node.operands, is_large) ? 0 : kStep) |
                     (std::ranges::any_of(node.operands, is_weights) ? kNaN : 0));

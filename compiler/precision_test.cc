@@ -46,5 +46,19 @@ TEST(PrecisionTest, AKeptNodeKeepsItsOperandsAndItsResult) {
   EXPECT_THAT(Halves({"nothing"}), FailsWith("no node matches \"nothing\""));
 }
 
+TEST(PrecisionTest, ATableOfEmbeddingsIsHalvedThoughANormFollows) {
+  const ir::Graph graph = ir::ParseGraph(R"(
+    func(%ids: i64[n, 64]) {
+      %table: f32[2000, 64] = const random
+      %x = gather(%table, %ids) {axes = [-1, 1]}
+      %squares = mul(%x, %x)
+      %sum = reduce_sum(%squares) {axes = [1]}
+      %y = sqrt(%sum)
+      return %y
+    })")
+                              .value();
+  EXPECT_EQ(WeightBytes(Compile(graph, {.target = "cpu", .fp16 = true}).value()), 2 * 2000 * 64);
+}
+
 }  // namespace
 }  // namespace weft

@@ -14,6 +14,7 @@ from typing import Any
 import zoo
 
 Axes = dict[int, str]
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LAYERS = 6
 CACHE = [f"{kind}_{layer}" for layer in range(LAYERS) for kind in ("key", "value")]
 
@@ -179,3 +180,18 @@ def minilm_optimised() -> Path:
 
         optimize_model(str(zoo.minilm()), "bert", opt_level=0).save_model_to_file(str(path))
     return path
+
+
+def smollm2(dynamo: bool) -> Path:
+    """Without a cache. Its rotary angles are computed from the positions that it is given."""
+    tokens = ((2, 3), {0: "batch", 1: "seq"})
+    return export(
+        "smollm2",
+        dynamo,
+        lambda hub: hub.AutoModelForCausalLM.from_pretrained(SMOLLM2, dtype="float32"),
+        lambda model, ids, mask, positions: (
+            model(ids, attention_mask=mask, position_ids=positions, use_cache=False).logits,
+        ),
+        {"input_ids": tokens, "attention_mask": tokens, "position_ids": tokens},
+        ["logits"],
+    )

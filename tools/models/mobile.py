@@ -33,7 +33,7 @@ def main() -> int:
         print(
             f"MiniLM {target} in fp16: least cosine {cosine:.6f}, {share:.3f} of the weight bytes"
         )
-        good &= bool(cosine >= 0.999)
+        good &= bool(cosine >= 0.999) and share < 0.51
     models = {"ResNet-18": zoo.resnet18(), "MobileNetV2": zoo.torchvision_model("mobilenet_v2")}
     for name, model in models.items():
         tensors = inspect(model, "--target=adreno")["tensors"]
