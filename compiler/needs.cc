@@ -129,7 +129,10 @@ class NeedFinder {
   }
 
   Needs ThroughProduct(const Node& node, Needs needs) const {
-    const auto is_weights = [&](NodeId id) { return graph_.IsStatic(id); };
+    // Attention's learnt queries are static too, but have a matrix for each head.
+    const auto is_weights = [&](NodeId id) {
+      return graph_.IsStatic(id) && (node.op == Op::kConv || graph_[id].type.rank() == 2);
+    };
     const auto is_large = [&](NodeId id) { return IsLargeWeights(id); };
     return needs & (kAbsolute | kSmall | kZero |
                     (std::ranges::any_of(node.operands, is_large) ? 0 : kStep) |

@@ -60,5 +60,24 @@ TEST(PrecisionTest, ATableOfEmbeddingsIsHalvedThoughANormFollows) {
   EXPECT_EQ(WeightBytes(Compile(graph, {.target = "cpu", .fp16 = true}).value()), 2 * 2000 * 64);
 }
 
+TEST(PrecisionTest, ATestForNaNEndsAtAttentionButNotAtALayer) {
+  const auto uses_winograd = [](const std::string& other) {
+    const std::string text = R"(
+      func(%x: f32[1, 64, 16, 16]) {
+        %w: f32[64, 64, 3, 3] = const random
+        %c = conv(%x, %w) {strides = [1, 1], dilations = [1, 1], low = [1, 1], high = [1, 1], groups = 1}
+        %keys = reshape(%c) {shape = [2, 32, 256]}
+        %other: )" + other + R"( = const random
+        %scores = matmul(%keys, %other)
+        %y = eq(%scores, %scores)
+        return %y
+      })";
+    const Program program = Compile(ir::ParseGraph(text).value(), {"cpu"}).value();
+    return SourceOf(program).find("winograd_in") != std::string::npos;
+  };
+  EXPECT_TRUE(uses_winograd("f32[2, 256, 8]"));
+  EXPECT_FALSE(uses_winograd("f32[256, 8]"));
+}
+
 }  // namespace
 }  // namespace weft
