@@ -57,7 +57,8 @@ TEST(PrecisionTest, ATableOfEmbeddingsIsHalvedThoughANormFollows) {
       return %y
     })")
                               .value();
-  EXPECT_EQ(WeightBytes(Compile(graph, {.target = "cpu", .fp16 = true}).value()), 2 * 2000 * 64);
+  const Program program = Compile(graph, {.target = "cpu", .fp16 = true}).value();
+  EXPECT_EQ(std::ranges::count(program.tensors, DType::kF16, &Program::Tensor::dtype), 1);
 }
 
 TEST(PrecisionTest, ATestForNaNEndsAtAttentionButNotAtALayer) {

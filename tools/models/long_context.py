@@ -36,9 +36,7 @@ def main() -> int:
             ]
             kept = float(np.mean(tops[0] == tops[1]))
             size = program.stat().st_size >> 20
-            print(f"{model.name}, {size} MiB, from position {start}: {kept:.1%} kept", flush=True).st_size >> 20} MiB, from position {start}: {kept:.1%} kept",
-                flush=True,
-            )
+            print(f"{model.name}, {size} MiB, from position {start}: {kept:.1%} kept", flush=True)
             least = min(least, kept)
     return 0 if least >= 0.99 else 1
 
