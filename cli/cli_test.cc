@@ -208,7 +208,7 @@ TEST_F(CliTest, TheReferenceCheckNamesTheNodeThatADriverMiscompiles) {
 TEST_F(CliTest, TheReferenceCheckNamesTheNodeThatOverflowsAHalf) {
   // Each layer doubles what it is given and has weights like a trained one's, so that only a run
   // shows the overflow.
-  std::vector<double> weights(64 * 64, 0.125);
+  std::vector<double> weights(4096, 0.125);
   OnnxModel model =
       OnnxModel()
           .Input("t0", DType::kF32, {"n", "64"})

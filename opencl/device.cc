@@ -21,6 +21,7 @@ template <typename T>
 absl::Status QueryMemory(const Driver& driver, cl_mem memory, cl_mem_info key, T& value) {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
   return ToStatus(
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
       driver.clGetMemObjectInfo(memory, key, sizeof(value), static_cast<void*>(&value), nullptr),
       "clGetMemObjectInfo");
 }

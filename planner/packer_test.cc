@@ -89,7 +89,7 @@ TEST(PackerTest, KeepsFixedOffsetsAndOverlapsNothing) {
       const int64_t first = below(6);
       buffers.push_back({absl::StrCat(i), 3 + below(7), first, first + 2 + below(4)});
       Constraint& constraint = options.constraints.emplace_back();
-      if (i < seed % 3) constraint.offset = 15 * i + below(5);
+      if (i < seed % 3) constraint.offset = int64_t{15} * i + below(5);
       if (seed % 2 == 0 && below(2) == 0) constraint.gaps = {{first + 1, first + 1, 0, below(3)}};
     }
     ASSERT_OK_AND_ASSIGN(const Placement placement, Pack(buffers, options));
