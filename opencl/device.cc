@@ -19,7 +19,6 @@ absl::Status CheckUsable(const DeviceInfo& info) {
 
 template <typename T>
 absl::Status QueryMemory(const Driver& driver, cl_mem memory, cl_mem_info key, T& value) {
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
   return ToStatus(
       // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
       driver.clGetMemObjectInfo(memory, key, sizeof(value), static_cast<void*>(&value), nullptr),
