@@ -141,13 +141,15 @@ class CachedFunction : public Function {
     Trace trace = {std::move(piece.graph)};
     const bool whole = !recorder->has_broken();
     recorder.reset();
-    const Fingerprint fingerprint(trace.graph);
+    // A function that breaks comes here on every call, and a fingerprint reads all the weights.
+    std::optional<Fingerprint> fingerprint;
     if (whole) {
+      fingerprint.emplace(trace.graph);
       trace.guard.emplace(miss.call, miss.sizes, miss.dynamic, trace.graph.checks());
       Bindings values;
       for (size_t i = 0; i < miss.sizes.size(); ++i)
         values[miss.sizes[i].symbol] = miss.call.sizes[i];
-      trace.recording = {WithoutElements(arguments), miss.dynamic, values, fingerprint.At(values)};
+      trace.recording = {WithoutElements(arguments), miss.dynamic, values, fingerprint->At(values)};
     }
     WEFT_RETURN_IF_ERROR(CheckCaptures(fingerprint));
     inputs = std::move(piece.inputs);
@@ -171,10 +173,10 @@ class CachedFunction : public Function {
 
   // A trace holds the captured values of its time. If the body would no longer give one that is
   // kept, `fresh` would disagree with it. Mostly `fresh` itself shows that it would.
-  absl::Status CheckCaptures(const Fingerprint& fresh) const {
+  absl::Status CheckCaptures(const std::optional<Fingerprint>& fresh) const {
     for (const TracePtr& trace : cache_.Whole()) {
       const Recording& earlier = trace->recording;
-      if (fresh.At(earlier.values) == earlier.hash) continue;
+      if (fresh && fresh->At(earlier.values) == earlier.hash) continue;
       const absl::StatusOr<ir::Graph> again = Replay(earlier);
       if (again.ok() && Fingerprint(*again).At(earlier.values) == earlier.hash) continue;
       return absl::FailedPreconditionError(
