@@ -56,8 +56,7 @@ class Estimator {
   const Node& Operand(const Node& node, int i) const { return graph_[node.operands[i]]; }
   double Scale(const Node& node, int i) const { return known_[node.operands[i]].scale; }
   std::optional<double> Uniform(const Node& node, int i) const {
-    const std::optional<HostTensor> value = UniformValue(graph_, node.operands[i]);
-    return value ? std::optional(value->GetDouble(0)) : std::nullopt;
+    return UniformNumber(graph_, node.operands[i]);
   }
 
   Magnitude Greatest(const Node& node) const {

@@ -107,10 +107,7 @@ class NeedFinder {
   }
 
  private:
-  std::optional<double> Uniform(NodeId id) const {
-    const std::optional<HostTensor> value = UniformValue(graph_, id);
-    return value ? std::optional(value->GetDouble(0)) : std::nullopt;
-  }
+  std::optional<double> Uniform(NodeId id) const { return UniformNumber(graph_, id); }
 
   bool IsBias(NodeId id) const {
     if (graph_[id].op == Op::kBroadcast) id = graph_[id].operands[0];

@@ -18,6 +18,8 @@ bool IsQuantised(const Type& type);
 std::optional<HostTensor> ConstantValue(const Graph& graph, NodeId id, int64_t max_elements);
 // The one value of a constant whose elements are all the same, seen through views, as a scalar.
 std::optional<HostTensor> UniformValue(const Graph& graph, NodeId id);
+// The same, as a number.
+std::optional<double> UniformNumber(const Graph& graph, NodeId id);
 // The elements of a small integer or bool tensor that depends on dims alone.
 std::optional<std::vector<Expr>> SymbolicValue(const Graph& graph, NodeId id);
 

@@ -58,6 +58,11 @@ std::optional<HostTensor> UniformValue(const Graph& graph, NodeId id) {
   return *HostTensor::FromBytes(value.dtype(), {}, first);
 }
 
+std::optional<double> UniformNumber(const Graph& graph, NodeId id) {
+  const std::optional<HostTensor> value = UniformValue(graph, id);
+  return value ? std::optional(value->GetDouble(0)) : std::nullopt;
+}
+
 std::optional<Node> FoldConstant(const Graph& graph, NodeId id, int64_t max_elements) {
   const Node& node = graph[id];
   if (!graph.IsStatic(id) || node.op == Op::kConst) return std::nullopt;
@@ -85,7 +90,6 @@ std::optional<Node> FoldConstant(const Graph& graph, NodeId id, int64_t max_elem
     operands.push_back(*std::move(value));
   }
   std::optional<HostTensor> value = TryEvaluate(node, operands);
-
   if (!value) return std::nullopt;
   Node folded = ConstantNode(*std::move(value));
   folded.name = node.name;

@@ -126,7 +126,6 @@ class OrderFinder {
   const std::vector<Buffer>& buffers_;
   double cost_;
   std::vector<Sample> samples_;
-
   std::vector<Order> orders_;
 };
 

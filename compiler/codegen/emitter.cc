@@ -128,9 +128,7 @@ Val Emitter::Compute(NodeId id, const Index& index) {
   operands.reserve(node.operands.size());
   for (const NodeId operand : node.operands) operands.push_back(Emit(operand, index));
   if (node.op == Op::kDiv || node.op == Op::kRem) {
-    const double divisor = UniformValue(graph(), node.operands[1])
-                               .value_or(HostTensor::OfInts(DType::kI8, {0}))
-                               .GetDouble(0);
+    const double divisor = UniformNumber(graph(), node.operands[1]).value_or(0);
     if (IsInteger(node.type.dtype) && divisor == 0) CheckDivisor(code_, node, operands[1]);
     // Any device divides by a power of two exactly.
     if (int exponent = 0; std::frexp(divisor, &exponent) == 0.5)
