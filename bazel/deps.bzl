@@ -1,8 +1,7 @@
 """WORKSPACE dependencies. A repository the caller already defined wins."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
-load(":system_libraries.bzl", "system_libraries")
-load(":system_repo.bzl", "system_repo")
+load(":system_repo.bzl", "system_archives", "system_repo")
 
 def weft_dependencies():
     """Defines every missing dependency from Debian/Ubuntu packages."""
@@ -15,6 +14,10 @@ def weft_dependencies():
         "python/defs.bzl": "def py_binary(**kw):\n    native.py_binary(**kw)\n" +
                            "def py_library(**kw):\n    native.py_library(**kw)\n" +
                            "def py_test(**kw):\n    native.py_test(**kw)\n",
+    })
+    maybe(system_repo, "rules_shell", apt = "", files = {
+        "shell/BUILD.bazel": "",
+        "shell/sh_test.bzl": "def sh_test(**kw):\n    native.sh_test(**kw)\n",
     })
     maybe(system_repo, "com_google_absl", apt = "libabsl-dev", libs = {
         "absl/container:btree": "absl_btree",
@@ -52,4 +55,11 @@ def weft_dependencies():
             "bazel/proto_library.bzl": "def proto_library(**kw):\n    native.proto_library(**kw)\n",
         },
     )
-    system_libraries()
+    maybe(system_repo, "cli11", apt = "libcli11-dev", headers = {"cli11": "CLI/CLI.hpp"})
+    maybe(system_repo, "nlohmann_json", apt = "nlohmann-json3-dev", headers = {"json": "nlohmann/json.hpp"})
+    maybe(system_repo, "opencl_headers", apt = "opencl-c-headers", headers = {"opencl_headers": "CL/cl.h"})
+    maybe(system_repo, "xxhash", apt = "libxxhash-dev", headers = {"xxhash": "xxhash.h"})
+    maybe(system_archives, "weft_archives", prefixes = {
+        "absl_base": "libabsl_",
+        "protobuf-lite": "libprotobuf-lite",
+    })

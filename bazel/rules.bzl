@@ -79,10 +79,6 @@ def weft_test(name, deps, srcs = None, size = "small", **kwargs):
         **kwargs
     )
 
-def script_test(name, **kwargs):
-    """A test that is a shell script. Bazel 7 has the rule built in."""
-    native.sh_test(name = name, size = "medium", **kwargs)  # buildifier: disable=native-sh-test
-
 def weft_benchmark(name, deps, **kwargs):
     """A Google Benchmark binary, built from <name>.cc."""
     cc_binary(

@@ -1,13 +1,15 @@
 """Builds what runs on a machine that has neither abseil nor Protobuf."""
 
-load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
+load("@rules_cc//cc:defs.bzl", "CcInfo")  # buildifier: disable=native-cc-info
 load("@weft_archives//:archives.bzl", "ARCHIVES")
 
-# Debian's rules_cc has nowhere to load it from.
-_CcInfo = CcInfo  # buildifier: disable=native-cc-info,name-conventions
+_TOOLCHAIN = "@bazel_tools//tools/cpp:toolchain_type"
+
+# Whether abseil and Protobuf are the system's. Under Bzlmod they are built from source.
+USES_SYSTEM_LIBRARIES = bool(ARCHIVES)
 
 # These come before the shared libraries of a binary's deps, which are then not needed.
-SELF_CONTAINED_LINKOPTS = ["-Wl,--start-group"] + ARCHIVES + ["-Wl,--end-group,--as-needed"]
+SELF_CONTAINED_LINKOPTS = ["-Wl,--start-group"] + ARCHIVES + ["-Wl,--end-group,--as-needed"] if ARCHIVES else []
 
 _SCRIPT = """
 set -e
@@ -29,10 +31,10 @@ rm -r "$output.d"
 def _self_contained_library_impl(ctx):
     libraries = [
         library.pic_static_library or library.static_library
-        for linker_input in ctx.attr.library[_CcInfo].linking_context.linker_inputs.to_list()
+        for linker_input in ctx.attr.library[CcInfo].linking_context.linker_inputs.to_list()
         for library in linker_input.libraries
     ]
-    tools = find_cpp_toolchain(ctx)
+    tools = ctx.toolchains[_TOOLCHAIN].cc
     ctx.actions.run_shell(
         inputs = libraries + ctx.files.headers + [ctx.file.sections],
         outputs = [ctx.outputs.out],
@@ -53,10 +55,9 @@ self_contained_library = rule(
     implementation = _self_contained_library_impl,
     attrs = {
         "headers": attr.label_list(allow_files = True),
-        "library": attr.label(providers = [_CcInfo]),
+        "library": attr.label(providers = [CcInfo]),
         "out": attr.output(),
         "sections": attr.label(allow_single_file = True, doc = "A linker script."),
-        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
     },
-    toolchains = use_cpp_toolchain(),
+    toolchains = [_TOOLCHAIN],
 )

@@ -56,7 +56,7 @@ system_repo = repository_rule(
 
 def _system_archives_impl(ctx):
     archives = []
-    for module, prefix in [("absl_base", "libabsl_"), ("protobuf-lite", "libprotobuf-lite")]:
+    for module, prefix in ctx.attr.prefixes.items():
         folder = ctx.execute(["pkg-config", "--variable=libdir", module]).stdout.strip()
         for path in ctx.path(folder).readdir() if folder else []:
             if path.basename.startswith(prefix) and path.basename.endswith(".a"):
@@ -65,8 +65,9 @@ def _system_archives_impl(ctx):
     ctx.file("archives.bzl", "ARCHIVES = %r\n" % sorted(archives))
 
 system_archives = repository_rule(
-    doc = "Lists the system's static abseil and Protobuf, if it has them, in archives.bzl.",
+    doc = "Lists static libraries of the system, if it has them, in archives.bzl.",
     implementation = _system_archives_impl,
+    attrs = {"prefixes": attr.string_dict(doc = "For pkg-config modules, how their files' names start.")},
     environ = ["PKG_CONFIG_PATH"],
     local = True,
 )
