@@ -1,6 +1,7 @@
 #include <benchmark/benchmark.h>
 
 #include "weft/api/compile.h"
+#include "weft/api/onnx_program.h"
 #include "weft/program/program.h"
 
 namespace weft {

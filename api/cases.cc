@@ -8,6 +8,8 @@
 
 #include "absl/strings/match.h"
 #include "weft/program/program.h"
+#include "weft/runtime/diagnostics.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/tensor/compare.h"
@@ -27,7 +29,7 @@ absl::StatusOr<std::vector<HostTensor>> ReadNumbered(const std::string& prefix) 
 // `fixed` has the inputs that the model is specialised on, by position.
 absl::StatusOr<double> RunDataSet(Session& session, const DataSet& data,
                                   const std::map<size_t, HostTensor>& fixed, Tolerance tolerance) {
-  const Program& program = session.model().program();
+  const Program& program = ProgramOf(session.model());
   if (data.inputs.size() != program.inputs.size() + fixed.size() ||
       data.outputs.size() != program.outputs.size()) {
     return Invalid("has ", data.inputs.size(), " inputs and ", data.outputs.size(),
@@ -71,7 +73,7 @@ absl::StatusOr<std::vector<DataSet>> ReadDataSets(const std::string& folder) {
 
 absl::StatusOr<CaseResult> RunCase(const std::string& folder,
                                    const std::shared_ptr<opencl::Device>& device,
-                                   const OnnxOptions& options, SessionOptions session_options) {
+                                   const OnnxOptions& options, Diagnostics diagnostics) {
   const std::string path = std::filesystem::path(folder) / "model.onnx";
   const absl::StatusOr<std::vector<DataSet>> sets = ReadDataSets(folder);
   // A model that is refused, such as one of strings, is the better reason for unreadable data.
@@ -93,7 +95,7 @@ absl::StatusOr<CaseResult> RunCase(const std::string& folder,
                                             : std::nullopt;
       };
       WEFT_ASSIGN_OR_RETURN(auto model, LoadOnnx(device, path, specialised));
-      WEFT_ASSIGN_OR_RETURN(session, Session::Create(std::move(model), session_options));
+      WEFT_ASSIGN_OR_RETURN(session, CreateSession(std::move(model), diagnostics));
     }
     WEFT_ASSIGN_OR_RETURN(const double error,
                           Annotate(RunDataSet(*session, set, fixed,

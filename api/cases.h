@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/api/compile.h"
+#include "weft/runtime/diagnostics.h"
 #include "weft/runtime/session.h"
 
 namespace weft {
@@ -32,6 +33,6 @@ struct CaseResult {
 // input that decides structure. A mismatch is an error.
 absl::StatusOr<CaseResult> RunCase(const std::string& folder,
                                    const std::shared_ptr<opencl::Device>& device,
-                                   const OnnxOptions& options, SessionOptions session_options = {});
+                                   const OnnxOptions& options, Diagnostics diagnostics = {});
 
 }  // namespace weft

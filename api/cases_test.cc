@@ -4,6 +4,8 @@
 #include <random>
 
 #include "weft/api/memory_report.h"
+#include "weft/api/onnx_program.h"
+#include "weft/planner/strategy_names.h"
 #include "weft/support/file.h"
 #include "weft/tensor/random.h"
 #include "weft/testing/device.h"

@@ -2,8 +2,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "weft/api/onnx_program.h"
 #include "weft/compiler/pipeline.h"
 #include "weft/program/file.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/file.h"
 #include "weft/support/status.h"
 
@@ -55,7 +57,7 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadOnnx(const std::shared_ptr<open
                                                       const std::string& path,
                                                       const OnnxOptions& options) {
   WEFT_ASSIGN_OR_RETURN(Program program, CompileOnnxFile(path, options, &device->info()));
-  return Annotate(Model::Load(device, std::move(program)), path);
+  return Annotate(LoadModel(device, std::move(program)), path);
 }
 
 }  // namespace weft

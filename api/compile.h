@@ -29,8 +29,4 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadOnnx(const std::shared_ptr<open
                                                       const std::string& path,
                                                       const OnnxOptions& options = {});
 
-// Internal. Errors start with `path`.
-absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options,
-                                        const opencl::DeviceInfo* device = nullptr);
-
 }  // namespace weft

@@ -4,7 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "weft/runtime/workspace.h"
+#include "weft/runtime/diagnostics.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/status.h"
 #include "weft/tensor/random.h"
 
@@ -38,7 +39,7 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
   WEFT_ASSIGN_OR_RETURN(const MemoryUse memory, model.MemoryAt(dims));
   result.arena_bytes = memory.arena_bytes;
   WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs,
-                        given != nullptr ? *given : SampleInputs(model.program(), dims));
+                        given != nullptr ? *given : SampleInputs(ProgramOf(model), dims));
   const opencl::Device::Counters before = model.device().counters();
   std::vector<double> times;
   std::map<const Program::Step*, std::vector<double>> step_times;
@@ -46,20 +47,20 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
     const Stopwatch stopwatch;
     WEFT_RETURN_IF_ERROR(session.Run(inputs).status());
     times.push_back(stopwatch.milliseconds());
-    for (const RunStats::Step& step : session.last_run().steps)
+    for (const RunStats::Step& step : LastRun(session).steps)
       step_times[step.step].push_back(step.milliseconds);
   }
   const opencl::Device::Counters after = model.device().counters();
   result.first_ms = times[0];
   result.median_ms = Median({times.begin() + (runs > 0 ? 1 : 0), times.end()});
-  result.kernel_launches = session.last_run().kernel_launches;
+  result.kernel_launches = LastRun(session).kernel_launches;
   result.kernel_builds =
       after.source_builds + after.binary_builds - before.source_builds - before.binary_builds;
   result.device_allocations = after.allocations - before.allocations;
-  for (const RunStats::Step& step : session.last_run().steps)
+  for (const RunStats::Step& step : LastRun(session).steps)
     result.steps.push_back(
         {step.kernel, step.step->label, Median(step_times[step.step]), step.flops, step.bytes});
-  if (!model.program().control.empty()) result.arena_bytes = session.memory().arena_bytes;
+  if (!ProgramOf(model).control.empty()) result.arena_bytes = session.memory().arena_bytes;
   return result;
 }
 

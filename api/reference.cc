@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "weft/compiler/pipeline.h"
+#include "weft/ir/graph_access.h"
 #include "weft/ir/interpreter.h"
+#include "weft/ir/op_kind.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -20,7 +22,7 @@ using ir::NodeId;
 
 bool IsComputed(const ir::Graph& graph, NodeId id) {
   const ir::Op op = graph[id].op;
-  return op != ir::Op::kInput && !graph.IsStatic(id) &&
+  return op != ir::Op::kInput && !ir::GraphAccess::IsStatic(graph, id) &&
          (KindOf(op) != ir::OpKind::kControl || op == ir::Op::kResult);
 }
 
@@ -117,7 +119,7 @@ class Bisection {
     for (size_t i = 0; i < graph_.outputs().size() && options_.fp16; ++i)
       start.AddOutput(absl::StrCat("output ", i), graph_.outputs()[i].node);
     WEFT_ASSIGN_OR_RETURN(Program program, Compile(start, options_));
-    WEFT_ASSIGN_OR_RETURN(auto model, Model::Load(device_, std::move(program)));
+    WEFT_ASSIGN_OR_RETURN(auto model, LoadModel(device_, std::move(program)));
     WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(std::move(model)));
     WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> actual, session.Run(inputs_));
     for (size_t i = 0; i < compared.size(); ++i) {
@@ -165,7 +167,7 @@ absl::StatusOr<double> CompareWithInterpreter(const std::shared_ptr<const Model>
       continue;
     }
     const absl::StatusOr<std::string> first =
-        Bisection(model->loaded(), graph, options, inputs, tolerance).FirstDifference();
+        Bisection(LoadedOf(*model), graph, options, inputs, tolerance).FirstDifference();
     if (!first.ok())
       return Invalid(error.status().message(),
                      "; the search for its cause failed: ", first.status().message());

@@ -6,7 +6,8 @@
 
 #include "absl/strings/str_format.h"
 #include "weft/api/measure.h"
-#include "weft/runtime/workspace.h"
+#include "weft/runtime/diagnostics.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/status.h"
 #include "weft/tensor/compare.h"
 
@@ -30,7 +31,7 @@ double GeometricMean(const std::vector<double>& values) {
 
 std::map<std::string, double> LastTimes(const Session& session) {
   std::map<std::string, double> times;
-  for (const RunStats::Step& step : session.last_run().steps) {
+  for (const RunStats::Step& step : LastRun(session).steps) {
     times[step.step->tuning_key] += step.milliseconds;
     times[""] += step.milliseconds;
   }
@@ -41,7 +42,8 @@ absl::StatusOr<Ratios> Compare(Session& trial, Session& untuned,
                                const std::vector<Bindings>& shapes, Tolerance tolerance) {
   Ratios ratios;
   for (const Bindings& dims : shapes) {
-    WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs, SampleInputs(untuned.model().program(), dims));
+    WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs,
+                          SampleInputs(ProgramOf(untuned.model()), dims));
     Ratios rounds;
     for (int round = 0; round < kRounds; ++round) {
       WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> expected, untuned.Run(inputs));
@@ -70,15 +72,15 @@ absl::StatusOr<TuneResult> Tune(const ir::Graph& graph, CompileOptions compile,
     compile.tuning = ToString(tuning);
     WEFT_ASSIGN_OR_RETURN(Program program, Compile(graph, compile));
     for (const Bindings& dims : options.shapes) WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
-    return Model::Load(opened, std::move(program));
+    return LoadModel(opened, std::move(program));
   };
   WEFT_ASSIGN_OR_RETURN(const auto untuned_model, load({profile.name}));
   double trial_seconds = clock.milliseconds() / 1e3;
   const auto run_trial = [&](const Tuning& tuning) -> absl::StatusOr<Ratios> {
     WEFT_ASSIGN_OR_RETURN(auto model, load(tuning));
-    WEFT_ASSIGN_OR_RETURN(Session trial, Session::Create(std::move(model), {.profile = true}));
+    WEFT_ASSIGN_OR_RETURN(Session trial, CreateSession(std::move(model), {.profile = true}));
     // A new session, so that its random ops draw what the trial's do.
-    WEFT_ASSIGN_OR_RETURN(Session untuned, Session::Create(untuned_model, {.profile = true}));
+    WEFT_ASSIGN_OR_RETURN(Session untuned, CreateSession(untuned_model, {.profile = true}));
     return Compare(trial, untuned, options.shapes, compile.fp16 ? kHalfTolerance : Tolerance());
   };
 

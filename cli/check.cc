@@ -10,6 +10,7 @@
 #include "weft/cli/onnx_source.h"
 #include "weft/cli/progress.h"
 #include "weft/compiler/pipeline.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/support/version.h"
@@ -94,7 +95,7 @@ absl::Status CheckReference(const Arguments& arguments, const opencl::DeviceInfo
   for (const Bindings& dims : shapes) {
     tally.Run(dims.empty() ? path : ToString(dims), [&]() -> absl::StatusOr<std::string> {
       WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs,
-                            given ? *given : SampleInputs(model->program(), dims));
+                            given ? *given : SampleInputs(ProgramOf(*model), dims));
       WEFT_ASSIGN_OR_RETURN(const double error,
                             CompareWithInterpreter(model, graph, options.compile, inputs));
       return absl::StrFormat("worst error %.2g", error);

@@ -7,7 +7,9 @@
 #include "weft/cli/arguments.h"
 #include "weft/cli/progress.h"
 #include "weft/program/file.h"
+#include "weft/runtime/diagnostics.h"
 #include "weft/runtime/inputs.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/tensor/npy.h"
@@ -100,12 +102,12 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadModel(Opened opened) {
   const Progress progress("Building kernels, which are cached for the next time");
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<opencl::Device> device,
                         opencl::Device::Open(opened.device));
-  return Model::Load(device, std::move(opened.program));
+  return LoadModel(device, std::move(opened.program));
 }
 
-absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options) {
+absl::StatusOr<Session> StartSession(Opened opened, Diagnostics diagnostics) {
   WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model, LoadModel(std::move(opened)));
-  return Session::Create(std::move(model), options);
+  return CreateSession(std::move(model), diagnostics);
 }
 
 }  // namespace weft::cli

@@ -10,6 +10,8 @@
 #include "absl/status/statusor.h"
 #include "weft/cli/command.h"
 #include "weft/program/program.h"
+#include "weft/runtime/diagnostics.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/runtime/session.h"
 
 namespace weft::cli {
@@ -59,6 +61,6 @@ absl::StatusOr<std::optional<NamedTensors>> SettleShapes(const ModelSource& sour
                                                          std::vector<Bindings>& shapes);
 
 absl::StatusOr<std::shared_ptr<const Model>> LoadModel(Opened opened);
-absl::StatusOr<Session> StartSession(Opened opened, SessionOptions options = {});
+absl::StatusOr<Session> StartSession(Opened opened, Diagnostics diagnostics = {});
 
 }  // namespace weft::cli

@@ -1,9 +1,11 @@
 #include "weft/cli/onnx_source.h"
 
 #include "absl/strings/match.h"
+#include "weft/api/onnx_program.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/progress.h"
 #include "weft/compiler/pipeline.h"
+#include "weft/planner/strategy_names.h"
 #include "weft/program/file.h"
 #include "weft/program/preamble.h"
 #include "weft/support/file.h"

@@ -6,7 +6,9 @@
 #include "absl/strings/str_replace.h"
 #include "weft/cli/json.h"
 #include "weft/planner/planner.h"
+#include "weft/planner/strategy_names.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/atom.h"
 #include "weft/symbolic/text.h"
 
 namespace weft::cli {
@@ -22,7 +24,7 @@ Json ToJson(const Expr& e) {
   static constexpr std::array kKinds = {"", "//", "%", "min", "max", "bcast"};  // By Atom::Kind.
   if (e.is_constant()) return e.constant();
   Json sum = Json::array({e.constant()});
-  for (const Term& term : e.terms()) {
+  for (const Term& term : TermsOf(e)) {
     Json product = Json::array({term.coefficient});
     for (const AtomPtr& atom : term.factors) {
       Json call = Json::array({kKinds[static_cast<int>(atom->kind)]});

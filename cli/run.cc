@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/progress.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -86,7 +87,7 @@ absl::Status RunModel(Arguments arguments) {
 
   std::filesystem::create_directories(folder, error);
   if (error) return Invalid(arguments.output_dir, ": cannot make the folder: ", error.message());
-  const std::vector<Program::Port>& ports = session.model().program().outputs;
+  const std::vector<Program::Port>& ports = ProgramOf(session.model()).outputs;
 
   for (size_t i = 0; i < outputs.size(); ++i) {
     WEFT_RETURN_IF_ERROR(WriteNpy(folder / names[i], outputs[i]));

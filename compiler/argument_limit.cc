@@ -4,6 +4,9 @@
 #include <cstdlib>
 #include <set>
 
+#include "weft/ir/queries.h"
+#include "weft/symbolic/atom.h"
+
 namespace weft::compiler {
 namespace {
 
@@ -26,8 +29,8 @@ int CountArguments(const ir::Graph& graph, const Fusion& fusion, NodeId root) {
   // As Code::Size passes them: a product by its factors, and anything else whole.
   const auto add = [&](const std::vector<Expr>& list) {
     for (const Expr& size : list) {
-      if (size.constant() == 0 && size.terms().size() == 1) {
-        for (const AtomPtr& factor : size.terms()[0].factors) sizes.emplace(factor);
+      if (size.constant() == 0 && TermsOf(size).size() == 1) {
+        for (const AtomPtr& factor : TermsOf(size)[0].factors) sizes.insert(ExprOf(factor));
       } else if (!size.is_constant()) {
         sizes.insert(size);
       }

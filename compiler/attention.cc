@@ -6,6 +6,8 @@
 #include <set>
 
 #include "weft/ir/fold.h"
+#include "weft/ir/op_kind.h"
+#include "weft/ir/queries.h"
 
 namespace weft::compiler {
 namespace {

@@ -8,6 +8,8 @@
 
 #include "weft/compiler/argument_limit.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/op_kind.h"
+#include "weft/ir/queries.h"
 
 namespace weft::compiler {
 namespace {
@@ -239,11 +241,6 @@ bool IsAnchor(Op op) {
   const OpKind kind = KindOf(op);
   return kind == OpKind::kReduce || kind == OpKind::kScan || kind == OpKind::kWindow ||
          kind == OpKind::kContraction || kind == OpKind::kScatter || kind == OpKind::kSort;
-}
-
-bool IsInvertibleView(Op op) { return op == Op::kReshape || op == Op::kTranspose; }
-bool IsSimpleView(Op op) {
-  return IsInvertibleView(op) || op == Op::kBroadcast || op == Op::kSlice;
 }
 
 Fusion Fuse(const ir::Graph& graph, const std::vector<bool>& quantised) {

@@ -45,9 +45,4 @@ Fusion Fuse(const ir::Graph& graph, const std::vector<bool>& quantised);
 
 // A reduction, scan, window, product, scatter or sort.
 bool IsAnchor(ir::Op op);
-// A view that maps each element of its result to one of its only operand.
-bool IsSimpleView(ir::Op op);
-// One that does so one to one.
-bool IsInvertibleView(ir::Op op);
-
 }  // namespace weft::compiler

@@ -4,6 +4,8 @@
 #include "absl/strings/str_join.h"
 #include "weft/compiler/argument_limit.h"
 #include "weft/compiler/schedules/schedules.h"
+#include "weft/ir/op_kind.h"
+#include "weft/ir/queries.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "weft/compiler/quantised.h"
+#include "weft/ir/op_kind.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/arithmetic.h"
 #include "weft/tensor/strided.h"

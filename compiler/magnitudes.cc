@@ -5,6 +5,8 @@
 
 #include "weft/compiler/quantised.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/graph_access.h"
+#include "weft/ir/queries.h"
 
 namespace weft::compiler {
 namespace {
@@ -92,7 +94,8 @@ class Estimator {
     const Expr depth = node.op == Op::kConv ? Product(absl::MakeConstSpan(right).subspan(1))
                                             : right[right.size() - 2];
     const auto is_trained = [&](int i) {
-      return graph_.IsStatic(node.operands[i]) && depth.is_constant() && !Uniform(node, i);
+      return ir::GraphAccess::IsStatic(graph_, node.operands[i]) && depth.is_constant() &&
+             !Uniform(node, i);
     };
     const double scale =
         Scale(node, 0) * Scale(node, 1) * (is_trained(0) || is_trained(1) ? 1 : Count(depth));

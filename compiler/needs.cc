@@ -4,8 +4,12 @@
 #include <cmath>
 #include <optional>
 
+#include "weft/ir/evaluate.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/graph_access.h"
 #include "weft/ir/interpreter.h"
+#include "weft/ir/op_kind.h"
+#include "weft/ir/queries.h"
 
 namespace weft::compiler {
 namespace {
@@ -121,14 +125,15 @@ class NeedFinder {
   }
 
   bool IsLargeWeights(NodeId id) const {
-    return graph_.IsStatic(id) &&
+    return ir::GraphAccess::IsStatic(graph_, id) &&
            Product(graph_[id].type.shape).AsConstant().value_or(0) >= kLargeLayer;
   }
 
   Needs ThroughProduct(const Node& node, Needs needs) const {
     // Attention's learnt queries are static too, but have a matrix for each head.
     const auto is_weights = [&](NodeId id) {
-      return graph_.IsStatic(id) && (node.op == Op::kConv || graph_[id].type.rank() == 2);
+      return ir::GraphAccess::IsStatic(graph_, id) &&
+             (node.op == Op::kConv || graph_[id].type.rank() == 2);
     };
     const auto is_large = [&](NodeId id) { return IsLargeWeights(id); };
     return needs & (kAbsolute | kSmall | kZero |

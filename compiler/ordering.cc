@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "weft/compiler/reads.h"
+#include "weft/ir/queries.h"
 #include "weft/planner/samples.h"
 
 namespace weft::compiler {

@@ -11,7 +11,10 @@
 #include "weft/compiler/regions.h"
 #include "weft/compiler/sibling_products.h"
 #include "weft/compiler/winograd.h"
+#include "weft/ir/graph_access.h"
+#include "weft/ir/op_kind.h"
 #include "weft/ir/passes/rewrite.h"
+#include "weft/ir/queries.h"
 #include "weft/planner/images.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -62,7 +65,7 @@ absl::StatusOr<Program> CompileRegion(ir::Graph simple, const CompileOptions& op
       const ir::Node& anchor = simple[group.anchor()];
       if (!textures && KindOf(anchor.op) == ir::OpKind::kContraction &&
           uses[anchor.operands[1]] == 1)
-        simple.DropValue(anchor.operands[1]);
+        ir::GraphAccess::DropValue(simple, anchor.operands[1]);
     };
     WEFT_ASSIGN_OR_RETURN(
         Program program,

@@ -9,6 +9,9 @@
 #include "absl/strings/match.h"
 #include "weft/compiler/magnitudes.h"
 #include "weft/compiler/needs.h"
+#include "weft/ir/graph_access.h"
+#include "weft/ir/op_kind.h"
+#include "weft/ir/rounding.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -146,9 +149,10 @@ std::vector<bool> ChooseHalves(const ir::Graph& graph, const std::vector<Needs>&
     if ((needs[id] & (kStep | kAbsolute | kSmall | kFloat)) != 0 || node.op == Op::kInput ||
         node.type.dtype != DType::kF32 || Product(node.type.shape) == 1)
       continue;
-    halves[id] = node.op == Op::kConst ? (is_weights[id] || node.value.size() >= kLargeConstant) &&
-                                             FitsHalf(node.value)
-                                       : !graph.IsStatic(id) && magnitudes[id].FitsHalf();
+    halves[id] =
+        node.op == Op::kConst
+            ? (is_weights[id] || node.value.size() >= kLargeConstant) && FitsHalf(node.value)
+            : !ir::GraphAccess::IsStatic(graph, id) && magnitudes[id].FitsHalf();
   }
   for (const std::string& pattern : keep) {
     std::vector<bool> kept;
@@ -191,14 +195,15 @@ void AnalyseRounding(std::vector<ir::Graph>& regions, const Program& control, bo
       const bool winograd = graph[id].op == Op::kConv &&
                             (needs[r][id] & (kStep | kSmall | kZero | kNaN)) == 0 &&
                             !HasFilterOfOneSign(graph[graph[id].operands[1]].value);
-      graph.SetRounding(id, {halves[id], winograd, (needs[r][id] & kLastBit) != 0});
+      graph.SetMarks(id,
+                     ir::Rounding{halves[id], winograd, (needs[r][id] & kLastBit) != 0}.marks());
     }
   }
 }
 
 std::vector<bool> StoredAsHalves(const ir::Graph& graph) {
   std::vector<bool> halves;
-  for (const Node& node : graph.nodes()) halves.push_back(node.rounding.half);
+  for (const Node& node : graph.nodes()) halves.push_back(RoundingOf(node).half);
   for (const ir::Output& output : graph.outputs()) halves[output.node] = false;
   return halves;
 }

@@ -5,6 +5,7 @@
 
 #include "weft/compiler/fusion.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/op_kind.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/passes/rewrite.h"
 #include "weft/support/status.h"

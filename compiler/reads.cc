@@ -5,6 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "weft/ir/op_kind.h"
+#include "weft/ir/queries.h"
+
 namespace weft::compiler {
 namespace {
 
@@ -28,10 +31,6 @@ Access OperandAccess(const ir::Graph& graph, const Group& group, NodeId id, Acce
 }
 
 }  // namespace
-
-bool IsOutput(const ir::Graph& graph, NodeId id) {
-  return std::ranges::count(graph.outputs(), id, &ir::Output::node) > 0;
-}
 
 std::vector<Read> ReadsOf(const Context& context, const Group& group) {
   const ir::Graph& graph = context.graph;

@@ -18,6 +18,4 @@ struct Read {
 // Each tensor that `group` loads, once.
 std::vector<Read> ReadsOf(const Context& context, const Group& group);
 
-bool IsOutput(const ir::Graph& graph, ir::NodeId id);
-
 }  // namespace weft::compiler

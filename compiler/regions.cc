@@ -8,6 +8,9 @@
 
 #include "weft/compiler/fusion.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/graph_access.h"
+#include "weft/ir/op_kind.h"
+#include "weft/ir/queries.h"
 #include "weft/support/status.h"
 
 namespace weft::compiler {
@@ -42,7 +45,7 @@ class Splitter {
       if (input.is_symbol) symbols_.insert(input.name);
       Bind(input.node, inputs[i], input.declared.shape);
     }
-    AddChecks(ir::Graph::kStart);
+    AddChecks(ir::GraphAccess::kStart);
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (KindOf(graph_[id].op) != ir::OpKind::kControl) continue;
       WEFT_RETURN_IF_ERROR(AddControl(id));
@@ -72,8 +75,8 @@ class Splitter {
     Instruction bind = {Kind::kBindDims, {slot}};
     bool any = false;
     for (const Expr& dim : shape) {
-      const bool is_new = dim.IsSymbol() && symbols_.insert(dim.AsAtom()->name).second;
-      bind.symbols.push_back(is_new ? dim.AsAtom()->name : "");
+      const bool is_new = dim.IsSymbol() && symbols_.insert(dim.name()).second;
+      bind.symbols.push_back(is_new ? dim.name() : "");
       facts_.Assume(Ge(dim, 0));
       any |= is_new;
     }
@@ -81,9 +84,9 @@ class Splitter {
   }
 
   void AddChecks(NodeId after) {
-    const absl::Span<const Check> checks = graph_.ChecksAfter(after);
+    const absl::Span<const Check> checks = ir::GraphAccess::ChecksAfter(graph_, after);
     for (const Check& check : checks) facts_.Assume(check.condition);
-    if (graph_.depth() == 0 && after == ir::Graph::kStart) {
+    if (ir::GraphAccess::Depth(graph_) == 0 && after == ir::GraphAccess::kStart) {
       out_.program.checks.assign(checks.begin(), checks.end());
     } else if (!checks.empty()) {
       Add({.kind = Kind::kCheck, .checks = {checks.begin(), checks.end()}});
@@ -167,7 +170,7 @@ class Splitter {
     if (source.op == Op::kWhile && index >= source.ints("carried")[0]) {
       Instruction join = {Kind::kJoin, {slot}, NewSlots(1), {}, node.type.shape};
       for (Expr& dim : join.values) {
-        if (dim.IsSymbol() && std::ranges::count(node.binds, dim.AsAtom()->name) > 0) dim = 0;
+        if (dim.IsSymbol() && std::ranges::count(node.binds, dim.name()) > 0) dim = 0;
       }
       join.dtype = node.type.dtype;
       slot = code()[Add(std::move(join))].outputs[0];
@@ -183,7 +186,8 @@ class Splitter {
       if (slot_of_.contains(id)) continue;
       exported.insert(id);
       const std::vector<NodeId> more = Ancestors(graph_, id, [&](NodeId n) {
-        return members.contains(n) || (slot_of_.contains(n) && !graph_.IsStatic(n));
+        return members.contains(n) ||
+               (slot_of_.contains(n) && !ir::GraphAccess::IsStatic(graph_, n));
       });
       members.insert(more.begin(), more.end());
     }
@@ -192,7 +196,7 @@ class Splitter {
       const auto is_later = [&](NodeId user) {
         return !members.contains(user) || made_again.contains(user);
       };
-      if (exported.contains(*id) || graph_.IsStatic(*id) ||
+      if (exported.contains(*id) || ir::GraphAccess::IsStatic(graph_, *id) ||
           std::ranges::none_of(users_[*id], is_later))
         continue;
       (IsSimpleView(graph_[*id].op) ? made_again : exported).insert(*id);
@@ -204,7 +208,7 @@ class Splitter {
   }
 
   absl::Status AddRegion(const std::set<NodeId>& members, const std::set<NodeId>& exported) {
-    ir::Graph region = ir::Graph::Knowing(facts_, symbols_);
+    ir::Graph region = ir::GraphAccess::Knowing(facts_, symbols_);
     Instruction run = {.kind = Kind::kRun,
                        .outputs = NewSlots(exported.size()),
                        .target = static_cast<int>(out_.graphs.size())};

@@ -6,8 +6,11 @@
 #include <set>
 #include <vector>
 
+#include "weft/ir/graph_access.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/passes/rewrite.h"
+#include "weft/ir/queries.h"
+#include "weft/ir/rounding.h"
 #include "weft/support/status.h"
 #include "weft/tensor/strided.h"
 
@@ -57,15 +60,16 @@ absl::StatusOr<NodeId> AddMerged(ir::Graph& graph, const std::vector<Projection>
   for (const Projection& part : parts) {
     const Dims& dims = matrix(part).dims();
     StridedCopy(dims, matrix(part), {0, {dims[1], 1}}, weights, {first, {columns, 1}});
-    node.rounding.half &= graph[part.product].rounding.half && graph[part.last].rounding.half;
+    if (!RoundingOf(graph[part.product]).half || !RoundingOf(graph[part.last]).half)
+      node.marks &= ~ir::Rounding{.half = true}.marks();
     if (part.bias) StridedCopy({dims[1]}, *part.bias, {0, {1}}, biases, {first, {1}});
     first += dims[1];
-    graph.DropValue(graph[part.product].operands[1]);
+    ir::GraphAccess::DropValue(graph, graph[part.product].operands[1]);
   }
   if (!node.name.empty()) node.name += "/merged";
   Node constant = ir::ConstantNode(std::move(weights));
   constant.name = graph[node.operands[1]].name;
-  constant.rounding = graph[node.operands[1]].rounding;
+  constant.marks = graph[node.operands[1]].marks;
   node.operands[0] = left;
   WEFT_ASSIGN_OR_RETURN(node.operands[1], target.Add(std::move(constant)));
   WEFT_ASSIGN_OR_RETURN(const NodeId product, target.Add(node));
@@ -95,7 +99,7 @@ absl::StatusOr<ir::Graph> MergeSiblingProducts(ir::Graph graph) {
       if (right == left || graph[right].op != Op::kConst || graph[right].type.rank() != 2 ||
           users[right].size() != 1)
         continue;
-      std::vector<Projection>& family = by_precision[graph[right].rounding.half ? 1 : 0];
+      std::vector<Projection>& family = by_precision[RoundingOf(graph[right]).half ? 1 : 0];
       family.push_back(Follow(graph, id, users[id]));
       if (family.size() < kSiblings) continue;
       int64_t first = 0;

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "weft/compiler/reads.h"
-#include "weft/compiler/schedules/schedules.h"
+#include "weft/ir/op_kind.h"
+#include "weft/ir/queries.h"
 #include "weft/texture/assign.h"
 
 namespace weft::compiler {

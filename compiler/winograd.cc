@@ -7,6 +7,7 @@
 
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/passes/rewrite.h"
+#include "weft/ir/rounding.h"
 #include "weft/ir/winograd.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/arithmetic.h"
@@ -18,7 +19,7 @@ using ir::Op;
 
 // The tile that costs least, or 0 for the direct algorithm.
 int64_t ChooseTile(const ir::Graph& graph, const ir::Node& conv, const Profile& profile) {
-  const bool half_weights = graph[conv.operands[1]].rounding.half;
+  const bool half_weights = RoundingOf(graph[conv.operands[1]]).half;
   const HostTensor& weights = graph[conv.operands[1]].value;
   if (weights.rank() != 4 || conv.type.dtype != DType::kF32 || weights.dims()[2] != 3 ||
       weights.dims()[3] != 3 || conv.ints("strides") != Dims{1, 1} ||
@@ -86,7 +87,7 @@ absl::StatusOr<HostTensor> TransformWeights(const HostTensor& weights, int64_t t
 
 absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile) {
   const auto tile_for = [&](const ir::Graph& in, const ir::Node& node) {
-    return node.rounding.winograd ? ChooseTile(in, node, profile) : 0;
+    return RoundingOf(node).winograd ? ChooseTile(in, node, profile) : 0;
   };
   if (std::ranges::all_of(graph.nodes(), [&](const auto& n) { return tile_for(graph, n) == 0; }))
     return graph;
@@ -97,7 +98,7 @@ absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile) {
                           TransformWeights(target[node.operands[1]].value, tile));
     ir::Node constant = ir::ConstantNode(std::move(transformed));
     constant.name = target[node.operands[1]].name;
-    constant.rounding = target[node.operands[1]].rounding;
+    constant.marks = target[node.operands[1]].marks;
     WEFT_ASSIGN_OR_RETURN(const ir::NodeId weights, target.Add(std::move(constant)));
     const auto add = [&](Op op, std::vector<ir::NodeId> operands, ir::Attrs attrs,
                          const char* suffix) {
@@ -115,7 +116,7 @@ absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile) {
                           add(Op::kMatMul, {patches, weights}, {}, "/products"));
     WEFT_ASSIGN_OR_RETURN(const ir::NodeId result, add(Op::kWinogradOutput, {products},
                                                        {{"tile", {tile}}, {"shape", shape}}, ""));
-    target.SetRounding(result, {.half = node.rounding.half});
+    target.SetMarks(result, ir::Rounding{.half = RoundingOf(node).half}.marks());
     return result;
   };
   WEFT_ASSIGN_OR_RETURN(const ir::Graph rewritten, ir::Rewrite(graph, rule));

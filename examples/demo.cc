@@ -8,6 +8,7 @@
 #include "weft/compiler/pipeline.h"
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/status.h"
 #include "weft/tensor/compare.h"
 
@@ -36,7 +37,7 @@ absl::Status Demo() {
   const Stopwatch load;
   WEFT_ASSIGN_OR_RETURN(const Program program, Compile(graph, ChooseTarget({}, &info)));
   WEFT_ASSIGN_OR_RETURN(const auto device, opencl::Device::Open(info));
-  WEFT_ASSIGN_OR_RETURN(const auto model, Model::Load(device, program));
+  WEFT_ASSIGN_OR_RETURN(const auto model, LoadModel(device, program));
   WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(model));
   std::cout << absl::StrFormat("Compiled once, to %d kernels, and loaded on %s in %.0f ms.\n\n",
                                program.steps.size(), info.name, load.milliseconds())

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "weft/importer/scope.h"
 #include "weft/importer/tensors.h"
+#include "weft/ir/body.h"
 #include "weft/ir/control.h"
 #include "weft/ir/fold.h"
 #include "weft/support/scanner.h"
@@ -91,7 +92,7 @@ Dims Call::Ints(int i) const {
     for (Expr& value : *known) value = facts().Simplify(value);
     if (const std::optional<Dims> ints = ir::StaticDims(*known)) return *ints;
   }
-  const std::set<std::string> behind = builder_.InputsBehind((*this)[i]);
+  const std::set<std::string> behind = ir::Body::InputsBehind((*this)[i]);
   scope_.context().wanted_inputs.insert(behind.begin(), behind.end());
   const auto flag = [](std::string* out, const std::string& name) {
     absl::StrAppend(out, " --const ", name, "=FILE");

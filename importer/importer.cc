@@ -13,6 +13,8 @@
 #include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/atom.h"
+#include "weft/symbolic/shape_binder.h"
 #include "weft/symbolic/text.h"
 
 namespace weft {
@@ -99,7 +101,7 @@ class GraphImporter {
     std::map<std::string, std::string> places;  // Of each dim, for messages.
     for (const ir::Input& input : builder_.graph().inputs()) {
       for (int i = 0; i < input.declared.rank(); ++i) {
-        if (const Atom* symbol = input.declared.shape[i].AsAtom()) {
+        if (const Atom* symbol = AsAtom(input.declared.shape[i])) {
           places.emplace(symbol->name, absl::StrCat("input ", Quote(input.name), ": dim ", i, " (",
                                                     Quote(symbol->name), ")"));
         }

@@ -7,6 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "weft/importer/call.h"
+#include "weft/ir/body.h"
 #include "weft/support/scanner.h"
 
 namespace weft::onnx {
@@ -138,7 +139,7 @@ void Scope::DefineInitializers(Graph& graph) {
 Value Scope::Lookup(const std::string& name) const {
   for (const Scope* scope = this; scope != nullptr; scope = scope->outer_) {
     if (const auto found = scope->values_.find(name); found != scope->values_.end())
-      return builder_.Use(found->second);
+      return Use(builder_, found->second);
   }
   return builder_.Fail(
       Invalid(Quote(name), " is not an input, an initializer or the output of an earlier node"));

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/op_kind.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 
@@ -55,51 +56,6 @@ int64_t Value::Axis(int64_t axis) const {
 Expr Value::dim(int64_t axis) const {
   axis = Axis(axis);
   return rank() == 0 ? 1 : builder_->facts().Simplify(builder_->graph()[id_].type.shape[axis]);
-}
-
-Builder::Builder(Builder* outer)
-    : graph_(outer->graph_.Nested()),
-      origin_(outer->origin_),
-      layer_(outer->layer_),
-      status_(outer->status_),
-      outer_(outer) {
-  if (graph_.depth() > kMaxNesting)
-    Fail(Unsupported("bodies are nested more than ", kMaxNesting, " deep"));
-}
-
-Value Builder::Use(Value value) {
-  if (&value.builder() == this) return value;
-  const NodeId id = outer_->Use(value).id();
-  if (id < 0 || !ok()) return Fail(outer_->status());
-  const Graph& outer = outer_->graph_;
-  if (!outer.IsStatic(id) && !used_.contains(id)) {
-    used_[id] = Input(absl::StrCat("captured", captures_.size()), outer[id].type).id();
-    captures_.push_back(id);
-    if (const Shape* elements = outer_->Recall({*outer_, id})) read_[used_[id]] = *elements;
-  }
-  for (const NodeId part : Ancestors(outer, id, [&](NodeId n) { return used_.contains(n); })) {
-    Node node = outer[part];
-    for (NodeId& operand : node.operands) operand = used_[operand];
-    used_[part] = Add(std::move(node)).id();
-  }
-  return {*this, used_[id]};
-}
-
-std::set<std::string> Builder::InputsBehind(Value value) const {
-  std::set<std::string> names;
-  for (const NodeId id : Ancestors(graph_, value.id(), [](NodeId) { return false; })) {
-    if (graph_[id].op != Op::kInput) continue;
-    if (outer_ == nullptr) names.insert(graph_[id].name);
-    for (const NodeId captured : captures_) {
-      if (used_.at(captured) == id) names.merge(outer_->InputsBehind({*outer_, captured}));
-    }
-  }
-  return names;
-}
-
-const Shape* Builder::Recall(Value value) const {
-  const auto found = read_.find(value.id());
-  return found != read_.end() ? &found->second : nullptr;
 }
 
 Value Builder::Input(const std::string& name, const Type& type) {

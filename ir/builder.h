@@ -80,25 +80,9 @@ class Builder {
   const Graph& graph() const { return graph_; }
   Graph& graph() { return graph_; }
 
-  // The rest is internal.
-
-  // For the body of a control op in `outer`.
-  explicit Builder(Builder* outer);
-
-  // A value of this builder or of one around it, as a value of this one. What is static is copied,
-  // and anything else becomes an input.
-  Value Use(Value value);
-  // The outer builder's nodes for those inputs.
-  const std::vector<NodeId>& captures() const { return captures_; }
-  // The names of the outermost graph's inputs that `value` is computed from.
-  std::set<std::string> InputsBehind(Value value) const;
-  // Expressions for the elements of a value, once they have been read.
-  const Shape& Remember(Value value, Shape elements) {
-    return read_[value.id()] = std::move(elements);
-  }
-  const Shape* Recall(Value value) const;
-
  private:
+  friend class Body;
+
   std::string Located(absl::string_view problem) const;
 
   Graph graph_;

@@ -5,7 +5,10 @@
 #include <memory>
 #include <optional>
 
+#include "weft/ir/body.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/graph_access.h"
+#include "weft/ir/op_kind.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 
@@ -24,7 +27,7 @@ bool MightFold(const Graph& graph, const Node& node) {
            Product(type.shape).AsConstant().value_or(kInt64Max) <= kMaxShapeElements;
   };
   const OpKind kind = KindOf(node.op);
-  if (kind == OpKind::kGather && !graph.IsStatic(node.operands.back())) return false;
+  if (kind == OpKind::kGather && !GraphAccess::IsStatic(graph, node.operands.back())) return false;
   // Other arithmetic is left to the device, since it would make expressions that prove nothing.
   const bool linear = node.op == Op::kCast || node.op == Op::kAdd || node.op == Op::kSub ||
                       node.op == Op::kMul || node.op == Op::kNeg;
@@ -43,7 +46,7 @@ std::vector<Expr> Resolve(Value x, int depth) {
     for (int64_t i = 0; i < constant->size(); ++i) values.emplace_back(constant->GetInt(i));
     return values;
   }
-  if (const Shape* known = builder.Recall(x)) return *known;
+  if (const Shape* known = Body::Recall(x)) return *known;
   Node node = builder.graph()[x.id()];
   if (depth < kMaxDepth && MightFold(builder.graph(), node)) {
     for (NodeId& operand : node.operands) {
@@ -55,7 +58,7 @@ std::vector<Expr> Resolve(Value x, int depth) {
     const Value folded = builder.Add(std::move(node));
     if (!builder.ok()) return {};
     if (std::optional<Shape> known = SymbolicValue(builder.graph(), folded.id()))
-      return builder.Remember(x, *known);
+      return Body::Remember(x, *known);
   }
   const int64_t count = Product(x.shape()).AsConstant().value_or(kInt64Max);
   if (count > kMaxRead) {
@@ -66,9 +69,10 @@ std::vector<Expr> Resolve(Value x, int depth) {
   Node read = {Op::kRead, {x.id()}};
   Shape symbols;
   for (int64_t i = 0; i < count; ++i)
-    symbols.push_back(Expr::Symbol(read.binds.emplace_back(builder.graph().FreshSymbol("value"))));
+    symbols.push_back(
+        Expr::Symbol(read.binds.emplace_back(GraphAccess::FreshSymbol(builder.graph(), "value"))));
   if (count > 0) builder.Add(std::move(read));
-  return builder.Remember(x, symbols);
+  return Body::Remember(x, symbols);
 }
 
 bool IsKnownTo(const Graph& graph, const Expr& e) {
@@ -79,10 +83,11 @@ bool IsKnownTo(const Graph& graph, const Expr& e) {
 
 std::shared_ptr<const Graph> Close(Builder& body, const std::vector<Value>& results, Node& node) {
   for (const Value result : results) {
-    const NodeId id = body.Use(result).id();
+    const NodeId id = Use(body, result).id();
     body.graph().AddOutput(absl::StrCat("output", body.graph().outputs().size()), id);
   }
-  node.operands.insert(node.operands.end(), body.captures().begin(), body.captures().end());
+  node.operands.insert(node.operands.end(), Body::Captures(body).begin(),
+                       Body::Captures(body).end());
   return node.bodies.emplace_back(std::make_shared<Graph>(body.graph()));
 }
 
@@ -92,8 +97,9 @@ Value Result(Value control, size_t index, DType dtype,
   Builder& builder = control.builder();
   Node node = {Op::kResult, {control.id()}, {{"index", {static_cast<int64_t>(index)}}}, {dtype}};
   for (const std::optional<Expr>& dim : dims)
-    node.type.shape.push_back(
-        dim ? *dim : Expr::Symbol(node.binds.emplace_back(builder.graph().FreshSymbol("dim"))));
+    node.type.shape.push_back(dim ? *dim
+                                  : Expr::Symbol(node.binds.emplace_back(
+                                        GraphAccess::FreshSymbol(builder.graph(), "dim"))));
   return builder.Add(std::move(node));
 }
 
@@ -116,14 +122,15 @@ std::vector<Expr> Let(Builder& builder, const std::vector<Expr>& values) {
     named.push_back(builder.facts().Simplify(value));
     if (named.back().is_constant() || named.back().IsSymbol()) continue;
     node.attrs["values"].push_back(named.back());
-    named.back() = Expr::Symbol(node.binds.emplace_back(builder.graph().FreshSymbol("size")));
+    named.back() =
+        Expr::Symbol(node.binds.emplace_back(GraphAccess::FreshSymbol(builder.graph(), "size")));
   }
   if (!node.binds.empty()) builder.Add(std::move(node));
   return named;
 }
 
 Expr Draw(Builder& builder, bool seeded) {
-  const std::string name = builder.graph().FreshSymbol("draw");
+  const std::string name = GraphAccess::FreshSymbol(builder.graph(), "draw");
   builder.Add(
       {.op = Op::kDraw, .attrs = seeded ? Attrs() : Attrs{{"unseeded", {1}}}, .binds = {name}});
   return Expr::Symbol(name);
@@ -137,7 +144,7 @@ std::vector<Value> If(Builder& builder, const Expr& condition, Branch yes, Branc
   }
   Node node = {Op::kIf, {}, {{"condition", {condition}}}};
   for (const int i : {0, 1}) {
-    Builder body(&builder);
+    Body body(&builder);
     body.Require(taken[i], "the branch is taken");
     Close(body, branches[i](body), node);
     if (absl::IsInvalidArgument(body.status())) {
@@ -193,14 +200,15 @@ std::vector<Value> While(
   for (bool again = true; again && builder.ok();) {
     node = {.op = Op::kWhile,
             .attrs = {{"limit", {limit}}, {"carried", {std::ssize(initial)}}},
-            .binds = {builder.graph().FreshSymbol("trip")}};
-    Builder body(&builder);
-    const Expr number = body.graph().DeclareCounter(node.binds[0]);
+            .binds = {GraphAccess::FreshSymbol(builder.graph(), "trip")}};
+    Body body(&builder);
+    const Expr number = GraphAccess::DeclareCounter(body.graph(), node.binds[0]);
     std::vector<Value> carried;
     for (size_t i = 0; i < initial.size(); ++i) {
       Type type = {initial[i].dtype()};
       for (const std::optional<Expr>& dim : steady[i])
-        type.shape.push_back(dim ? *dim : Expr::Symbol(body.graph().FreshSymbol("dim")));
+        type.shape.push_back(dim ? *dim
+                                 : Expr::Symbol(GraphAccess::FreshSymbol(body.graph(), "dim")));
       carried.push_back(body.Input(absl::StrCat("carried", i), type));
       node.operands.push_back(initial[i].id());
     }

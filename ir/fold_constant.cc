@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "weft/ir/evaluate.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/graph_access.h"
 #include "weft/ir/interpreter.h"
+#include "weft/ir/op_kind.h"
 
 namespace weft::ir {
 namespace {
@@ -65,7 +68,7 @@ std::optional<double> UniformNumber(const Graph& graph, NodeId id) {
 
 std::optional<Node> FoldConstant(const Graph& graph, NodeId id, int64_t max_elements) {
   const Node& node = graph[id];
-  if (!graph.IsStatic(id) || node.op == Op::kConst) return std::nullopt;
+  if (!GraphAccess::IsStatic(graph, id) || node.op == Op::kConst) return std::nullopt;
   // Quantised weights stay packed, and kernels widen them as they load.
   if (node.op == Op::kCast && IsQuantised(graph[node.operands[0]].type) &&
       SizeOf(node.type.dtype) > 1)

@@ -2,8 +2,10 @@
 #include <numeric>
 #include <utility>
 
+#include "weft/ir/evaluate.h"
 #include "weft/ir/fold.h"
 #include "weft/ir/interpreter.h"
+#include "weft/ir/op_kind.h"
 #include "weft/tensor/strided.h"
 
 namespace weft::ir {

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -68,7 +69,7 @@ absl::StatusOr<NodeId> Graph::AddInput(const std::string& name, const Type& type
     return Invalid("two inputs are named ", Quote(name));
   }
   for (const Expr& dim : type.shape) {
-    if (dim.IsSymbol()) symbols_.insert(dim.AsAtom()->name);
+    if (dim.IsSymbol()) symbols_.insert(dim.name());
     std::set<std::string> used;
     dim.CollectSymbols(used);
     if (dim.AsConstant().value_or(0) < 0 || !std::ranges::includes(symbols_, used)) {
@@ -145,86 +146,6 @@ absl::Status Graph::Require(const Condition& condition, absl::FunctionRef<std::s
     facts_.Assume(simple);
   }
   return absl::OkStatus();
-}
-
-absl::Span<const Check> Graph::ChecksAfter(NodeId control) const {
-  const auto range = std::ranges::equal_range(check_follows_, control);
-  return absl::MakeConstSpan(checks_).subspan(range.begin() - check_follows_.begin(), range.size());
-}
-
-Graph Graph::Knowing(Facts facts, std::set<std::string> symbols) {
-  Graph graph;
-  graph.facts_ = std::move(facts);
-  graph.symbols_ = std::move(symbols);
-  return graph;
-}
-
-Graph Graph::Nested() const {
-  Graph body = Knowing(facts_, symbols_);
-  body.depth_ = depth_ + 1;
-  body.fresh_symbols_ = fresh_symbols_;
-  return body;
-}
-
-std::string Graph::FreshSymbol(absl::string_view kind) {
-  while (true) {
-    std::string name = absl::StrCat(kind, "_", (*fresh_symbols_)++);
-    if (!symbols_.contains(name)) return name;
-  }
-}
-
-Expr Graph::DeclareCounter(const std::string& name) {
-  symbols_.insert(name);
-  facts_.Assume(Ge(Expr::Symbol(name), 0));
-  return Expr::Symbol(name);
-}
-
-absl::StatusOr<Graph> Graph::CloneSignature() const {
-  if (has_control()) return Unsupported("a graph with control ops is rewritten region by region");
-  Graph clone = Knowing(facts_, symbols_);
-  clone.checks_ = checks_;
-  clone.check_follows_ = check_follows_;
-  for (const Input& input : inputs_) {
-    WEFT_RETURN_IF_ERROR(clone.AddInput(input.name, input.declared).status());
-    clone.inputs_.back().is_symbol = input.is_symbol;
-  }
-  return clone;
-}
-
-std::vector<NodeId> Ancestors(const Graph& graph, NodeId id,
-                              absl::FunctionRef<bool(NodeId)> known) {
-  std::set<NodeId> found;
-  for (std::vector<NodeId> pending = {id}; !pending.empty();) {
-    const NodeId next = pending.back();
-    pending.pop_back();
-    if (known(next) || !found.insert(next).second) continue;
-    pending.insert(pending.end(), graph[next].operands.begin(), graph[next].operands.end());
-  }
-  return {found.begin(), found.end()};
-}
-
-Expr ReducedCount(const Graph& graph, const Node& reduction) {
-  Expr count = 1;
-  for (const int64_t axis : reduction.ints("axes"))
-    count = count * graph[reduction.operands[0]].type.shape[axis];
-  return count;
-}
-
-std::vector<std::vector<NodeId>> Users(const Graph& graph) {
-  std::vector<std::vector<NodeId>> users(graph.size());
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    for (const NodeId operand : graph[id].operands) users[operand].push_back(id);
-  }
-  return users;
-}
-
-std::vector<int> CountUses(const Graph& graph) {
-  std::vector<int> uses(graph.size(), 0);
-  for (const Node& node : graph.nodes()) {
-    for (const NodeId operand : node.operands) ++uses[operand];
-  }
-  for (const Output& output : graph.outputs()) ++uses[output.node];
-  return uses;
 }
 
 absl::Status Verify(const Graph& graph) {

@@ -43,14 +43,6 @@ std::optional<Dims> StaticDims(absl::Span<const Expr> shape);
 
 class Graph;
 
-// Internal. What the compiler has found that a node's value tolerates.
-struct Rounding {
-  bool half = false;      // It may be stored as float16.
-  bool winograd = false;  // It may be computed by Winograd's algorithm.
-  bool exact = false;     // Its last bit matters, so a device's own division is not enough.
-  bool operator==(const Rounding&) const = default;
-};
-
 struct Node {
   // These are for attributes that the op's typing rule has accepted; `ints` for constant ones.
   const std::vector<Expr>& attr(const std::string& key) const { return attrs.at(key); }
@@ -64,11 +56,11 @@ struct Node {
   std::string name;    // Of the tensor, for people. It need not be unique.
   std::string origin;  // Where the node came from, for errors.
   std::string layer;   // The name of the model's node that it is part of.
-  // Internal: of a control op.
+  // Of a control op: the symbols that it gives values, and the graphs that it runs.
   std::vector<std::string> binds;
   std::vector<std::shared_ptr<const Graph>> bodies;
 
-  Rounding rounding;  // Internal.
+  uint32_t marks = 0;  // For what an analysis finds. Passes keep them, and the text form does not.
 };
 
 Node ConstantNode(HostTensor value);
@@ -106,6 +98,7 @@ class Graph {
   absl::Status Require(const Condition& condition, absl::FunctionRef<std::string()> message);
 
   void SetName(NodeId id, const std::string& name) { nodes_[id].name = name; }
+  void SetMarks(NodeId id, uint32_t marks) { nodes_[id].marks = marks; }
 
   int size() const { return static_cast<int>(nodes_.size()); }
   const Node& operator[](NodeId id) const { return nodes_[id]; }
@@ -118,33 +111,10 @@ class Graph {
   // Those that have a value.
   const std::set<std::string>& symbols() const { return symbols_; }
 
-  // The rest is internal.
-
+ private:
+  friend class GraphAccess;
   static constexpr NodeId kStart = -1;
 
-  // An empty body for a control op, which knows this graph's symbols and facts.
-  Graph Nested() const;
-  // The same, with no tie to this graph: for a straight run of its nodes, from here to the next
-  // control op.
-  static Graph Knowing(Facts facts, std::set<std::string> symbols);
-  // A name that neither this graph nor any graph around it or within it has.
-  std::string FreshSymbol(absl::string_view kind);
-  // For the body of a while.
-  Expr DeclareCounter(const std::string& name);
-
-  // The same inputs, facts and checks, with no other node and no output. A graph with control ops
-  // has none, since its later facts do not hold from the start.
-  absl::StatusOr<Graph> CloneSignature() const;
-  // Those between a control op, or kStart, and the next one. They mention no later symbol.
-  absl::Span<const Check> ChecksAfter(NodeId control) const;
-  // Whether the node is made of constants and symbols alone.
-  bool IsStatic(NodeId id) const { return is_static_[id]; }
-  int depth() const { return depth_; }
-  void SetRounding(NodeId id, Rounding rounding) { nodes_[id].rounding = rounding; }
-  // Frees a constant's elements, which nothing may read afterwards.
-  void DropValue(NodeId id) { nodes_[id].value = {}; }
-
- private:
   std::vector<Node> nodes_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
@@ -158,18 +128,6 @@ class Graph {
   int depth_ = 0;
   std::shared_ptr<int64_t> fresh_symbols_ = std::make_shared<int64_t>(0);
 };
-
-// Internal. The nodes that `id` depends on, itself included, in order. It does not pass or list
-// those for which `known` holds.
-std::vector<NodeId> Ancestors(const Graph& graph, NodeId id, absl::FunctionRef<bool(NodeId)> known);
-
-// Internal. How many elements a reduction folds into each of its result's.
-Expr ReducedCount(const Graph& graph, const Node& reduction);
-
-// Internal. For each node, the nodes that read it, once for each operand that it is.
-std::vector<std::vector<NodeId>> Users(const Graph& graph);
-// Internal. For each node, how many operands and outputs it is.
-std::vector<int> CountUses(const Graph& graph);
 
 // Checks what Graph's methods cannot: that there are outputs, with distinct names and valid nodes,
 // that every symbol is an input's dim, and that each node's type follows from the final facts.

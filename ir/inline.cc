@@ -25,7 +25,7 @@ void Bind(Builder& builder, const Input& input, Value value, Symbols& symbols) {
   }
   for (int axis = 0; axis < value.rank(); ++axis) {
     const Expr& dim = input.declared.shape[axis];
-    if (dim.IsSymbol() && symbols.emplace(dim.AsAtom()->name, value.dim(axis)).second) continue;
+    if (dim.IsSymbol() && symbols.emplace(dim.name(), value.dim(axis)).second) continue;
     builder.Require(
         Eq(dim.Substitute(symbols), value.dim(axis)),
         absl::StrCat(name, ": dim ", axis, " does not suit ", ToString(input.declared)));

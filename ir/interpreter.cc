@@ -5,9 +5,13 @@
 #include <random>
 #include <utility>
 
+#include "weft/ir/evaluate.h"
+#include "weft/ir/graph_access.h"
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/shape_binder.h"
 
 namespace weft::ir {
 namespace {
@@ -46,7 +50,7 @@ class Interpreter {
     for (const Output& output : graph.outputs()) last_use[output.node] = graph.size();
 
     std::map<NodeId, Tensors> results;  // Of the nodes with bodies.
-    WEFT_RETURN_IF_ERROR(RunChecks(graph.ChecksAfter(Graph::kStart), symbols_));
+    WEFT_RETURN_IF_ERROR(RunChecks(GraphAccess::ChecksAfter(graph, GraphAccess::kStart), symbols_));
     for (NodeId id = 0; id < graph.size(); ++id) {
       const Node& node = graph[id];
       if (node.op == Op::kInput) continue;
@@ -62,9 +66,9 @@ class Interpreter {
         WEFT_ASSIGN_OR_RETURN(values[id],
                               Annotate(EvaluateNode(node, std::move(operands), symbols_), where));
       }
-      if (observe_ && graph.depth() == 0) observe_(id, values[id]);
+      if (observe_ && GraphAccess::Depth(graph) == 0) observe_(id, values[id]);
       if (KindOf(node.op) == OpKind::kControl)
-        WEFT_RETURN_IF_ERROR(RunChecks(graph.ChecksAfter(id), symbols_));
+        WEFT_RETURN_IF_ERROR(RunChecks(GraphAccess::ChecksAfter(graph, id), symbols_));
       for (const NodeId operand : node.operands) {
         if (last_use[operand] == id) values[operand] = {};
       }
@@ -77,7 +81,7 @@ class Interpreter {
  private:
   void BindDims(const Shape& declared, const Dims& dims) {
     for (size_t i = 0; i < dims.size(); ++i) {
-      if (declared[i].IsSymbol()) symbols_[declared[i].AsAtom()->name] = dims[i];
+      if (declared[i].IsSymbol()) symbols_[declared[i].name()] = dims[i];
     }
   }
 

@@ -17,8 +17,4 @@ using Observer = std::function<void(NodeId, const HostTensor&)>;
 absl::StatusOr<std::vector<HostTensor>> Interpret(const Graph& graph, const NamedTensors& inputs,
                                                   const Observer& observe = {});
 
-// Internal. `node` has been typed by a graph whose checks hold at `dims`.
-absl::StatusOr<HostTensor> EvaluateNode(const Node& node, std::vector<HostTensor> operands,
-                                        const Bindings& dims = {});
-
 }  // namespace weft::ir

@@ -10,7 +10,7 @@
 namespace weft::ir {
 
 // Attributes are in braces; each is a list of expressions. Ops may be added, and their numbers may
-// change. The Winograd and control ops are internal.
+// change.
 enum class Op : uint8_t {
   // Sources, which state their own type.
   kInput,
@@ -113,32 +113,5 @@ enum class Op : uint8_t {
 
 absl::string_view Name(Op op);
 std::optional<Op> ParseOp(absl::string_view name);
-
-// The rest is internal.
-
-inline constexpr int kOpCount = static_cast<int>(Op::kResult) + 1;
-
-enum class OpKind : uint8_t {
-  kSource,
-  kElementwise,
-  kView,
-  kGather,
-  kScatter,
-  kSort,
-  kReduce,
-  kScan,
-  kWindow,
-  kContraction,
-  kControl
-};
-
-OpKind KindOf(Op op);
-
-// The elementwise op that a reduction, scan or window folds its elements with.
-Op Combiner(Op op);
-// That of a scatter whose `combine` is not 0.
-Op ScatterCombiner(int64_t combine);
-// The scalar that `combiner` leaves every value unchanged with.
-HostTensor IdentityOf(Op combiner, DType dtype);
 
 }  // namespace weft::ir

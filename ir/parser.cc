@@ -3,9 +3,12 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "weft/ir/graph_access.h"
+#include "weft/ir/op_kind.h"
 #include "weft/ir/text.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/scan.h"
 #include "weft/symbolic/text.h"
 #include "weft/tensor/random.h"
 
@@ -21,7 +24,8 @@ class Parser {
       : scanner_(scanner), graph_(std::move(graph)), constant_bytes_left_(constant_bytes_left) {}
 
   absl::StatusOr<Graph> Parse() && {
-    if (graph_.depth() > kMaxNesting) return scanner_.Error("bodies are nested too deeply");
+    if (GraphAccess::Depth(graph_) > kMaxNesting)
+      return scanner_.Error("bodies are nested too deeply");
     WEFT_RETURN_IF_ERROR(scanner_.Expect("func"));
     WEFT_RETURN_IF_ERROR(List("(", ")", [&] { return ScanInput(); }));
     WEFT_RETURN_IF_ERROR(scanner_.Expect("{"));
@@ -161,8 +165,8 @@ class Parser {
       }));
     }
     while (scanner_.Peek("func")) {
-      Graph nested = graph_.Nested();
-      for (const std::string& counter : node.binds) nested.DeclareCounter(counter);
+      Graph nested = GraphAccess::Nested(graph_);
+      for (const std::string& counter : node.binds) GraphAccess::DeclareCounter(nested, counter);
       WEFT_ASSIGN_OR_RETURN(Graph body,
                             Parser(scanner_, std::move(nested), constant_bytes_left_).Parse());
       node.bodies.push_back(std::make_shared<Graph>(std::move(body)));

@@ -1,5 +1,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "weft/ir/graph_access.h"
+#include "weft/ir/op_kind.h"
 #include "weft/ir/text.h"
 #include "weft/support/scanner.h"
 #include "weft/symbolic/text.h"
@@ -36,11 +38,11 @@ std::string Print(const Graph& graph, int64_t max_elements, const std::string& m
   };
   std::string text = "func(" + List(graph.inputs(), input) + ") {\n";
   const auto print_checks = [&](NodeId after) {
-    for (const auto& [condition, message] : graph.ChecksAfter(after))
+    for (const auto& [condition, message] : GraphAccess::ChecksAfter(graph, after))
       absl::StrAppend(&text, indent, "require ", weft::ToString(condition), " ", Quote(message),
                       "\n");
   };
-  print_checks(Graph::kStart);
+  print_checks(GraphAccess::kStart);
   for (NodeId id = 0, number = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     if (node.op == Op::kInput) continue;

@@ -33,12 +33,13 @@ absl::Status Kernel::SetBytes(int index, size_t size, const void* value) {
 
 absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info, CacheOptions cache) {
   WEFT_RETURN_IF_ERROR(CheckUsable(info));
+  WEFT_RETURN_IF_ERROR(SystemDriver().status());
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(info.platform_id), 0};
   cl_int code = CL_SUCCESS;
   Handle<cl_context> context(
-      info.driver->clCreateContext(properties.data(), 1, &info.id, nullptr, nullptr, &code),
-      info.driver->clReleaseContext);
+      TheDriver().clCreateContext(properties.data(), 1, &info.id, nullptr, nullptr, &code),
+      TheDriver().clReleaseContext);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateContext"), info.name));
   return std::shared_ptr<Device>(new Device(info, std::move(context), std::move(cache)));
 }
@@ -59,7 +60,7 @@ absl::StatusOr<std::shared_ptr<Device>> Device::InContext(cl_context context, cl
         "another");
   }
   WEFT_RETURN_IF_ERROR(CheckUsable(*info));
-  const Driver& cl = *info->driver;
+  const Driver& cl = TheDriver();
   std::vector<cl_device_id> members(devices.size());
   WEFT_RETURN_IF_ERROR(ToStatus(
       cl.clGetContextInfo(context, CL_CONTEXT_DEVICES, members.size() * sizeof(cl_device_id),
@@ -75,22 +76,22 @@ absl::StatusOr<Buffer> Device::Share(cl_mem buffer, int64_t size) const {
   cl_context owner = nullptr;
   cl_mem_object_type type = 0;
   size_t held = 0;
-  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_CONTEXT, owner));
-  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_TYPE, type));
-  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_SIZE, held));
+  WEFT_RETURN_IF_ERROR(QueryMemory(TheDriver(), buffer, CL_MEM_CONTEXT, owner));
+  WEFT_RETURN_IF_ERROR(QueryMemory(TheDriver(), buffer, CL_MEM_TYPE, type));
+  WEFT_RETURN_IF_ERROR(QueryMemory(TheDriver(), buffer, CL_MEM_SIZE, held));
   if (owner != context() || type != CL_MEM_OBJECT_BUFFER)
     return Invalid("the memory is not a buffer of the device's context");
   if (held < static_cast<size_t>(size))
     return Invalid("the buffer has ", held, " bytes, but ", size, " are needed");
-  WEFT_RETURN_IF_ERROR(ToStatus(driver().clRetainMemObject(buffer), "clRetainMemObject"));
-  return Buffer(buffer, driver().clReleaseMemObject);
+  WEFT_RETURN_IF_ERROR(ToStatus(TheDriver().clRetainMemObject(buffer), "clRetainMemObject"));
+  return Buffer(buffer, TheDriver().clReleaseMemObject);
 }
 
 absl::StatusOr<bool> Device::IsReadable(cl_mem buffer, int64_t alignment) const {
   void* host = nullptr;
   cl_mem_flags flags = 0;
-  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_HOST_PTR, host));
-  WEFT_RETURN_IF_ERROR(QueryMemory(driver(), buffer, CL_MEM_FLAGS, flags));
+  WEFT_RETURN_IF_ERROR(QueryMemory(TheDriver(), buffer, CL_MEM_HOST_PTR, host));
+  WEFT_RETURN_IF_ERROR(QueryMemory(TheDriver(), buffer, CL_MEM_FLAGS, flags));
   return reinterpret_cast<uintptr_t>(host) % alignment == 0 && (flags & CL_MEM_WRITE_ONLY) == 0;
 }
 
@@ -99,8 +100,8 @@ absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
   const cl_mem_flags flags =
       CL_MEM_READ_WRITE | (mappable && info_.shares_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
   cl_int code = CL_SUCCESS;
-  Buffer buffer(driver().clCreateBuffer(context(), flags, size, nullptr, &code),
-                driver().clReleaseMemObject);
+  Buffer buffer(TheDriver().clCreateBuffer(context(), flags, size, nullptr, &code),
+                TheDriver().clReleaseMemObject);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateBuffer"), "cannot allocate ", size,
                                 " bytes on ", info_.name));
   ++allocations_;
@@ -121,9 +122,9 @@ absl::StatusOr<Buffer> Device::MakeImage(const ImageShape& shape, cl_mem buffer,
   const cl_mem_flags flags =
       texels != nullptr ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
   cl_int code = CL_SUCCESS;
-  Buffer image(driver().clCreateImage(context(), flags, &format, &description,
-                                      const_cast<void*>(texels), &code),
-               driver().clReleaseMemObject);
+  Buffer image(TheDriver().clCreateImage(context(), flags, &format, &description,
+                                         const_cast<void*>(texels), &code),
+               TheDriver().clReleaseMemObject);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateImage"), "cannot make an image of ",
                                 shape.height, " x ", shape.width, " on ", info_.name));
   return image;
@@ -141,11 +142,11 @@ absl::StatusOr<Buffer> Device::CreateImageOver(const Buffer& buffer,
 
 absl::Status Device::Link(cl_program program, const std::string& options) const {
   absl::Status status =
-      ToStatus(driver().clBuildProgram(program, 1, &info_.id, options.c_str(), nullptr, nullptr),
+      ToStatus(TheDriver().clBuildProgram(program, 1, &info_.id, options.c_str(), nullptr, nullptr),
                "clBuildProgram");
   if (status.ok()) return status;
   const std::string log = QueryString([&](auto... args) {
-    return driver().clGetProgramBuildInfo(program, info_.id, CL_PROGRAM_BUILD_LOG, args...);
+    return TheDriver().clGetProgramBuildInfo(program, info_.id, CL_PROGRAM_BUILD_LOG, args...);
   });
   return {status.code(),
           absl::StrCat(status.message(), " on ", info_.name, ":\n", log.substr(0, 4000))};
@@ -163,9 +164,9 @@ absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_vie
   if (const std::optional<std::string> binary = BinaryCache(cache_).Find(key)) {
     const size_t size = binary->size();
     const auto* data = reinterpret_cast<const unsigned char*>(binary->data());
-    Handle<cl_program> program(
-        driver().clCreateProgramWithBinary(context(), 1, &info_.id, &size, &data, nullptr, &code),
-        driver().clReleaseProgram);
+    Handle<cl_program> program(TheDriver().clCreateProgramWithBinary(context(), 1, &info_.id, &size,
+                                                                     &data, nullptr, &code),
+                               TheDriver().clReleaseProgram);
     if (code == CL_SUCCESS && Link(program.get(), options).ok()) {
       ++binary_builds_;
       return Module{std::move(program)};
@@ -173,8 +174,8 @@ absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_vie
   }
   const char* text = source.c_str();
   Handle<cl_program> program(
-      driver().clCreateProgramWithSource(context(), 1, &text, nullptr, &code),
-      driver().clReleaseProgram);
+      TheDriver().clCreateProgramWithSource(context(), 1, &text, nullptr, &code),
+      TheDriver().clReleaseProgram);
   WEFT_RETURN_IF_ERROR(ToStatus(code, "clCreateProgramWithSource"));
   WEFT_RETURN_IF_ERROR(Link(program.get(), options));
   ++source_builds_;
@@ -185,7 +186,8 @@ void Device::Cache(Module& module) const {
   const std::string cache_key = std::exchange(module.cache_key, "");
   if (cache_key.empty() || cache_.folder.empty() || IsForked()) return;
   const auto query = [&](cl_program_info key, size_t size, void* value) {
-    return driver().clGetProgramInfo(module.handle.get(), key, size, value, nullptr) == CL_SUCCESS;
+    return TheDriver().clGetProgramInfo(module.handle.get(), key, size, value, nullptr) ==
+           CL_SUCCESS;
   };
   size_t size = 0;
   if (!query(CL_PROGRAM_BINARY_SIZES, sizeof(size), &size) || size == 0) return;
@@ -198,19 +200,19 @@ void Device::Cache(Module& module) const {
 absl::StatusOr<Kernel> Device::CreateKernel(const Module& module, const std::string& name,
                                             int work_group_size) const {
   cl_int code = CL_SUCCESS;
-  Handle<cl_kernel> kernel(driver().clCreateKernel(module.handle.get(), name.c_str(), &code),
-                           driver().clReleaseKernel);
+  Handle<cl_kernel> kernel(TheDriver().clCreateKernel(module.handle.get(), name.c_str(), &code),
+                           TheDriver().clReleaseKernel);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateKernel"), name));
   size_t limit = 0;
-  WEFT_RETURN_IF_ERROR(
-      ToStatus(driver().clGetKernelWorkGroupInfo(kernel.get(), info_.id, CL_KERNEL_WORK_GROUP_SIZE,
-                                                 sizeof(limit), &limit, nullptr),
-               "clGetKernelWorkGroupInfo"));
+  WEFT_RETURN_IF_ERROR(ToStatus(
+      TheDriver().clGetKernelWorkGroupInfo(kernel.get(), info_.id, CL_KERNEL_WORK_GROUP_SIZE,
+                                           sizeof(limit), &limit, nullptr),
+      "clGetKernelWorkGroupInfo"));
   if (limit < static_cast<size_t>(work_group_size)) {
     return Unsupported("kernel ", name, " needs work-groups of ", work_group_size, ", but ",
                        info_.name, " allows it ", limit);
   }
-  return Kernel(driver(), std::move(kernel));
+  return Kernel(TheDriver(), std::move(kernel));
 }
 
 }  // namespace weft::opencl

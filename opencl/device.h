@@ -15,10 +15,6 @@ namespace weft::opencl {
 // Its arguments are state, so one thread uses it at a time.
 class Kernel {
  public:
-  // Internal.
-  Kernel(const Driver& driver, Handle<cl_kernel> handle)
-      : driver_(&driver), handle_(std::move(handle)) {}
-
   // `T` is cl_mem or a scalar of the size that the kernel declares.
   template <typename T>
   absl::Status SetArgument(int index, const T& value) {
@@ -28,6 +24,10 @@ class Kernel {
   cl_kernel get() const { return handle_.get(); }
 
  private:
+  friend class Device;
+
+  Kernel(const Driver& driver, Handle<cl_kernel> handle)
+      : driver_(&driver), handle_(std::move(handle)) {}
   absl::Status SetBytes(int index, size_t size, const void* value);
 
   const Driver* driver_;
@@ -85,7 +85,6 @@ class Device {
       cl_context context, cl_device_id id, CacheOptions cache = CacheOptions::FromEnvironment());
 
   const DeviceInfo& info() const { return info_; }
-  const Driver& driver() const { return *info_.driver; }  // Internal.
   cl_context context() const { return context_.get(); }
   Counters counters() const { return {source_builds_, binary_builds_, allocations_}; }
 

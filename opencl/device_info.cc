@@ -31,7 +31,7 @@ absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, c
   const auto platform_text = [&](cl_platform_info key) {
     return QueryString([&](auto... args) { return cl.clGetPlatformInfo(platform, key, args...); });
   };
-  DeviceInfo info = {&cl, platform, id};
+  DeviceInfo info = {platform, id};
   const int64_t type = number(CL_DEVICE_TYPE, cl_device_type{});
   if ((type & CL_DEVICE_TYPE_CPU) != 0) info.type = DeviceInfo::Type::kCpu;
   if ((type & CL_DEVICE_TYPE_GPU) != 0) info.type = DeviceInfo::Type::kGpu;

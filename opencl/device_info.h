@@ -14,7 +14,6 @@ namespace weft::opencl {
 struct DeviceInfo {
   enum class Type : uint8_t { kCpu, kGpu, kOther };
 
-  const Driver* driver = nullptr;  // Internal.
   cl_platform_id platform_id = nullptr;
   cl_device_id id = nullptr;
 

@@ -136,15 +136,21 @@ absl::StatusOr<Driver> LoadDriver(const std::string& library) {
   return absl::UnavailableError(absl::StrCat(library, " is not OpenCL 1.2: it lacks ", missing));
 }
 
-absl::StatusOr<const Driver*> SystemDriver() {
-  WEFT_RETURN_IF_ERROR(CheckNotForked());
+static const absl::StatusOr<Driver>& LoadOnce() {
   static const auto* const kDriver = [] {
     pthread_atfork(nullptr, nullptr, [] { forked = true; });
     return new absl::StatusOr<Driver>(FindDriver());
   }();
-  if (!kDriver->ok()) return kDriver->status();
-  return &**kDriver;
+  return *kDriver;
 }
+
+absl::StatusOr<const Driver*> SystemDriver() {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
+  WEFT_RETURN_IF_ERROR(LoadOnce().status());
+  return &TheDriver();
+}
+
+const Driver& TheDriver() { return *LoadOnce(); }
 
 absl::Status ToStatus(cl_int code, absl::string_view call) {
   if (code == CL_SUCCESS) return absl::OkStatus();

@@ -68,6 +68,8 @@ absl::StatusOr<Driver> ChooseDriver(const std::vector<std::string>& libraries);
 
 // The library that WEFT_OPENCL_LIBRARY names, or else the system's. It is loaded once, and stays.
 absl::StatusOr<const Driver*> SystemDriver();
+// The same, for code that has a device, which shows that it has loaded.
+const Driver& TheDriver();
 // A library by name or path, which stays loaded.
 absl::StatusOr<Driver> LoadDriver(const std::string& library);
 

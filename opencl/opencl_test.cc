@@ -3,6 +3,7 @@
 #include "weft/opencl/binary_cache.h"
 #include "weft/opencl/driver.h"
 #include "weft/opencl/queue.h"
+#include "weft/opencl/queue_access.h"
 #include "weft/support/file.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"

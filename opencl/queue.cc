@@ -1,10 +1,7 @@
 #include "weft/opencl/queue.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
-#include <memory>
 
 #include "weft/opencl/driver.h"
 #include "weft/support/status.h"
@@ -14,16 +11,9 @@ namespace weft::opencl {
 // Of commands, between looks at which have ended.
 constexpr size_t kCollectInterval = 1024;
 
-std::array<size_t, 2> GlobalSize(int64_t work_items, int work_group_size) {
-  const auto ceil_div = [](size_t a, size_t b) { return (a + b - 1) / b; };
-  const size_t groups = ceil_div(std::max<int64_t>(work_items, 1), work_group_size);
-  const size_t rows = ceil_div(groups, 65534 / work_group_size);
-  return {ceil_div(groups, rows) * work_group_size, rows};
-}
-
 absl::StatusOr<Queue> Queue::Create(const Device& device, bool profiling) {
   WEFT_RETURN_IF_ERROR(CheckNotForked());
-  const Driver& driver = device.driver();
+  const Driver& driver = TheDriver();
   cl_int code = CL_SUCCESS;
   Handle<cl_command_queue> handle(
       driver.clCreateCommandQueue(device.context(), device.info().id,
@@ -35,7 +25,7 @@ absl::StatusOr<Queue> Queue::Create(const Device& device, bool profiling) {
 
 absl::StatusOr<Queue> Queue::Share(const Device& device, cl_command_queue queue) {
   WEFT_RETURN_IF_ERROR(CheckNotForked());
-  const Driver& driver = device.driver();
+  const Driver& driver = TheDriver();
   const auto query = [&](cl_command_queue_info key, auto& value) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
     return ToStatus(driver.clGetCommandQueueInfo(queue, key, sizeof(value),
@@ -141,18 +131,6 @@ absl::Status Queue::ReadMapped(cl_mem buffer, int64_t offset, int64_t size, void
                      [&](void* mapped) { std::memcpy(bytes, mapped, size); });
 }
 
-absl::Status Queue::PreferHugePages(cl_mem buffer, int64_t size) {
-  return WithMapping(buffer, CL_MAP_WRITE_INVALIDATE_REGION, 0, size,
-                     [&]([[maybe_unused]] void* mapped) {
-#ifdef MADV_HUGEPAGE
-                       constexpr size_t kPage = 2 << 20;
-                       size_t room = size;
-                       if (std::align(kPage, kPage, mapped, room) != nullptr)
-                         madvise(mapped, room - room % kPage, MADV_HUGEPAGE);
-#endif
-                     });
-}
-
 absl::Status Queue::Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset,
                          int64_t size) {
   if (size == 0) return absl::OkStatus();
@@ -191,11 +169,6 @@ absl::Status Queue::Launch(const Kernel& kernel, int64_t work_items, int work_gr
     return Invalid("cannot launch ", work_items, " work-items in groups of ", work_group_size);
   const uint64_t groups = (std::max<int64_t>(work_items, 1) - 1) / work_group_size + 1;
   return LaunchRange(kernel, {groups * work_group_size, 1}, work_group_size, event);
-}
-
-absl::Status Queue::LaunchFolded(const Kernel& kernel, int64_t work_items, int work_group_size,
-                                 Event* event) {
-  return LaunchRange(kernel, GlobalSize(work_items, work_group_size), work_group_size, event);
 }
 
 absl::Status Queue::LaunchRange(const Kernel& kernel, std::array<size_t, 2> global,

@@ -12,10 +12,6 @@
 
 namespace weft::opencl {
 
-// Internal. The 2-D global size that covers `work_items` with at least one whole work-group.
-// Neither side reaches 65,535: PoCL builds a kernel again when one first does.
-std::array<size_t, 2> GlobalSize(int64_t work_items, int work_group_size);
-
 // One thread uses a queue at a time. Commands return at once: host memory that they are given must
 // stay until Finish has returned. Those that have no bytes to move do nothing.
 class Queue {
@@ -29,9 +25,6 @@ class Queue {
   // These wait for earlier commands, and copy on the caller's thread, through a mapping.
   absl::Status WriteMapped(cl_mem buffer, int64_t offset, absl::string_view bytes);
   absl::Status ReadMapped(cl_mem buffer, int64_t offset, int64_t size, void* bytes);
-  // Internal. For a CPU driver's buffer that has not been written yet: asks the system for huge
-  // pages, with which streaming through it misses the TLB less.
-  absl::Status PreferHugePages(cl_mem buffer, int64_t size);
   absl::Status Copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset, int64_t size);
   absl::Status Fill(cl_mem buffer, int64_t offset, int64_t size, uint8_t byte);
   absl::Status FillImage(cl_mem image, float value);
@@ -40,10 +33,6 @@ class Queue {
   // can time the launch.
   absl::Status Launch(const Kernel& kernel, int64_t work_items, int work_group_size,
                       Event* event = nullptr);
-  // Internal. The same over GlobalSize, in which a work-item's number is get_global_id(1) *
-  // get_global_size(0) + get_global_id(0).
-  absl::Status LaunchFolded(const Kernel& kernel, int64_t work_items, int work_group_size,
-                            Event* event = nullptr);
   absl::Status Flush();
   // Fails if the driver has aborted any command since the last call. After an error with the code
   // kUnavailable the device is lost, and commands may still be running.
@@ -53,6 +42,8 @@ class Queue {
   absl::StatusOr<double> Milliseconds(const Event& event) const;
 
  private:
+  friend class QueueAccess;
+
   Queue(const Driver& driver, Handle<cl_command_queue> handle)
       : driver_(&driver), handle_(std::move(handle)) {}
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "weft/planner/buffers.h"
 #include "weft/planner/concrete.h"
 #include "weft/planner/greedy.h"
 #include "weft/planner/order_search.h"

@@ -12,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "weft/planner/buffers.h"
 #include "weft/planner/pieces.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "weft/planner/buffers.h"
 #include "weft/planner/problem.h"
 #include "weft/planner/samples.h"
 #include "weft/planner/walk.h"

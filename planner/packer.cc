@@ -6,6 +6,7 @@
 #include <numeric>
 #include <random>
 
+#include "weft/planner/buffers.h"
 #include "weft/planner/concrete.h"
 #include "weft/planner/greedy.h"
 #include "weft/planner/pieces.h"

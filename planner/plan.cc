@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "weft/planner/buffers.h"
 #include "weft/planner/concrete.h"
 #include "weft/planner/stacking.h"
 #include "weft/support/scanner.h"

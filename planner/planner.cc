@@ -1,6 +1,7 @@
 #include "weft/planner/planner.h"
 
 #include "weft/planner/arena.h"
+#include "weft/planner/buffers.h"
 #include "weft/planner/concrete.h"
 #include "weft/planner/samples.h"
 #include "weft/planner/tokens.h"

@@ -1,9 +1,7 @@
 // Plans memory once, for every value of the dims.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <utility>
 
 #include "absl/status/statusor.h"
 #include "weft/planner/plan.h"
@@ -16,10 +14,6 @@ enum class Strategy : uint8_t {
   kTokens,  // Whole blocks are reused, by TVM's rules. A bounded dim costs its maximum.
   kNone,    // Nothing is reused; for debugging.
 };
-
-// Internal.
-inline constexpr std::array<std::pair<const char*, Strategy>, 3> kStrategies = {
-    {{"arena", Strategy::kArena}, {"tokens", Strategy::kTokens}, {"none", Strategy::kNone}}};
 
 // The same problem always gives the same plan.
 absl::StatusOr<Plan> MakePlan(const Problem& problem, Strategy strategy = Strategy::kArena);

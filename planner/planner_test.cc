@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "weft/planner/strategy_names.h"
 #include "weft/planner/validator.h"
 #include "weft/symbolic/text.h"
 #include "weft/testing/status_matchers.h"

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "weft/symbolic/expr.h"
 #include "weft/symbolic/facts.h"
 
@@ -28,11 +27,5 @@ struct Problem {
   // plan is valid wherever these hold.
   Facts facts;
 };
-
-// Internal.
-std::vector<Expr> SizesOf(const std::vector<Buffer>& buffers);
-
-// Names the first buffer whose life, alignment or size makes no sense.
-absl::Status CheckBuffers(const std::vector<Buffer>& buffers);
 
 }  // namespace weft::planner

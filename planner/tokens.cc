@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "weft/planner/walk.h"
+#include "weft/symbolic/atom.h"
 
 namespace weft::planner {
 namespace {
@@ -19,13 +20,13 @@ Expr WorstCase(const Expr& size, const Facts& facts) {
     return std::max<int64_t>(most, 0);
   Expr simple = facts.Simplify(size);
   Expr worst = simple.constant();
-  for (const Term& term : simple.terms()) {
+  for (const Term& term : TermsOf(simple)) {
     Expr product = term.coefficient;
     for (const AtomPtr& atom : term.factors) {
-      const Range range = facts.Bounds(Expr(atom));
+      const Range range = facts.Bounds(ExprOf(atom));
       if (range.min < 0) return simple;
       const Expr extreme = term.coefficient > 0 ? range.max : range.min;
-      product = product * (range.max == kInt64Max ? Expr(atom) : extreme);
+      product = product * (range.max == kInt64Max ? ExprOf(atom) : extreme);
     }
     worst = worst + product;
   }

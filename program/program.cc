@@ -154,8 +154,7 @@ std::vector<std::string> DimNames(const Program& program) {
   for (const Program::Port& input : program.inputs) {
     if (input.is_symbol) names.push_back(input.name);
     for (const Expr& dim : input.shape) {
-      if (dim.IsSymbol() && std::ranges::count(names, dim.AsAtom()->name) == 0)
-        names.push_back(dim.AsAtom()->name);
+      if (dim.IsSymbol() && std::ranges::count(names, dim.name()) == 0) names.push_back(dim.name());
     }
   }
   return names;

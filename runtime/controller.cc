@@ -113,7 +113,7 @@ absl::Status Controller::Execute(const Instruction& instruction, const Dims& val
       const Slot& stack = slots_[instruction.inputs[0]];
       WEFT_ASSIGN_OR_RETURN(DeviceTensor joined,
                             stack.device && !stack.stack.empty()
-                                ? stack.device->FirstRows(stack.stack[0])
+                                ? TensorPool::FirstRows(*stack.device, stack.stack[0])
                                 : workspace_.pool().Allocate(instruction.dtype, values));
       slots_[instruction.outputs[0]] = {.device = std::move(joined)};
       return absl::OkStatus();

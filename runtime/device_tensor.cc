@@ -1,7 +1,5 @@
 #include "weft/runtime/device_tensor.h"
 
-#include <algorithm>
-
 #include "weft/program/program.h"
 #include "weft/runtime/tensor_pool.h"
 #include "weft/support/status.h"
@@ -37,12 +35,6 @@ absl::Status DeviceTensor::CopyTo(cl_mem buffer, int64_t offset) const {
   return pool_->Transfer([&](opencl::Queue& queue) {
     return queue.Copy(this->buffer(), 0, target.get(), offset, size);
   });
-}
-
-DeviceTensor DeviceTensor::FirstRows(int64_t count) const {
-  DeviceTensor rows = *this;
-  if (!dims_.empty()) rows.dims_[0] = std::clamp<int64_t>(count, 0, dims_[0]);
-  return rows;
 }
 
 absl::StatusOr<HostTensor> ToHost(const AnyTensor& tensor) {

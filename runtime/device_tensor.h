@@ -34,8 +34,6 @@ class DeviceTensor {
   absl::StatusOr<HostTensor> Read() const;
   // Copies the elements into the application's own buffer, from byte `offset`, and waits for that.
   absl::Status CopyTo(cl_mem buffer, int64_t offset = 0) const;
-  // Internal. The same memory, with a first dim of at most `count`.
-  DeviceTensor FirstRows(int64_t count) const;
 
  private:
   friend class Engine;

@@ -6,20 +6,22 @@
 #include "weft/opencl/driver.h"
 #include "weft/runtime/controller.h"
 #include "weft/runtime/inputs.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft {
 
-absl::StatusOr<std::shared_ptr<Engine>> Engine::Create(std::shared_ptr<const Model> model,
-                                                       SessionOptions options) {
-  const LoadedProgram& loaded = model->loaded();
-  WEFT_ASSIGN_OR_RETURN(auto workspace, Workspace::Create(loaded.shared_device(), options));
+absl::StatusOr<Session> Engine::NewSession(std::shared_ptr<const Model> model,
+                                           SessionOptions options, Diagnostics diagnostics) {
+  const LoadedProgram& loaded = LoadedOf(*model);
+  WEFT_ASSIGN_OR_RETURN(auto workspace,
+                        Workspace::Create(loaded.shared_device(), options, diagnostics));
   std::shared_ptr<Engine> engine(new Engine(std::move(model), std::move(workspace)));
   WEFT_RETURN_IF_ERROR(engine->LauncherOf(loaded).status());
   for (int i = 0; i < loaded.region_count(); ++i)
     WEFT_RETURN_IF_ERROR(engine->LauncherOf(loaded.region(i)).status());
-  return engine;
+  return Session(std::move(engine));
 }
 
 absl::StatusOr<Engine::Turn> Engine::TakeTurn() {
@@ -51,8 +53,8 @@ MemoryUse Engine::memory() const {
 
 absl::Status Engine::Reserve(const Bindings& dims) {
   WEFT_ASSIGN_OR_RETURN(const MemoryUse needed, model_->MemoryAt(dims));
-  if (!model_->program().control.empty()) return workspace_->arena().Grow(needed.arena_bytes);
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(model_->loaded(), dims));
+  if (!ProgramOf(*model_).control.empty()) return workspace_->arena().Grow(needed.arena_bytes);
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(LoadedOf(*model_), dims));
   return launcher->Prepare(dims, /*ports=*/true);
 }
 
@@ -81,7 +83,7 @@ absl::StatusOr<std::vector<AnyTensor>> Engine::Enqueue(absl::Span<const AnyTenso
   for (const AnyTensor& input : inputs) {
     WEFT_ASSIGN_OR_RETURN(readable.emplace_back(), Readable(input));
   }
-  const LoadedProgram& loaded = model_->loaded();
+  const LoadedProgram& loaded = LoadedOf(*model_);
   WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(loaded, dims));
   if (loaded.program().control.empty()) return launcher->Enqueue(dims, readable, destination);
   return Controller(loaded, *workspace_, std::bind_front(&Engine::LauncherAt, this), dims)
@@ -92,7 +94,7 @@ absl::StatusOr<std::vector<AnyTensor>> Engine::Run(absl::Span<const AnyTensor> i
                                                    Destination destination,
                                                    const std::atomic<bool>& cancelled) {
   WEFT_RETURN_IF_ERROR(workspace_->lost());
-  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(model_->program(), inputs));
+  WEFT_ASSIGN_OR_RETURN(const Bindings dims, BindInputs(ProgramOf(*model_), inputs));
   for (size_t i = 0; i < inputs.size(); ++i) {
     const auto* resident = std::get_if<DeviceTensor>(&inputs[i]);
     if (resident != nullptr && &resident->device() != &model_->device())

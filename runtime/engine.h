@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "weft/runtime/diagnostics.h"
 #include "weft/runtime/launcher.h"
 #include "weft/runtime/session.h"
 #include "weft/runtime/workspace.h"
@@ -19,8 +20,9 @@ class Engine {
   // The right to use the engine, which one caller has at a time.
   using Turn = std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)>;
 
-  static absl::StatusOr<std::shared_ptr<Engine>> Create(std::shared_ptr<const Model> model,
-                                                        SessionOptions options);
+  static absl::StatusOr<Session> NewSession(std::shared_ptr<const Model> model,
+                                            SessionOptions options, Diagnostics diagnostics);
+  static const Engine& Of(const Session& session) { return *session.engine_; }
 
   // Fails while another caller has it.
   absl::StatusOr<Turn> TakeTurn();

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/shape_binder.h"
 
 namespace weft {
 

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "weft/opencl/queue_access.h"
 #include "weft/runtime/arguments.h"
+#include "weft/runtime/diagnostics.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -25,7 +27,7 @@ absl::StatusOr<Launcher> Launcher::Create(const LoadedProgram& model, Workspace&
         step.tensors, [&](int tensor) { return program.tensors[tensor].is_port(); }));
     for (const int tensor : step.tensors) launcher.is_used_[tensor] = true;
   }
-  if (workspace.options().poison) launcher.lives_ = TensorBuffers(program);
+  if (workspace.diagnostics().poison) launcher.lives_ = TensorBuffers(program);
   return launcher;
 }
 
@@ -139,13 +141,14 @@ absl::Status Launcher::Launch() {
                                         workspace_->status_buffer(), first_faults_[i]));
     }
     opencl::Event* event = nullptr;
-    if (workspace_->options().profile) {
+    if (workspace_->diagnostics().profile) {
       RunStats::Step entry = {&step, program.kernels[step.kernel].name, 0, launch.flops};
       for (const int tensor : step.tensors) entry.bytes += geometry_->sizes[tensor];
       event = workspace_->Profile(entry);
     }
-    const absl::Status launched = workspace_->queue().LaunchFolded(
-        kernels_[i], launch.work_items, program.kernels[step.kernel].work_group_size, event);
+    const absl::Status launched =
+        opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernels_[i], launch.work_items,
+                                          program.kernels[step.kernel].work_group_size, event);
     if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
     ++launches;
     if (program.flush_interval > 0 && launches % program.flush_interval == 0)

@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "weft/opencl/queue.h"
+#include "weft/opencl/queue_access.h"
 #include "weft/runtime/arguments.h"
 #include "weft/runtime/images.h"
 #include "weft/support/scanner.h"
@@ -147,8 +148,8 @@ absl::Status LoadedProgram::LaunchEachKernel() const {
     const Geometry::Launch no_work = {std::vector<int32_t>(step.scalars.size(), 1),
                                       std::vector<int64_t>(step.wide_scalars.size(), 1)};
     WEFT_RETURN_IF_ERROR(SetArguments(kernel, program_, step, nowhere, no_work, unused.get(), 0));
-    WEFT_RETURN_IF_ERROR(
-        queue.LaunchFolded(kernel, 0, program_.kernels[step.kernel].work_group_size));
+    WEFT_RETURN_IF_ERROR(opencl::QueueAccess::LaunchFolded(
+        queue, kernel, 0, program_.kernels[step.kernel].work_group_size));
   }
   return queue.Finish();
 }
@@ -183,6 +184,12 @@ absl::StatusOr<MemoryUse> LoadedProgram::OwnMemoryAt(const Bindings& dims) const
   const std::vector<int64_t> images = ImagePool::Needs(device_->info(), program_, geometry);
   return MemoryUse{std::accumulate(images.begin(), images.end(), geometry.arena_bytes),
                    geometry.port_bytes};
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> LoadModel(
+    const std::shared_ptr<opencl::Device>& device, Program program) {
+  WEFT_ASSIGN_OR_RETURN(auto loaded, LoadedProgram::Load(device, std::move(program)));
+  return LoadedProgram::AsModel(std::move(loaded));
 }
 
 }  // namespace weft

@@ -23,6 +23,11 @@ class LoadedProgram {
   static absl::StatusOr<std::unique_ptr<LoadedProgram>> Load(
       const std::shared_ptr<opencl::Device>& device, Program program);
 
+  static std::shared_ptr<const Model> AsModel(std::unique_ptr<const LoadedProgram> loaded) {
+    return std::shared_ptr<const Model>(new Model(std::move(loaded)));
+  }
+  static const LoadedProgram& Of(const Model& model) { return *model.loaded_; }
+
   LoadedProgram(const LoadedProgram&) = delete;
   LoadedProgram& operator=(const LoadedProgram&) = delete;
   // A CPU driver takes as long to hand over its binary as to build it, so that is cached only now.
@@ -76,5 +81,10 @@ class LoadedProgram {
   mutable std::mutex mutex_;
   mutable std::optional<Weights> weights_;  // Set once, under the mutex.
 };
+
+absl::StatusOr<std::shared_ptr<const Model>> LoadModel(
+    const std::shared_ptr<opencl::Device>& device, Program program);
+inline const LoadedProgram& LoadedOf(const Model& model) { return LoadedProgram::Of(model); }
+inline const Program& ProgramOf(const Model& model) { return LoadedOf(model).program(); }
 
 }  // namespace weft

@@ -62,7 +62,7 @@ TEST(MemoryTest, TheArenaAndTheWeightsSplitAtTheLargestAllocation) {
   small.max_allocation = 20000;
   ASSERT_OK_AND_ASSIGN(Session session, StartSession(CompileText(kChain).value(),
                                                      opencl::Device::Open(small, {}).value()));
-  EXPECT_GT(session.model().loaded().weights().value()->bytes(), small.max_allocation);
+  EXPECT_GT(LoadedOf(session.model()).weights().value()->bytes(), small.max_allocation);
   for (const int64_t n : {1, 30, 78, 41}) EXPECT_OK(RunAndCompare(session, n)) << n;
   EXPECT_GT(session.memory().arena_bytes, 2 * small.max_allocation);
   EXPECT_THAT(RunAndCompare(session, 79),

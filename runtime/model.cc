@@ -21,21 +21,15 @@ std::vector<Port> Describe(const Program& program, const std::vector<Program::Po
 
 Model::Model(std::unique_ptr<const LoadedProgram> loaded)
     : loaded_(std::move(loaded)),
-      inputs_(Describe(program(), program().inputs)),
-      outputs_(Describe(program(), program().outputs)) {}
+      inputs_(Describe(loaded_->program(), loaded_->program().inputs)),
+      outputs_(Describe(loaded_->program(), loaded_->program().outputs)) {}
 
 Model::~Model() = default;
-
-absl::StatusOr<std::shared_ptr<const Model>> Model::Load(
-    const std::shared_ptr<opencl::Device>& device, Program program) {
-  WEFT_ASSIGN_OR_RETURN(auto loaded, LoadedProgram::Load(device, std::move(program)));
-  return std::shared_ptr<const Model>(new Model(std::move(loaded)));
-}
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::LoadFile(
     const std::shared_ptr<opencl::Device>& device, const std::string& path) {
   WEFT_ASSIGN_OR_RETURN(Program program, ReadProgram(path));
-  return Annotate(Load(device, std::move(program)), path);
+  return Annotate(LoadModel(device, std::move(program)), path);
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::LoadBytes(
@@ -45,11 +39,10 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::LoadBytes(
   if (std::ranges::any_of(PartsOf(program), [](const Program& p) { return !p.fallback.empty(); })) {
     WEFT_ASSIGN_OR_RETURN(program, ParseProgram(SharedBytes::FromString(std::string(bytes))));
   }
-  return Load(device, std::move(program));
+  return LoadModel(device, std::move(program));
 }
 
 opencl::Device& Model::device() const { return loaded_->device(); }
-const Program& Model::program() const { return loaded_->program(); }
 
 absl::StatusOr<MemoryUse> Model::MemoryAt(const Bindings& dims) const {
   return loaded_->MemoryAt(dims);

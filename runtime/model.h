@@ -15,7 +15,6 @@
 namespace weft {
 
 class LoadedProgram;
-struct Program;
 
 // An input or an output.
 struct Port {
@@ -51,14 +50,9 @@ class Model {
   // is the largest arena among the regions whose sizes follow from `dims`.
   absl::StatusOr<MemoryUse> MemoryAt(const Bindings& dims) const;
 
-  // The rest is internal.
-
-  static absl::StatusOr<std::shared_ptr<const Model>> Load(
-      const std::shared_ptr<opencl::Device>& device, Program program);
-  const LoadedProgram& loaded() const { return *loaded_; }
-  const Program& program() const;
-
  private:
+  friend class LoadedProgram;
+
   explicit Model(std::unique_ptr<const LoadedProgram> loaded);
 
   std::unique_ptr<const LoadedProgram> loaded_;

@@ -6,6 +6,7 @@
 
 #include "weft/runtime/engine.h"
 #include "weft/runtime/inputs.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/status.h"
 
 namespace weft {
@@ -30,8 +31,7 @@ absl::StatusOr<std::vector<Tensor>> Execute(Engine& engine, absl::StatusOr<Engin
 
 absl::StatusOr<Session> Session::Create(std::shared_ptr<const Model> model,
                                         SessionOptions options) {
-  WEFT_ASSIGN_OR_RETURN(auto engine, Engine::Create(std::move(model), options));
-  return Session(std::move(engine));
+  return Engine::NewSession(std::move(model), options, {});
 }
 
 absl::StatusOr<Session> Session::Open(const std::string& path) {
@@ -41,8 +41,6 @@ absl::StatusOr<Session> Session::Open(const std::string& path) {
 }
 
 const Model& Session::model() const { return engine_->model(); }
-
-const RunStats& Session::last_run() const { return engine_->stats(); }
 
 MemoryUse Session::memory() const { return engine_->memory(); }
 
@@ -56,7 +54,7 @@ void Session::Trim() {
 }
 
 absl::StatusOr<std::vector<HostTensor>> Session::Run(const NamedTensors& inputs) {
-  WEFT_ASSIGN_OR_RETURN(const auto ordered, OrderInputs(model().program(), inputs));
+  WEFT_ASSIGN_OR_RETURN(const auto ordered, OrderInputs(ProgramOf(model()), inputs));
   return RunToHost(ordered);
 }
 
@@ -83,7 +81,7 @@ absl::StatusOr<PendingRun<Tensor>> Session::Spawn(absl::Span<const AnyTensor> in
 }
 
 absl::StatusOr<PendingRun<HostTensor>> Session::Start(const NamedTensors& inputs) {
-  WEFT_ASSIGN_OR_RETURN(const auto ordered, OrderInputs(model().program(), inputs));
+  WEFT_ASSIGN_OR_RETURN(const auto ordered, OrderInputs(ProgramOf(model()), inputs));
   return StartToHost(ordered);
 }
 

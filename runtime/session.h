@@ -15,20 +15,11 @@
 namespace weft {
 
 class Engine;
-struct RunStats;
 
 struct SessionOptions {
   // The application's own in-order queue, in the device's context; a run then follows the commands
   // that are in it. By default a session has a queue of its own.
   cl_command_queue queue = nullptr;
-
-  // The rest is internal.
-
-  // Times each kernel on the device.
-  bool profile = false;
-  // Fills activation memory with NaN whenever it holds no live tensor, so that a wrong plan or a
-  // read of stale memory shows in the results.
-  bool poison = false;
 };
 
 // Holds a queue and the memory of one run. One thread uses a session at a time.
@@ -68,9 +59,9 @@ class Session {
   // Frees it all. The next run allocates just what its shape needs.
   void Trim();
 
-  const RunStats& last_run() const;  // Internal.
-
  private:
+  friend class Engine;
+
   explicit Session(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
   template <typename Tensor>

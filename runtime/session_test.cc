@@ -1,6 +1,7 @@
 #include "weft/runtime/session.h"
 
-#include "weft/runtime/workspace.h"
+#include "weft/runtime/diagnostics.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
 
@@ -54,7 +55,7 @@ TEST_F(SessionTest, SmallerShapesBuildAndAllocateNothing) {
     ASSERT_OK_AND_ASSIGN(const auto outputs,
                          session_.Run({{"ids", Ids(Dims(n, 1))}, {"scale", Ones(n)}}));
     ASSERT_EQ(outputs[0].ToDoubles(), std::vector<double>(n, 20));
-    ASSERT_EQ(session_.last_run().kernel_launches, n == 0 ? 0 : 1);
+    ASSERT_EQ(LastRun(session_).kernel_launches, n == 0 ? 0 : 1);
   }
   EXPECT_EQ(TestDevice()->counters().source_builds, before.source_builds);
   EXPECT_EQ(TestDevice()->counters().allocations, before.allocations);
@@ -67,7 +68,7 @@ TEST(ModelTest, RefusesAnIndexThatKernelsCannotHold) {
       %sum = reduce_sum(%square) {axes = [1]}
       return %sum
     })"));
-  ASSERT_OK_AND_ASSIGN(const auto model, Model::Load(TestDevice(), program));
+  ASSERT_OK_AND_ASSIGN(const auto model, LoadModel(TestDevice(), program));
   EXPECT_OK(model->MemoryAt({{"n", 46000}}));
   EXPECT_THAT(model->MemoryAt({{"n", 47000}}), FailsWith("2209000000 elements"));
 }

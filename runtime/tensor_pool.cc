@@ -70,4 +70,9 @@ void TensorPool::Trim() {
   most_held_ = held_;
 }
 
+DeviceTensor TensorPool::FirstRows(DeviceTensor tensor, int64_t count) {
+  if (!tensor.dims_.empty()) tensor.dims_[0] = std::clamp<int64_t>(count, 0, tensor.dims_[0]);
+  return tensor;
+}
+
 }  // namespace weft

@@ -23,6 +23,8 @@ class TensorPool : public std::enable_shared_from_this<TensorPool> {
   absl::StatusOr<DeviceTensor> Allocate(DType dtype, Dims dims);
   // Frees the memory that no tensor holds.
   void Trim();
+  // The same memory, with a first dim of at most `count`.
+  static DeviceTensor FirstRows(DeviceTensor tensor, int64_t count);
 
  private:
   friend class DeviceTensor;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "weft/opencl/queue.h"
+#include "weft/opencl/queue_access.h"
 #include "weft/runtime/images.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -55,8 +56,8 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& p
   const int64_t part = PartSize(device.info());
   for (int64_t at = 0;
        device.info().type == opencl::DeviceInfo::Type::kCpu && at < placement.total(); at += part)
-    WEFT_RETURN_IF_ERROR(queue.PreferHugePages(weights.buffers_.At(at).buffer,
-                                               std::min(part, placement.total() - at)));
+    WEFT_RETURN_IF_ERROR(opencl::QueueAccess::PreferHugePages(
+        queue, weights.buffers_.At(at).buffer, std::min(part, placement.total() - at)));
   for (size_t first = 0, end = 0; first < tensors.size();) {
     absl::Status status;
     for (size_t queued = 0; end < tensors.size() && queued < kUploadBytes && status.ok(); ++end) {

@@ -1,6 +1,7 @@
 #include "weft/runtime/workspace.h"
 
 #include "weft/program/program.h"
+#include "weft/runtime/diagnostics.h"
 #include "weft/support/status.h"
 
 namespace weft {
@@ -13,9 +14,9 @@ constexpr size_t kLeastMappedBytes = 256 << 10;
 
 }  // namespace
 
-Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptions options,
+Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, Diagnostics diagnostics,
                      opencl::Queue queue, opencl::Buffer status)
-    : options_(options),
+    : diagnostics_(diagnostics),
       pool_(std::make_shared<TensorPool>(device)),
       queue_(std::move(queue)),
       status_(std::move(status)),
@@ -24,13 +25,15 @@ Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptio
       maps_ports_(device->info().shares_host_memory) {}
 
 absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(
-    const std::shared_ptr<opencl::Device>& device, SessionOptions options) {
-  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, options.queue != nullptr
-                                                 ? opencl::Queue::Share(*device, options.queue)
-                                                 : opencl::Queue::Create(*device, options.profile));
+    const std::shared_ptr<opencl::Device>& device, SessionOptions options,
+    Diagnostics diagnostics) {
+  WEFT_ASSIGN_OR_RETURN(opencl::Queue queue,
+                        options.queue != nullptr
+                            ? opencl::Queue::Share(*device, options.queue)
+                            : opencl::Queue::Create(*device, diagnostics.profile));
   WEFT_ASSIGN_OR_RETURN(opencl::Buffer status, device->Allocate(Program::kAlignment));
   return std::unique_ptr<Workspace>(
-      new Workspace(device, options, std::move(queue), std::move(status)));
+      new Workspace(device, diagnostics, std::move(queue), std::move(status)));
 }
 
 int32_t Workspace::AddFaults(const std::vector<std::string>& messages) {

@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "weft/opencl/queue.h"
 #include "weft/program/program.h"
+#include "weft/runtime/diagnostics.h"
 #include "weft/runtime/pacer.h"
 #include "weft/runtime/region.h"
 #include "weft/runtime/session.h"
@@ -21,26 +22,13 @@
 
 namespace weft {
 
-struct RunStats {
-  // Summed over its launches.
-  struct Step {
-    const Program::Step* step = nullptr;
-    std::string kernel;
-    double milliseconds = 0;
-    int64_t flops = 0;
-    int64_t bytes = 0;  // Of its tensors, whole.
-  };
-
-  int64_t kernel_launches = 0;
-  std::vector<Step> steps;  // When profiling: those that had work, in the order of first launch.
-};
-
 class Workspace {
  public:
   static absl::StatusOr<std::unique_ptr<Workspace>> Create(
-      const std::shared_ptr<opencl::Device>& device, SessionOptions options);
+      const std::shared_ptr<opencl::Device>& device, SessionOptions options,
+      Diagnostics diagnostics);
 
-  const SessionOptions& options() const { return options_; }
+  const Diagnostics& diagnostics() const { return diagnostics_; }
   opencl::Queue& queue() { return queue_; }
   Region& arena() { return arena_; }
   Region& ports() { return ports_; }
@@ -71,12 +59,12 @@ class Workspace {
   const absl::Status& lost() const { return lost_; }
 
  private:
-  Workspace(const std::shared_ptr<opencl::Device>& device, SessionOptions options,
+  Workspace(const std::shared_ptr<opencl::Device>& device, Diagnostics diagnostics,
             opencl::Queue queue, opencl::Buffer status);
 
   bool Maps(DeviceAddress address, const HostTensor& tensor) const;
 
-  SessionOptions options_;
+  Diagnostics diagnostics_;
   // What commands read and write on the host. It outlives the queue, for a device that is lost.
   std::vector<HostTensor> in_flight_;
   int32_t fault_ = 0;

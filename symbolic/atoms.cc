@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "weft/symbolic/arithmetic.h"
+#include "weft/symbolic/atom.h"
 #include "weft/symbolic/expr.h"
 
 namespace weft {
@@ -18,7 +19,7 @@ bool IsDeeperThan(const Atom& atom, int levels) {
   if (atom.size <= levels || atom.args.empty()) return false;
   if (levels == 0) return true;
   for (const Expr& arg : atom.args) {
-    for (const Term& term : arg.terms()) {
+    for (const Term& term : TermsOf(arg)) {
       for (const AtomPtr& factor : term.factors) {
         if (IsDeeperThan(*factor, levels - 1)) return true;
       }
@@ -34,7 +35,7 @@ Expr MakeAtom(Kind kind, std::vector<Expr> args) {
     atom.size += arg.size();
   }
   if (IsDeeperThan(atom, kMaxDepth)) return Expr::Invalid();
-  return Expr(std::make_shared<const Atom>(std::move(atom)));
+  return ExprOf(std::make_shared<const Atom>(std::move(atom)));
 }
 
 // a == quotient * d + remainder, where the remainder's coefficients are smaller than d > 0.
@@ -46,16 +47,16 @@ struct Split {
 Split SplitByConstant(const Expr& a, int64_t d) {
   std::vector<Term> quotient;
   std::vector<Term> remainder;
-  for (const Term& term : a.terms()) {
+  for (const Term& term : TermsOf(a)) {
     quotient.push_back({term.coefficient / d, term.factors});
     remainder.push_back({term.coefficient % d, term.factors});
   }
-  return {Expr::Sum(FloorDivInt(a.constant(), d), std::move(quotient)),
-          Expr::Sum(ModInt(a.constant(), d), std::move(remainder))};
+  return {SumOf(FloorDivInt(a.constant(), d), std::move(quotient)),
+          SumOf(ModInt(a.constant(), d), std::move(remainder))};
 }
 
 int64_t CommonFactor(const Expr& a, int64_t d) {
-  for (const Term& term : a.terms()) d = std::gcd(d, term.coefficient);
+  for (const Term& term : TermsOf(a)) d = std::gcd(d, term.coefficient);
   return d;
 }
 
@@ -73,11 +74,11 @@ Expr FloorDivReduced(const Expr& a, int64_t d) {
     return FloorDiv(SplitByConstant(a, g).quotient, d / g);
   }
   // (x//c + rest)//d is (x + c*rest)//(c*d).
-  for (const Term& term : a.terms()) {
+  for (const Term& term : TermsOf(a)) {
     const Atom* inner = DivisionByConstant(term, Kind::kFloorDiv);
     if (inner == nullptr || term.coefficient != 1) continue;
     const Expr& c = inner->args[1];
-    Expr stacked = FloorDiv(inner->args[0] + c * (a - Expr(term.factors[0])), c * d);
+    Expr stacked = FloorDiv(inner->args[0] + c * (a - ExprOf(term.factors[0])), c * d);
     if (stacked.valid()) return stacked;
   }
   return MakeAtom(Kind::kFloorDiv, {a, d});
@@ -90,10 +91,10 @@ Expr ModReduced(const Expr& a, int64_t d) {
     return Mod(split.quotient, d / g) * g + split.remainder;
   }
   // Modulo d, x%c is x when d divides c.
-  for (const Term& term : a.terms()) {
+  for (const Term& term : TermsOf(a)) {
     const Atom* inner = DivisionByConstant(term, Kind::kMod);
     if (inner == nullptr || inner->args[1].constant() % d != 0) continue;
-    return Mod(a + (inner->args[0] - Expr(term.factors[0])) * term.coefficient, d);
+    return Mod(a + (inner->args[0] - ExprOf(term.factors[0])) * term.coefficient, d);
   }
   return MakeAtom(Kind::kMod, {a, d});
 }
@@ -102,7 +103,7 @@ Expr ModReduced(const Expr& a, int64_t d) {
 std::vector<Expr> Flatten(Kind kind, const Expr& a, const Expr& b, int64_t identity) {
   std::vector<Expr> args;
   for (const Expr* e : {&a, &b}) {
-    if (const Atom* atom = e->AsAtom(); atom != nullptr && atom->kind == kind) {
+    if (const Atom* atom = AsAtom(*e); atom != nullptr && atom->kind == kind) {
       args.insert(args.end(), atom->args.begin(), atom->args.end());
     } else if (*e != identity) {
       args.push_back(*e);
@@ -115,9 +116,7 @@ std::vector<Expr> Flatten(Kind kind, const Expr& a, const Expr& b, int64_t ident
 }
 
 bool SameTerms(const Expr& a, const Expr& b) {
-  const auto terms = [](const Expr& e) {
-    return Expr::Sum(0, {e.terms().begin(), e.terms().end()});
-  };
+  const auto terms = [](const Expr& e) { return SumOf(0, {TermsOf(e).begin(), TermsOf(e).end()}); };
   return terms(a) == terms(b);
 }
 

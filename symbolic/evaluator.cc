@@ -7,6 +7,7 @@
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/arithmetic.h"
+#include "weft/symbolic/atom.h"
 
 namespace weft {
 
@@ -17,7 +18,7 @@ class Evaluator::Assembler {
   int Add(const Expr& e) {
     if (!e.valid()) return Emit(Opcode::kAdd, Constant(kInt64Max), Constant(1));  // Overflows.
     int sum = e.constant() != 0 || e.is_constant() ? Constant(e.constant()) : -1;
-    for (const Term& term : e.terms()) {
+    for (const Term& term : TermsOf(e)) {
       int product = Add(*term.factors[0]);
       for (size_t i = 1; i < term.factors.size(); ++i) {
         product = Emit(Opcode::kMul, product, Add(*term.factors[i]));

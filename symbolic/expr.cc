@@ -5,6 +5,8 @@
 #include <iterator>
 #include <utility>
 
+#include "weft/symbolic/atom.h"
+
 namespace weft {
 namespace {
 
@@ -20,15 +22,15 @@ std::strong_ordering CompareFactors(const Term& a, const Term& b) {
 Expr Scale(const Expr& e, int64_t factor) {
   int64_t constant = 0;
   bool overflows = __builtin_mul_overflow(e.constant(), factor, &constant);
-  std::vector<Term> terms(e.terms().begin(), e.terms().end());
+  std::vector<Term> terms(TermsOf(e).begin(), TermsOf(e).end());
   for (Term& term : terms)
     overflows |= __builtin_mul_overflow(term.coefficient, factor, &term.coefficient);
-  return overflows ? Expr::Invalid() : Expr::Sum(constant, std::move(terms));
+  return overflows ? Expr::Invalid() : SumOf(constant, std::move(terms));
 }
 
 // The terms of `e`, with its constant as one that has no factors.
 std::vector<Term> AllTerms(const Expr& e) {
-  std::vector<Term> terms(e.terms().begin(), e.terms().end());
+  std::vector<Term> terms(TermsOf(e).begin(), TermsOf(e).end());
   if (e.constant() != 0) terms.push_back({e.constant(), {}});
   return terms;
 }
@@ -44,8 +46,8 @@ std::strong_ordering Compare(const Atom& a, const Atom& b) {
 std::strong_ordering operator<=>(const Expr& a, const Expr& b) {
   if (a.size_ != b.size_) return a.size_ <=> b.size_;
   if (a.terms_ != b.terms_) {
-    const auto x = a.terms();
-    const auto y = b.terms();
+    const auto x = TermsOf(a);
+    const auto y = TermsOf(b);
     if (x.size() != y.size()) return x.size() <=> y.size();
     for (size_t i = 0; i < x.size(); ++i) {
       if (auto order = CompareFactors(x[i], y[i]); std::is_neq(order)) return order;
@@ -55,10 +57,14 @@ std::strong_ordering operator<=>(const Expr& a, const Expr& b) {
   return a.constant_ <=> b.constant_;
 }
 
-Expr::Expr(AtomPtr atom) { *this = Sum(0, {Term{1, {std::move(atom)}}}); }
+bool AtomLess::operator()(const AtomPtr& a, const AtomPtr& b) const {
+  return std::is_lt(Compare(*a, *b));
+}
+
+Expr ExprOf(AtomPtr atom) { return SumOf(0, {Term{1, {std::move(atom)}}}); }
 
 Expr Expr::Symbol(absl::string_view name) {
-  return Expr(std::make_shared<const Atom>(Atom{.name = std::string(name)}));
+  return ExprOf(std::make_shared<const Atom>(Atom{.name = std::string(name)}));
 }
 
 Expr Expr::Invalid() {
@@ -67,7 +73,7 @@ Expr Expr::Invalid() {
   return invalid;
 }
 
-Expr Expr::Sum(int64_t constant, std::vector<Term> terms) {
+Expr SumOf(int64_t constant, std::vector<Term> terms) {
   std::ranges::sort(terms, [](auto& a, auto& b) { return std::is_lt(CompareFactors(a, b)); });
   Expr sum(constant);
   auto kept = terms.begin();  // Those before it are merged.
@@ -82,14 +88,14 @@ Expr Expr::Sum(int64_t constant, std::vector<Term> terms) {
       if (&*kept != &term) *kept = std::move(term);
       ++kept;
     } else if (__builtin_add_overflow(*total, term.coefficient, total)) {
-      return Invalid();
+      return Expr::Invalid();
     }
   }
   terms.erase(kept, terms.end());
   std::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
   for (const Term& term : terms) {
     for (const AtomPtr& factor : term.factors) sum.size_ += factor->size;
-    if (sum.size_ > kMaxSize) return Invalid();
+    if (sum.size_ > Expr::kMaxSize) return Expr::Invalid();
   }
   if (terms.empty()) return sum;
   if (terms.capacity() > 2 * terms.size()) terms.shrink_to_fit();
@@ -97,22 +103,24 @@ Expr Expr::Sum(int64_t constant, std::vector<Term> terms) {
   return sum;
 }
 
-absl::Span<const Term> Expr::terms() const {
-  return terms_ == nullptr ? absl::Span<const Term>() : *terms_;
+absl::Span<const Term> TermsOf(const Expr& e) {
+  return e.terms_ == nullptr ? absl::Span<const Term>() : *e.terms_;
 }
 
 std::optional<int64_t> Expr::AsConstant() const {
   return is_constant() ? std::optional(constant_) : std::nullopt;
 }
 
-const Atom* Expr::AsAtom() const {
-  if (constant_ != 0 || terms().size() != 1) return nullptr;
-  const Term& term = terms()[0];
+const Atom* AsAtom(const Expr& e) {
+  if (e.constant() != 0 || TermsOf(e).size() != 1) return nullptr;
+  const Term& term = TermsOf(e)[0];
   return term.coefficient == 1 && term.factors.size() == 1 ? term.factors[0].get() : nullptr;
 }
 
+const std::string& Expr::name() const { return AsAtom(*this)->name; }
+
 bool Expr::Mentions(absl::string_view symbol) const {
-  for (const Term& term : terms()) {
+  for (const Term& term : TermsOf(*this)) {
     for (const AtomPtr& atom : term.factors) {
       if (atom->kind == Atom::Kind::kSymbol && atom->name == symbol) return true;
       for (const Expr& arg : atom->args) {
@@ -124,7 +132,7 @@ bool Expr::Mentions(absl::string_view symbol) const {
 }
 
 void Expr::CollectSymbols(std::set<std::string>& symbols) const {
-  for (const Term& term : terms()) {
+  for (const Term& term : TermsOf(*this)) {
     for (const AtomPtr& atom : term.factors) {
       if (atom->kind == Atom::Kind::kSymbol) symbols.insert(atom->name);
       for (const Expr& arg : atom->args) arg.CollectSymbols(symbols);
@@ -132,15 +140,15 @@ void Expr::CollectSymbols(std::set<std::string>& symbols) const {
   }
 }
 
-Expr Expr::MapAtoms(absl::FunctionRef<Expr(const AtomPtr&)> replace) const {
+Expr MapAtoms(const Expr& e, absl::FunctionRef<Expr(const AtomPtr&)> replace) {
   std::vector<Term> mapped;
   bool changed = false;
-  for (const Term& term : terms()) {
+  for (const Term& term : TermsOf(e)) {
     Term kept = {term.coefficient, {}};
     Expr replaced = 1;
     for (const AtomPtr& atom : term.factors) {
       const Expr replacement = replace(atom);
-      if (replacement.AsAtom() == atom.get()) {
+      if (AsAtom(replacement) == atom.get()) {
         kept.factors.push_back(atom);
       } else {
         replaced = replaced * replacement;
@@ -151,20 +159,22 @@ Expr Expr::MapAtoms(absl::FunctionRef<Expr(const AtomPtr&)> replace) const {
       continue;
     }
     changed = true;
-    const Expr product = Sum(0, {std::move(kept)}) * replaced;
+    const Expr product = SumOf(0, {std::move(kept)}) * replaced;
     if (!product.valid()) return product;
     std::ranges::move(AllTerms(product), std::back_inserter(mapped));
   }
-  return changed ? Sum(constant_, std::move(mapped)) : *this;
+  return changed ? SumOf(e.constant(), std::move(mapped)) : e;
 }
 
-bool Expr::IsSymbol() const { return AsAtom() != nullptr && AsAtom()->kind == Atom::Kind::kSymbol; }
+bool Expr::IsSymbol() const {
+  return AsAtom(*this) != nullptr && AsAtom(*this)->kind == Atom::Kind::kSymbol;
+}
 
 Expr Expr::Substitute(const std::map<std::string, Expr>& values) const {
-  return MapAtoms([&](const AtomPtr& atom) {
+  return MapAtoms(*this, [&](const AtomPtr& atom) {
     if (atom->kind == Atom::Kind::kSymbol) {
       const auto found = values.find(atom->name);
-      return found != values.end() ? found->second : Expr(atom);
+      return found != values.end() ? found->second : ExprOf(atom);
     }
     std::vector<Expr> args = atom->args;
     for (Expr& arg : args) arg = arg.Substitute(values);
@@ -174,8 +184,8 @@ Expr Expr::Substitute(const std::map<std::string, Expr>& values) const {
 
 Expr Expr::Substitute(absl::string_view symbol, const Expr& value) const {
   if (!Mentions(symbol)) return *this;
-  return MapAtoms([&](const AtomPtr& atom) {
-    if (atom->kind == Atom::Kind::kSymbol) return atom->name == symbol ? value : Expr(atom);
+  return MapAtoms(*this, [&](const AtomPtr& atom) {
+    if (atom->kind == Atom::Kind::kSymbol) return atom->name == symbol ? value : ExprOf(atom);
     std::vector<Expr> args = atom->args;
     for (Expr& arg : args) arg = arg.Substitute(symbol, value);
     return atom->With(args);
@@ -191,10 +201,10 @@ Expr operator+(const Expr& a, const Expr& b) {
   if (a == 0) return b;
   if (b == 0) return a;
   std::vector<Term> terms;
-  terms.reserve(a.terms().size() + b.terms().size());
+  terms.reserve(TermsOf(a).size() + TermsOf(b).size());
   for (const Expr* part : {&a, &b})
-    terms.insert(terms.end(), part->terms().begin(), part->terms().end());
-  return Expr::Sum(constant, std::move(terms));
+    terms.insert(terms.end(), TermsOf(*part).begin(), TermsOf(*part).end());
+  return SumOf(constant, std::move(terms));
 }
 
 Expr operator*(const Expr& a, const Expr& b) {
@@ -203,7 +213,7 @@ Expr operator*(const Expr& a, const Expr& b) {
   if (b == 1) return a;
   if (a.is_constant()) return Scale(b, a.constant());
   if (b.is_constant()) return Scale(a, b.constant());
-  if (a.terms().size() * b.terms().size() > Expr::kMaxSize) return Expr::Invalid();
+  if (TermsOf(a).size() * TermsOf(b).size() > Expr::kMaxSize) return Expr::Invalid();
   const std::vector<Term> right = AllTerms(b);
   std::vector<Term> terms;
   for (const Term& x : AllTerms(a)) {
@@ -215,7 +225,7 @@ Expr operator*(const Expr& a, const Expr& b) {
       std::ranges::merge(x.factors, y.factors, std::back_inserter(term.factors), AtomLess());
     }
   }
-  return Expr::Sum(0, std::move(terms));
+  return SumOf(0, std::move(terms));
 }
 
 Expr operator-(const Expr& a) { return a * -1; }

@@ -11,8 +11,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
-#include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 
@@ -21,6 +19,9 @@ namespace weft {
 struct Atom;
 struct Term;
 using AtomPtr = std::shared_ptr<const Atom>;
+struct AtomLess {
+  bool operator()(const AtomPtr& a, const AtomPtr& b) const;
+};
 
 // A constant plus a sum of terms, each a coefficient times a product of atoms. Immutable, cheap to
 // copy and safe to share between threads. The operators apply the rules that hold for all integers;
@@ -37,28 +38,22 @@ class Expr {
   // A fraction would be cut off without a word.
   template <std::floating_point T>
   Expr(T) = delete;
-  explicit Expr(AtomPtr atom);
   static Expr Symbol(absl::string_view name);
-  // `terms` may be in any order and may repeat, but the factors of each are sorted.
-  static Expr Sum(int64_t constant, std::vector<Term> terms);
   static Expr Invalid();
 
   bool valid() const { return size_ > 0; }
   bool is_constant() const { return valid() && terms_ == nullptr; }
   std::optional<int64_t> AsConstant() const;
-  // The atom if that is all there is to the expression, else null.
-  const Atom* AsAtom() const;
   bool IsSymbol() const;
+  // Of an expression that IsSymbol.
+  const std::string& name() const;
 
   int64_t constant() const { return constant_; }
-  absl::Span<const Term> terms() const;
   // The number of nodes in the expression's tree.
   int size() const { return size_; }
 
   bool Mentions(absl::string_view symbol) const;
   void CollectSymbols(std::set<std::string>& symbols) const;
-  // Replaces each atom that is a factor of a term. It does not descend into the atoms.
-  Expr MapAtoms(absl::FunctionRef<Expr(const AtomPtr&)> replace) const;
   Expr Substitute(absl::string_view symbol, const Expr& value) const;
   // All at once, so that a value may mention any of the symbols.
   Expr Substitute(const std::map<std::string, Expr>& values) const;
@@ -68,33 +63,12 @@ class Expr {
   friend bool operator==(const Expr& a, const Expr& b) { return std::is_eq(a <=> b); }
 
  private:
+  friend absl::Span<const Term> TermsOf(const Expr& e);
+  friend Expr SumOf(int64_t constant, std::vector<Term> terms);
+
   int64_t constant_ = 0;
   int size_ = 1;
   std::shared_ptr<const std::vector<Term>> terms_;
-};
-
-// Internal, as is all that takes or returns an Atom or a Term: what a polynomial cannot take apart.
-struct Atom {
-  enum class Kind : uint8_t { kSymbol, kFloorDiv, kMod, kMin, kMax, kBcast };
-
-  // This atom's operation on other arguments.
-  Expr With(absl::Span<const Expr> new_args) const;
-
-  Kind kind = Kind::kSymbol;
-  std::string name;        // Of a symbol.
-  std::vector<Expr> args;  // Two for kFloorDiv and kMod; two or more, sorted, for the rest.
-  int size = 1;
-};
-
-std::strong_ordering Compare(const Atom& a, const Atom& b);
-
-struct AtomLess {
-  bool operator()(const AtomPtr& a, const AtomPtr& b) const { return std::is_lt(Compare(*a, *b)); }
-};
-
-struct Term {
-  int64_t coefficient = 1;
-  absl::InlinedVector<AtomPtr, 3> factors;  // Sorted by AtomLess; repeated for a power.
 };
 
 Expr operator+(const Expr& a, const Expr& b);

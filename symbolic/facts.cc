@@ -5,6 +5,9 @@
 #include <optional>
 #include <utility>
 
+#include "weft/symbolic/atom.h"
+#include "weft/symbolic/range_arithmetic.h"
+
 namespace weft {
 namespace {
 
@@ -12,10 +15,10 @@ using Kind = Atom::Kind;
 
 // What `atom` equals if `zero` is 0, when it stands alone in a term with a coefficient of 1 or -1.
 std::optional<Expr> SolveFor(const AtomPtr& atom, const Expr& zero) {
-  for (const Term& term : zero.terms()) {
+  for (const Term& term : TermsOf(zero)) {
     if (term.factors.size() != 1 || std::is_neq(Compare(*term.factors[0], *atom))) continue;
     if (term.coefficient != 1 && term.coefficient != -1) return std::nullopt;
-    const Expr value = Expr(atom) - zero * term.coefficient;
+    const Expr value = ExprOf(atom) - zero * term.coefficient;
     return value.valid() ? std::optional(value) : std::nullopt;
   }
   return std::nullopt;
@@ -52,7 +55,7 @@ void Facts::Assume(const Condition& condition) {
 void Facts::AssumeIndex(const Expr& index, const Expr& extent) {
   const Expr limit = Simplify(extent);
   AssumeNonNegative(limit - 1);
-  const AtomPtr& symbol = index.terms()[0].factors[0];
+  const AtomPtr& symbol = TermsOf(index)[0].factors[0];
   const int64_t most = Interval(limit).max;
   ranges_[symbol] = {0, most == kInt64Max || most < 1 ? kInt64Max : most - 1};
   if (!limit.is_constant()) extents_[symbol] = limit;
@@ -60,8 +63,8 @@ void Facts::AssumeIndex(const Expr& index, const Expr& extent) {
 
 void Facts::AssumeNonNegative(const Expr& e) {
   if (!e.valid() || e.is_constant() || Interval(e).min >= 0) return;
-  const Term& first = e.terms()[0];
-  if (e.terms().size() == 1 && first.factors.size() == 1) {
+  const Term& first = TermsOf(e)[0];
+  if (TermsOf(e).size() == 1 && first.factors.size() == 1) {
     const Expr limit = first.coefficient > 0 ? CeilDiv(-Expr(e.constant()), first.coefficient)
                                              : FloorDiv(e.constant(), -Expr(first.coefficient));
     if (!limit.valid()) return;
@@ -70,7 +73,7 @@ void Facts::AssumeNonNegative(const Expr& e) {
     return;
   }
   // A positive product of non-negative factors has no zero among them.
-  if (e.terms().size() == 1 && first.coefficient > 0 && e.constant() < 0 &&
+  if (TermsOf(e).size() == 1 && first.coefficient > 0 && e.constant() < 0 &&
       std::ranges::all_of(first.factors, [&](auto& f) { return Interval(f).min >= 0; })) {
     for (const AtomPtr& factor : first.factors) AssumeBound(factor, Range::AtLeast(1));
   }
@@ -104,7 +107,7 @@ void Facts::AssumeBound(const AtomPtr& atom, Range range) {
 void Facts::AssumeEqual(const Expr& lhs, const Expr& rhs) {
   const Expr zero = Simplify(lhs - rhs);
   for (const Expr* side : {&rhs, &lhs}) {
-    for (const Term& term : side->terms()) {
+    for (const Term& term : TermsOf(*side)) {
       const AtomPtr& atom = term.factors[0];
       const std::optional<Expr> value = SolveFor(atom, zero);
       if (!value) continue;
@@ -132,15 +135,15 @@ void Facts::Eliminate(const AtomPtr& symbol, const Expr& value) {
   const auto stale = [&](const Expr& e) { return e.Mentions(symbol->name); };
   std::erase_if(ranges_, [&](const auto& entry) {
     const auto& [atom, range] = entry;
-    if (!stale(Expr(atom))) return false;
-    if (range.min != kInt64Min) known.push_back(Ge(Expr(atom), range.min));
-    if (range.max != kInt64Max) known.push_back(Le(Expr(atom), range.max));
+    if (!stale(ExprOf(atom))) return false;
+    if (range.min != kInt64Min) known.push_back(Ge(ExprOf(atom), range.min));
+    if (range.max != kInt64Max) known.push_back(Le(ExprOf(atom), range.max));
     return true;
   });
   std::erase_if(rewrites_, [&](const auto& entry) {
     const auto& [atom, result] = entry;
-    if (atom->kind == Kind::kSymbol || !(stale(Expr(atom)) || stale(result))) return false;
-    known.push_back(Eq(Expr(atom), result));
+    if (atom->kind == Kind::kSymbol || !(stale(ExprOf(atom)) || stale(result))) return false;
+    known.push_back(Eq(ExprOf(atom), result));
     return true;
   });
   for (const auto& [list, relation] : {std::pair(&non_negative_, Condition::Relation::kLe),
@@ -162,7 +165,7 @@ Range Facts::Bounds(const Expr& e) const { return Interval(Simplify(e)); }
 Range Facts::Interval(const Expr& e) const {
   if (!e.valid()) return {};
   Range sum = Range::Exactly(e.constant());
-  for (const Term& term : e.terms()) {
+  for (const Term& term : TermsOf(e)) {
     Range product = Range::Exactly(term.coefficient);
     for (const AtomPtr& factor : term.factors) product = product * Interval(factor);
     sum = sum + product;

@@ -4,7 +4,9 @@
 #include <set>
 #include <utility>
 
+#include "weft/symbolic/atom.h"
 #include "weft/symbolic/facts.h"
+#include "weft/symbolic/range_arithmetic.h"
 
 namespace weft {
 
@@ -34,7 +36,7 @@ class Prover {
   // Compound atoms first, then indices: the bounds of each are in terms of those after it.
   std::vector<AtomPtr> Candidates(const Expr& e) const {
     std::set<AtomPtr, AtomLess> distinct;
-    for (const Term& term : e.terms()) distinct.insert(term.factors.begin(), term.factors.end());
+    for (const Term& term : TermsOf(e)) distinct.insert(term.factors.begin(), term.factors.end());
     std::vector<AtomPtr> atoms(distinct.begin(), distinct.end());
     std::ranges::stable_sort(atoms, std::greater(), [&](const AtomPtr& atom) {
       return std::pair(atom->size, facts_.extents_.contains(atom));
@@ -45,15 +47,15 @@ class Prover {
   bool Eliminate(const Expr& e, const AtomPtr& atom) {
     // e == scale * atom + rest
     std::vector<Term> scale_terms;
-    for (Term term : e.terms()) {
+    for (Term term : TermsOf(e)) {
       auto* const found = std::ranges::find_if(
           term.factors, [&](const AtomPtr& f) { return std::is_eq(Compare(*f, *atom)); });
       if (found == term.factors.end()) continue;
       term.factors.erase(found);
       scale_terms.push_back(std::move(term));
     }
-    const Expr scale = Expr::Sum(0, std::move(scale_terms));
-    const Expr rest = e - scale * Expr(atom);
+    const Expr scale = SumOf(0, std::move(scale_terms));
+    const Expr rest = e - scale * ExprOf(atom);
     const auto holds_at = [&](const Expr& value) { return NonNegative(scale * value + rest); };
 
     const Range sign = facts_.Interval(scale);

@@ -1,4 +1,4 @@
-// Interval arithmetic.
+// A range of integers.
 #pragma once
 
 #include <cstdint>
@@ -19,12 +19,5 @@ struct Range {
   bool Contains(int64_t value) const { return min <= value && value <= max; }
   bool operator==(const Range&) const = default;
 };
-
-// Internal. Each result contains the result of the operation on any members of the operands.
-Range operator+(Range a, Range b);
-Range operator*(Range a, Range b);
-Range FloorDivRange(Range a, Range b);
-Range ModRange(Range a, Range b);
-Range Intersect(Range a, Range b);
 
 }  // namespace weft

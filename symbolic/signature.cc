@@ -5,6 +5,8 @@
 #include "absl/strings/str_join.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/atom.h"
+#include "weft/symbolic/shape_binder.h"
 #include "weft/symbolic/text.h"
 
 namespace weft {
@@ -17,7 +19,7 @@ absl::Status ShapeBinder::Bind(const std::string& input, absl::Span<const Expr> 
                    " (", ToString(declared), ")");
   }
   for (size_t i = 0; i < actual.size(); ++i) {
-    const Atom* symbol = declared[i].AsAtom();
+    const Atom* symbol = AsAtom(declared[i]);
     if (!declared[i].IsSymbol()) {
       if (declared[i] == actual[i] || Evaluate(declared[i], bindings_).value_or(-1) == actual[i])
         continue;

@@ -1,4 +1,4 @@
-// Binds the symbols in declared shapes to actual sizes, and checks conditions on them.
+// Conditions on dims, which are checked before a run.
 #pragma once
 
 #include <cstdint>
@@ -17,26 +17,6 @@ namespace weft {
 struct Check {
   Condition condition;
   std::string message;
-};
-
-// Internal.
-class ShapeBinder {
- public:
-  // Each declared dim is a symbol, or an expression over those that are bound already. Errors name
-  // `input`, and any earlier input that it disagrees with.
-  absl::Status Bind(const std::string& input, absl::Span<const Expr> declared,
-                    absl::Span<const int64_t> actual);
-  // For an input that is the value of the symbol with its name.
-  void BindValue(const std::string& input, int64_t value) {
-    bindings_[input] = value;
-    bound_by_[input] = input;
-  }
-
-  const Bindings& bindings() const { return bindings_; }
-
- private:
-  Bindings bindings_;
-  std::map<std::string, std::string> bound_by_;
 };
 
 // Reports the first check that fails. A check may rely on those before it.

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "weft/symbolic/arithmetic.h"
+#include "weft/symbolic/atom.h"
 #include "weft/symbolic/facts.h"
+#include "weft/symbolic/range_arithmetic.h"
 
 namespace weft {
 namespace {
@@ -30,7 +32,7 @@ std::optional<Term> DivideExactly(const Term& a, const Term& b) {
   return quotient;
 }
 
-Term LeadingTerm(const Expr& e) { return e.is_constant() ? Term{e.constant(), {}} : e.terms()[0]; }
+Term LeadingTerm(const Expr& e) { return e.is_constant() ? Term{e.constant(), {}} : TermsOf(e)[0]; }
 
 // Polynomial long division.
 Division Divide(const Expr& a, const Expr& divisor) {
@@ -38,11 +40,11 @@ Division Divide(const Expr& a, const Expr& divisor) {
   Division result = {0, a};
   for (int round = 0; round < 8; ++round) {
     std::vector<Term> terms;
-    for (const Term& term : result.remainder.terms()) {
+    for (const Term& term : TermsOf(result.remainder)) {
       if (auto quotient = DivideExactly(term, lead)) terms.push_back(*std::move(quotient));
     }
     if (terms.empty()) break;
-    const Expr step = Expr::Sum(0, std::move(terms));
+    const Expr step = SumOf(0, std::move(terms));
     result = {result.quotient + step, result.remainder - step * divisor};
   }
   return result.quotient.valid() && result.remainder.valid() ? result : Division{0, a};
@@ -55,8 +57,8 @@ class Simplifier {
   explicit Simplifier(const Facts& facts) : facts_(facts) {}
 
   Expr Simplify(const Expr& e) {
-    if (e.terms().empty()) return e;
-    const Expr result = Recombine(e.MapAtoms([&](const AtomPtr& a) { return SimplifyAtom(a); }));
+    if (TermsOf(e).empty()) return e;
+    const Expr result = Recombine(MapAtoms(e, [&](const AtomPtr& a) { return SimplifyAtom(a); }));
     return result.valid() ? result : e;
   }
 
@@ -64,7 +66,7 @@ class Simplifier {
   Expr SimplifyAtom(const AtomPtr& atom) {
     if (const auto done = done_.find(atom); done != done_.end()) return done->second;
     // Until it is done, an atom stands for itself; that cuts any cycle among the rewrites.
-    done_.emplace(atom, Expr(atom));
+    done_.emplace(atom, ExprOf(atom));
     return done_[atom] = Rewrite(atom);
   }
 
@@ -73,7 +75,7 @@ class Simplifier {
       return Simplify(rewrite->second);
     }
     if (const Range range = facts_.Interval(atom); range.min == range.max) return range.min;
-    if (atom->kind == Kind::kSymbol) return Expr(atom);
+    if (atom->kind == Kind::kSymbol) return ExprOf(atom);
     std::vector<Expr> args = atom->args;
     for (Expr& arg : args) arg = Simplify(arg);
     Expr result;
@@ -84,7 +86,7 @@ class Simplifier {
     } else {
       result = atom->With(atom->kind == Kind::kBcast ? BcastWinners(args) : Undominated(*atom));
     }
-    return result == Expr(atom) ? Expr(atom) : Simplify(result);
+    return result == ExprOf(atom) ? ExprOf(atom) : Simplify(result);
   }
 
   bool Below(const Expr& e, const Expr& limit) const {
@@ -97,15 +99,15 @@ class Simplifier {
     if (!facts_.IsNonNegative(d - 1)) return atom.With(atom.args);
     const auto [quotient, rest] = Divide(atom.args[0], d);
     if (Below(rest, d)) return is_mod ? rest : quotient;
-    if (d.terms().size() + (d.constant() != 0 ? 1 : 0) > 1) return atom.With(atom.args);
+    if (TermsOf(d).size() + (d.constant() != 0 ? 1 : 0) > 1) return atom.With(atom.args);
     // With 0 <= low < g, (g*high + low) // (g*e) is high // e.
     const Term divisor = LeadingTerm(d);
-    for (const Term& term : rest.terms()) {
+    for (const Term& term : TermsOf(rest)) {
       if (term.coefficient == kInt64Min || divisor.coefficient == kInt64Min) continue;
       Term common = {std::gcd(term.coefficient, divisor.coefficient), {}};
       std::ranges::set_intersection(term.factors, divisor.factors,
                                     std::back_inserter(common.factors), AtomLess());
-      const Expr g = Expr::Sum(0, {common});
+      const Expr g = SumOf(0, {common});
       if (g == 1) continue;
       auto [high, low] = Divide(rest, g);
       if (g.is_constant()) {
@@ -115,7 +117,7 @@ class Simplifier {
       }
       const std::optional<Term> cofactor = DivideExactly(divisor, common);
       if (!cofactor || !Below(low, g)) continue;
-      const Expr e = Expr::Sum(0, {*cofactor});
+      const Expr e = SumOf(0, {*cofactor});
       return is_mod ? g * Mod(high, e) + low : quotient + FloorDiv(high, e);
     }
     return is_mod ? Mod(rest, d) : quotient + FloorDiv(rest, d);
@@ -144,7 +146,7 @@ class Simplifier {
 
   // Uses a == d*(a//d) + a%d wherever that makes the expression smaller.
   Expr Recombine(const Expr& e) {
-    for (const Term& term : e.terms()) {
+    for (const Term& term : TermsOf(e)) {
       for (const AtomPtr& atom : term.factors) {
         const Expr candidate = Recombined(e, term, atom);
         if (candidate.valid() && candidate.size() < e.size()) return Recombine(candidate);
@@ -154,20 +156,21 @@ class Simplifier {
   }
 
   Expr Recombined(const Expr& e, const Term& term, const AtomPtr& atom) {
-    if (atom->kind == Kind::kMod && e.terms().size() > 1) {
+    if (atom->kind == Kind::kMod && TermsOf(e).size() > 1) {
       const Expr& a = atom->args[0];
       const Expr& d = atom->args[1];
       const Expr expanded = a - d * Simplify(FloorDiv(a, d));
-      return e.MapAtoms(
-          [&](const AtomPtr& f) { return std::is_eq(Compare(*f, *atom)) ? expanded : Expr(f); });
+      return MapAtoms(e, [&](const AtomPtr& f) {
+        return std::is_eq(Compare(*f, *atom)) ? expanded : ExprOf(f);
+      });
     }
     if (atom->kind == Kind::kFloorDiv && !facts_.rewrites_.empty()) {
       const Expr& a = atom->args[0];
       const Expr& d = atom->args[1];
-      const Expr multiple = d * Expr(atom);
-      if (multiple.terms().size() != 1) return e;
-      const std::optional<Term> scale = DivideExactly(term, multiple.terms()[0]);
-      if (scale && Simplify(Mod(a, d)) == 0) return e + Expr::Sum(0, {*scale}) * (a - multiple);
+      const Expr multiple = d * ExprOf(atom);
+      if (TermsOf(multiple).size() != 1) return e;
+      const std::optional<Term> scale = DivideExactly(term, TermsOf(multiple)[0]);
+      if (scale && Simplify(Mod(a, d)) == 0) return e + SumOf(0, {*scale}) * (a - multiple);
     }
     return e;
   }

@@ -8,6 +8,8 @@
 #include "absl/strings/str_join.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/atom.h"
+#include "weft/symbolic/scan.h"
 
 namespace weft {
 namespace {
@@ -32,7 +34,7 @@ std::string Join(absl::Span<const Expr> list) {
 }
 
 std::string DivisionOperand(const Expr& e) {
-  const bool plain = e.is_constant() ? e.constant() >= 0 : e.AsAtom() && !IsDivision(*e.AsAtom());
+  const bool plain = e.is_constant() ? e.constant() >= 0 : AsAtom(e) && !IsDivision(*AsAtom(e));
   return plain ? ToString(e) : absl::StrCat("(", ToString(e), ")");
 }
 
@@ -152,7 +154,7 @@ absl::StatusOr<T> ParseWhole(absl::string_view text, absl::StatusOr<T> (*scan)(S
 std::string ToString(const Expr& e) {
   if (!e.valid()) return "<overflow>";
   std::string text;
-  for (const Term& term : e.terms()) AppendTerm(term, text);
+  for (const Term& term : TermsOf(e)) AppendTerm(term, text);
   if (e.constant() != 0 || text.empty()) AppendTerm({e.constant(), {}}, text);
   return text;
 }

@@ -25,10 +25,4 @@ std::ostream& operator<<(std::ostream& out, const Expr& e);
 absl::StatusOr<Expr> ParseExpr(absl::string_view text);
 absl::StatusOr<Condition> ParseCondition(absl::string_view text);
 
-class Scanner;
-
-// Internal. These read as much as they can, for formats that contain expressions.
-absl::StatusOr<Expr> ScanExpr(Scanner& scanner);
-absl::StatusOr<Condition> ScanCondition(Scanner& scanner);
-
 }  // namespace weft

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "weft/tensor/dtype_count.h"
+
 namespace weft {
 namespace {
 

@@ -25,9 +25,6 @@ enum class DType : uint8_t {
   kF32,
   kF64
 };
-// Internal.
-inline constexpr int kDTypeCount = static_cast<int>(DType::kF64) + 1;
-
 // That of a C++ integer or floating-point type.
 template <typename T>
   requires(std::is_arithmetic_v<T> && sizeof(T) <= 8 && !std::is_same_v<T, bool>)

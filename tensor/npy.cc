@@ -10,6 +10,7 @@
 #include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/tensor/dtype_count.h"
 #include "weft/tensor/strided.h"
 
 namespace weft {

@@ -1,5 +1,6 @@
 #include "weft/tensor/npy.h"
 
+#include "weft/tensor/dtype_count.h"
 #include "weft/tensor/random.h"
 #include "weft/testing/status_matchers.h"
 

@@ -2,6 +2,7 @@
 #include "weft/ir/control.h"
 
 #include "weft/importer/importer.h"
+#include "weft/ir/body.h"
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
 #include "weft/program/file.h"
@@ -61,7 +62,7 @@ TEST_F(ControlTest, BranchesGiveDifferentShapes) {
   const Expr positive = ReadValues(Less(0.0, Reduce(Op::kReduceSum, twice, {0})))[0];
   const Values y = If(
       builder_, positive,
-      [&](ir::Builder& body) { return Values{ir::Concat({body.Use(twice), body.Use(x_)}, 0)}; },
+      [&](ir::Builder& body) { return Values{ir::Concat({Use(body, twice), Use(body, x_)}, 0)}; },
       [&](ir::Builder& body) { return Values{body.Full({1}, DType::kF32, 7)}; });
   ASSERT_NO_FATAL_FAILURE(Start({y[0] + 1.0, twice}));
   EXPECT_THAT(Run({{"x", Floats({1, 2})}})[0].ToDoubles(), ElementsAre(3, 5, 2, 3));
@@ -72,8 +73,8 @@ TEST_F(ControlTest, BranchesGiveDifferentShapes) {
 TEST_F(ControlTest, WhatABranchRequiresHoldsOnlyWhenItIsTaken) {
   const Values y = If(
       builder_, Mod(n_, 2),
-      [&](ir::Builder& body) { return Values{Flatten(Reshape(body.Use(x_), {3, 1}))}; },
-      [&](ir::Builder& body) { return Values{-body.Use(x_)}; });
+      [&](ir::Builder& body) { return Values{Flatten(Reshape(Use(body, x_), {3, 1}))}; },
+      [&](ir::Builder& body) { return Values{-Use(body, x_)}; });
   ASSERT_NO_FATAL_FAILURE(Start({y[0] + x_}));
   EXPECT_THAT(Run({{"x", Floats({1, 2, 3})}})[0].ToDoubles(), ElementsAre(2, 4, 6));
   EXPECT_THAT(Run({{"x", Floats({1, 2})}})[0].ToDoubles(), ElementsAre(0, 0));
@@ -83,7 +84,7 @@ TEST_F(ControlTest, WhatABranchRequiresHoldsOnlyWhenItIsTaken) {
 TEST_F(ControlTest, LoopsNestGrowStackAndMayMakeNoTrip) {
   const Values y = While(builder_, n_, {SliceAxis(x_, 0, 0, 0)},
                          [&](ir::Builder& body, const Expr& trip, const Values& grown) {
-                           const Value item = SliceAxis(body.Use(x_), 0, trip, 1);
+                           const Value item = SliceAxis(Use(body, x_), 0, trip, 1);
                            const Values doubled = While(
                                body, trip, {item}, [](ir::Builder&, const Expr&, const Values& v) {
                                  return ir::Trip{1, {v[0] * 2.0}, {v[0]}};
@@ -112,12 +113,12 @@ TEST_F(ControlTest, ALongLoopAllocatesLittleAndHoldsSharedWeightsOnce) {
   const Value start = weights * Reduce(Op::kReduceSum, x_, {0});
   ASSERT_NO_FATAL_FAILURE(
       Start(While(builder_, 1000, {start}, [&](ir::Builder& body, const Expr&, const Values& v) {
-        return ir::Trip{1, {Maximum(-v[0], body.Use(weights))}};
+        return ir::Trip{1, {Maximum(-v[0], Use(body, weights))}};
       })));
   const int64_t allocations = TestDevice()->counters().allocations;
   Run({{"x", Floats({2})}});
   EXPECT_LE(TestDevice()->counters().allocations - allocations, 6);
-  const LoadedProgram& model = session_->model().loaded();
+  const LoadedProgram& model = LoadedOf(session_->model());
   EXPECT_EQ(model.region(0).weights().value()->bytes() + model.region(1).weights().value()->bytes(),
             4 * 4096);
 }

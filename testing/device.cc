@@ -6,6 +6,8 @@
 
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
+#include "weft/runtime/diagnostics.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/status.h"
 #include "weft/tensor/compare.h"
 
@@ -34,9 +36,8 @@ absl::StatusOr<Program> CompileText(const std::string& text, const std::string& 
 
 absl::StatusOr<Session> StartSession(Program program,
                                      const std::shared_ptr<opencl::Device>& device) {
-  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model,
-                        Model::Load(device, std::move(program)));
-  return Session::Create(std::move(model), {.poison = true});
+  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model, LoadModel(device, std::move(program)));
+  return CreateSession(std::move(model), {.poison = true});
 }
 
 absl::Status MatchesInterpreter(const ir::Graph& graph, const CompileOptions& options,

@@ -4,6 +4,7 @@
 
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
+#include "weft/runtime/diagnostics.h"
 #include "weft/testing/device.h"
 #include "weft/testing/shim.h"
 #include "weft/testing/status_matchers.h"
@@ -133,7 +134,7 @@ TEST_P(FaultTest, ASessionWorksAgainOrSaysThatTheDeviceIsLost) {
   ASSERT_OK(Run(first));  // The model now has all its weights on the device.
   int lost = 0;
   const int errors = ForEachCall([&]() -> absl::Status {
-    WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(model, {.profile = true}));
+    WEFT_ASSIGN_OR_RETURN(Session session, CreateSession(model, {.profile = true}));
     absl::Status status = Run(session);
     if (status.ok()) return status;
     if (lose_) {

@@ -9,6 +9,7 @@
 #include "weft/api/measure.h"
 #include "weft/examples/transformer_block.h"
 #include "weft/opencl/queue.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 
@@ -83,7 +84,7 @@ void TracedOverImported(benchmark::State& state) {
   const auto traced = Jit(TestDevice(), block, {.parameters = {{"x", {{1, Mark::Dynamic()}}}}});
   const Program program =
       Compile(ImportOnnx(AsOnnx(block).bytes()).value(), ChooseTarget({})).value();
-  Session session = Session::Create(Model::Load(TestDevice(), program).value()).value();
+  Session session = Session::Create(LoadModel(TestDevice(), program).value()).value();
   benchmark::DoNotOptimize(traced(x));
   std::vector<double> ours;
   std::vector<double> theirs;

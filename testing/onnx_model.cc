@@ -3,6 +3,7 @@
 #include <array>
 
 #include "absl/strings/numbers.h"
+#include "weft/tensor/dtype_count.h"
 
 namespace weft {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "weft/ir/body.h"
 #include "weft/ir/control.h"
 #include "weft/support/status.h"
 #include "weft/tensor/random.h"
@@ -77,8 +78,8 @@ class Generator {
       case 2:
         return If(
             builder_, count,
-            [&](ir::Builder& body) { return std::vector{Reverse(body.Use(x), axis) * 2.0}; },
-            [&](ir::Builder& body) { return std::vector{PadAxis(body.Use(x), axis, 1, 0)}; })[0];
+            [&](ir::Builder& body) { return std::vector{Reverse(Use(body, x), axis) * 2.0}; },
+            [&](ir::Builder& body) { return std::vector{PadAxis(Use(body, x), axis, 1, 0)}; })[0];
       default:
         return While(builder_, count, {x},
                      [&](ir::Builder& body, const Expr& trip, const std::vector<Value>& carried) {

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "weft/ir/interpreter.h"
+#include "weft/ir/op_kind.h"
 #include "weft/ir/text.h"
 #include "weft/testing/device.h"
 #include "weft/testing/shrink.h"

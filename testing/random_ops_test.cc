@@ -3,6 +3,7 @@
 #include <set>
 
 #include "weft/importer/importer.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
@@ -28,7 +29,7 @@ std::shared_ptr<const Model> Load(const std::string& op, const Attributes& attri
                               .Input("x", DType::kF32, {"n", "4"})
                               .Node(op, operands, "y", attributes)
                               .Output("y");
-  return Model::Load(TestDevice(), Compile(ImportOnnx(model.bytes()).value(), {"cpu"}).value())
+  return LoadModel(TestDevice(), Compile(ImportOnnx(model.bytes()).value(), {"cpu"}).value())
       .value();
 }
 

@@ -142,9 +142,9 @@ TEST_F(ScenarioTest, AShapeWiderThanAnImageRunsOnBuffers) {
   Finish(
       Convolve(Named("a", Convolve(x, Weights("w1", {5, 2, 1, 1}))), Weights("w2", {3, 5, 1, 1})),
       {{{"w", 9}}, {{"w", 70001}}, {{"w", 10}}});
-  ASSERT_OK_AND_ASSIGN(const auto model, Model::Load(TestDevice(), program_));
+  ASSERT_OK_AND_ASSIGN(const auto model, LoadModel(TestDevice(), program_));
   EXPECT_EQ(Scopes({"a"}), "T");
-  const LoadedProgram& loaded = model->loaded();
+  const LoadedProgram& loaded = LoadedOf(*model);
   EXPECT_EQ(&loaded.At({{"w", 9}}), &loaded);
   EXPECT_NE(&loaded.At({{"w", 70001}}), &loaded);
 }

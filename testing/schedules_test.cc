@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "weft/ir/text.h"
+#include "weft/tensor/dtype_count.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
 

@@ -6,6 +6,7 @@
 
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
 
@@ -25,7 +26,7 @@ class ServiceTest : public testing::TestWithParam<const char*> {
  protected:
   const ir::Graph graph_ = ir::ParseGraph(kModel).value();
   const std::shared_ptr<const Model> model_ =
-      Model::Load(TestDevice(), Compile(graph_, {GetParam()}).value()).value();
+      LoadModel(TestDevice(), Compile(graph_, {GetParam()}).value()).value();
 };
 
 INSTANTIATE_TEST_SUITE_P(Targets, ServiceTest, testing::Values("cpu", "adreno"),
@@ -74,7 +75,7 @@ TEST_P(ServiceTest, EightThreadsShareOneModel) {
   for (std::thread& thread : threads) thread.join();
 
   // A session has a status, ports, and an arena or its images: no weights.
-  const int64_t activations = std::max<int64_t>(std::ssize(model_->program().images), 1);
+  const int64_t activations = std::max<int64_t>(std::ssize(ProgramOf(*model_).images), 1);
   EXPECT_EQ(TestDevice()->counters().allocations - allocations, 8 * (2 + activations));
 }
 

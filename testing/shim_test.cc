@@ -1,5 +1,6 @@
 // Runs under the shim, which has the limits of a small GPU.
 #include "weft/api/cases.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
 
@@ -31,9 +32,9 @@ TEST(ShimTest, ADeviceWithoutImagesRunsTheFallback) {
   info.images = false;
   ASSERT_OK_AND_ASSIGN(
       const auto model,
-      Model::Load(opencl::Device::Open(info, {}).value(),
-                  CompileText("func(%x: f32[n]) { %y = exp(%x) return %y }", "mali").value()));
-  EXPECT_EQ(std::ranges::count_if(model->program().tensors, &Program::Tensor::is_texture), 0);
+      LoadModel(opencl::Device::Open(info, {}).value(),
+                CompileText("func(%x: f32[n]) { %y = exp(%x) return %y }", "mali").value()));
+  EXPECT_EQ(std::ranges::count_if(ProgramOf(*model).tensors, &Program::Tensor::is_texture), 0);
 }
 
 struct Case {

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "weft/ir/graph_access.h"
+#include "weft/ir/op_kind.h"
 #include "weft/support/status.h"
 
 namespace weft {
@@ -36,7 +38,7 @@ absl::StatusOr<ir::Graph> Apply(const ir::Graph& graph, const Edit& edit, bool a
   const std::vector<bool> needed = Needed(graph, edit, all_control);
   ir::Graph edited;
   const auto require_after = [&](NodeId control) -> absl::Status {
-    for (const Check& check : graph.ChecksAfter(control))
+    for (const Check& check : ir::GraphAccess::ChecksAfter(graph, control))
       WEFT_RETURN_IF_ERROR(edited.Require(check.condition, [&] { return check.message; }));
     return absl::OkStatus();
   };
@@ -46,7 +48,7 @@ absl::StatusOr<ir::Graph> Apply(const ir::Graph& graph, const Edit& edit, bool a
     if (!needed[input.node] && !edited.inputs().empty()) continue;
     WEFT_ASSIGN_OR_RETURN(mapped[input.node], edited.AddInput(input.name, input.declared));
   }
-  WEFT_RETURN_IF_ERROR(require_after(ir::Graph::kStart));
+  WEFT_RETURN_IF_ERROR(require_after(ir::GraphAccess::kStart));
   for (NodeId id = 0; id <= edit.result; ++id) {
     ir::Node node = graph[id];
     if (!needed[id] || node.op == ir::Op::kInput) continue;
@@ -71,7 +73,7 @@ std::vector<Edit> Edits(const ir::Graph& graph) {
   std::vector<Edit> edits;
   std::vector<NodeId> computed;
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (graph[id].operands.empty() || graph.IsStatic(id) ||
+    if (graph[id].operands.empty() || ir::GraphAccess::IsStatic(graph, id) ||
         (IsControl(graph[id]) && graph[id].op != ir::Op::kResult))
       continue;
     computed.push_back(id);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "weft/symbolic/atom.h"
 
 namespace weft::texture {
 namespace {
@@ -15,7 +16,7 @@ Bindings TypicalDims(const ir::Graph& graph) {
   Bindings dims;
   for (const ir::Input& input : graph.inputs()) {
     for (int i = 0; i < input.declared.rank(); ++i) {
-      const Atom* symbol = input.declared.shape[i].AsAtom();
+      const Atom* symbol = AsAtom(input.declared.shape[i]);
       if (symbol == nullptr) continue;
       const Range range = graph.facts().Bounds(input.declared.shape[i]);
       dims.emplace(

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "weft/ir/evaluate.h"
 #include "weft/ir/fold.h"
 #include "weft/ir/interpreter.h"
 

@@ -1,4 +1,5 @@
-// A traced function, with its C++ signature erased.
+// A traced function, with its C++ signature erased. jit.h's templates need this, and programs do
+// not.
 #pragma once
 
 #include <functional>
@@ -11,7 +12,6 @@
 #include "weft/tracer/options.h"
 #include "weft/tracer/tensor.h"
 
-// Internal: only jit.h uses this.
 namespace weft::tracer {
 
 struct Argument {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "weft/ir/composites.h"
+#include "weft/symbolic/atom.h"
 #include "weft/tracer/operation.h"
 
 namespace weft {

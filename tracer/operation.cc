@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "absl/strings/str_join.h"
+#include "weft/ir/op_kind.h"
+#include "weft/symbolic/atom.h"
 
 namespace weft::tracer {
 namespace {

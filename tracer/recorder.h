@@ -11,6 +11,7 @@
 
 #include "weft/ir/builder.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/atom.h"
 #include "weft/tracer/tensor.h"
 
 namespace weft::tracer {

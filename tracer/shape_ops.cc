@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "weft/ir/inline.h"
+#include "weft/symbolic/atom.h"
 #include "weft/tracer/operation.h"
 
 namespace weft {

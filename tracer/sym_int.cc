@@ -1,5 +1,6 @@
 #include "weft/tracer/sym_int.h"
 
+#include "weft/symbolic/atom.h"
 #include "weft/tracer/recorder.h"
 
 namespace weft {

@@ -7,6 +7,7 @@
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
+#include "weft/tensor/dtype_count.h"
 
 namespace weft::c {
 namespace {
@@ -44,7 +45,7 @@ std::vector<weft_port> WithDimNames(const std::vector<Port>& ports) {
   for (const Port& port : ports) {
     named.push_back({port});
     for (const Expr& dim : port.shape)
-      named.back().dim_names.push_back(dim.IsSymbol() ? dim.AsAtom()->name : ToString(dim));
+      named.back().dim_names.push_back(dim.IsSymbol() ? dim.name() : ToString(dim));
   }
   return named;
 }

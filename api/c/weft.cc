@@ -6,6 +6,7 @@
 #include "weft/api/c/handles.h"
 #include "weft/support/status.h"
 #include "weft/support/version.h"
+#include "weft/tensor/dtype_count.h"
 
 namespace {
 

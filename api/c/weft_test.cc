@@ -134,7 +134,7 @@ TEST_F(CApiTest, ErrorsNameTheirCauseAndLeaveNoResult) {
 
 TEST_F(CApiTest, RunsOnTheApplicationsQueueAndBuffers) {
   Load();
-  const opencl::Driver& cl = own_.driver();
+  const opencl::Driver& cl = opencl::TheDriver();
   cl_command_queue raw = cl.clCreateCommandQueue(own_.context(), own_.info().id, 0, nullptr);
   ASSERT_OK_AND_ASSIGN(opencl::Queue queue, opencl::Queue::Share(own_, raw));
   ASSERT_EQ(Message(weft_session_create_on_queue(model_, raw, &session_)), "");
@@ -170,7 +170,7 @@ TEST_F(CApiTest, TakesABufferOverMemoryThatIsNotAligned) {
   constexpr int64_t kCount = 1024;
   alignas(64) std::array<float, kCount + 1> memory = {};
   memory.fill(3);
-  const opencl::Driver& cl = own_.driver();
+  const opencl::Driver& cl = opencl::TheDriver();
   cl_mem buffer =
       cl.clCreateBuffer(own_.context(), CL_MEM_USE_HOST_PTR, 4 * kCount, &memory[1], nullptr);
   ASSERT_EQ(Message(weft_tensor_over_buffer(device_, WEFT_FLOAT32, &kCount, 1, buffer, &input_)),
@@ -183,7 +183,7 @@ TEST_F(CApiTest, TakesABufferOverMemoryThatIsNotAligned) {
 TEST_F(CApiTest, RefusesObjectsOfAnotherContext) {
   Load();
   ASSERT_OK_AND_ASSIGN(const auto other, opencl::Device::Open(own_.info(), {}));
-  const opencl::Driver& cl = own_.driver();
+  const opencl::Driver& cl = opencl::TheDriver();
   const opencl::Handle<cl_command_queue> queue(
       cl.clCreateCommandQueue(other->context(), own_.info().id, 0, nullptr),
       cl.clReleaseCommandQueue);

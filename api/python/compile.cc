@@ -3,6 +3,7 @@
 
 #include "weft/api/c/handles.h"
 #include "weft/compiler/pipeline.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/status.h"
 
 // Each returns an error, as the C API's functions do.
@@ -69,7 +70,7 @@ weft_error* weft_python_load_memory(const weft::OnnxOptions* options, const weft
         WEFT_ASSIGN_OR_RETURN(
             weft::Program program,
             Compile(std::move(graph), ChooseTarget(options->compile, &device->device->info())));
-        return weft::Model::Load(device->device, std::move(program));
+        return weft::LoadModel(device->device, std::move(program));
       });
 }
 }

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "weft/program/program.h"
+#include "weft/symbolic/atom.h"
 
 namespace weft::compiler {
 namespace {
@@ -67,7 +68,7 @@ Expr Code::OpenLanes(int lanes) {
   if (lanes == 1) return 0;
   Expr lane = AnyIndex("lane", lanes);
   scopes_.back().lanes = lanes;
-  scopes_.back().lane = lane.AsAtom()->name;
+  scopes_.back().lane = lane.name();
   return lane;
 }
 
@@ -98,11 +99,11 @@ Expr Code::Size(const Expr& graph_expr) {
   Expr e = graph_facts_.Simplify(graph_expr);
   if (e.is_constant() && e.constant() >= -INT32_MAX && e.constant() <= INT32_MAX) return e;
   // A product keeps its factors, since reshapes relate them. A sum is better opaque.
-  if (e.constant() != 0 || e.terms().size() != 1 ||
-      std::abs(e.terms()[0].coefficient / INT32_MAX) > 0) {
+  if (e.constant() != 0 || TermsOf(e).size() != 1 ||
+      std::abs(TermsOf(e)[0].coefficient / INT32_MAX) > 0) {
     return Parameter(e);
   }
-  return e.MapAtoms([&](const AtomPtr& atom) { return Parameter(Expr(atom)); });
+  return MapAtoms(e, [&](const AtomPtr& atom) { return Parameter(ExprOf(atom)); });
 }
 
 Index Code::Sizes(const ir::Shape& graph_exprs) {
@@ -130,7 +131,7 @@ Expr Code::AnyIndex(absl::string_view prefix, const Expr& extent) {
 Expr Code::NameIndex(absl::string_view prefix, const std::string& value, const Expr& extent) {
   if (extent == 1) return 0;
   Expr symbol = AnyIndex(prefix, extent);
-  Line("const int ", symbol.AsAtom()->name, " = ", value, ";");
+  Line("const int ", symbol.name(), " = ", value, ";");
   return symbol;
 }
 
@@ -167,7 +168,7 @@ std::string Code::Print(const Expr& e) {
     if (text.empty() && coefficient < 0) text = "-";
     text += absl::StrJoin(factors, " * ");
   };
-  for (const Term& term : e.terms()) {
+  for (const Term& term : TermsOf(e)) {
     std::vector<std::string> factors;
     for (const AtomPtr& atom : term.factors) factors.push_back(Print(atom));
     append(term.coefficient, std::move(factors));

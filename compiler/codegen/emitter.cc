@@ -6,6 +6,8 @@
 #include "weft/compiler/codegen/choices.h"
 #include "weft/compiler/codegen/views.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/op_kind.h"
+#include "weft/ir/rounding.h"
 
 namespace weft::compiler {
 
@@ -134,7 +136,7 @@ Val Emitter::Compute(NodeId id, const Index& index) {
     if (int exponent = 0; std::frexp(divisor, &exponent) == 0.5)
       return Apply(code_, node.op, node.type.dtype, operands);
   }
-  return Apply(code_, node.op, node.type.dtype, operands, node.rounding.exact);
+  return Apply(code_, node.op, node.type.dtype, operands, RoundingOf(node).exact);
 }
 
 void Emitter::StoreRoot(Index index) {

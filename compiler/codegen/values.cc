@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "weft/compiler/codegen/math_library.h"
+#include "weft/tensor/dtype_count.h"
 
 namespace weft::compiler {
 namespace {

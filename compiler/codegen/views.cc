@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "weft/compiler/fusion.h"
+#include "weft/ir/op_kind.h"
 
 namespace weft::compiler {
 namespace {

@@ -98,7 +98,7 @@ class ConvSchedule {
     Index index = InputIndex(0, Index(slide_.rank()), k);
     const std::optional<Accessor> input = emitter_.Locate(node_.operands[0], index);
     return input && !input->is_texture() &&
-           !code_.Simplify(input->Offset(index) - k).Mentions(k.AsAtom()->name);
+           !code_.Simplify(input->Offset(index) - k).Mentions(k.name());
   }
 
   std::vector<Cursor> Cursors(const Index& taps) {

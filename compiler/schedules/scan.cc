@@ -1,5 +1,6 @@
 #include "weft/compiler/schedules/loops.h"
 #include "weft/compiler/schedules/schedules.h"
+#include "weft/ir/op_kind.h"
 
 namespace weft::compiler {
 

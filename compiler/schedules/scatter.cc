@@ -4,6 +4,7 @@
 #include "weft/compiler/codegen/choices.h"
 #include "weft/compiler/schedules/loops.h"
 #include "weft/compiler/schedules/schedules.h"
+#include "weft/ir/op_kind.h"
 
 namespace weft::compiler {
 namespace {

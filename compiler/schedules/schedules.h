@@ -5,10 +5,6 @@
 
 namespace weft::compiler {
 
-inline bool IsDepthwise(const ir::Graph& graph, const ir::Node& conv) {
-  return conv.ints("groups")[0] > 1 && graph[conv.operands[1]].type.shape[1] == 1;
-}
-
 // Each returns the arithmetic operations of the anchor, as a graph expression.
 Expr ScheduleElementwise(Emitter& emitter);
 // Reductions, with the elementwise ops and reductions of the same rows that follow them.

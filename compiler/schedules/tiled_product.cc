@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "weft/compiler/schedules/loops.h"
+#include "weft/ir/rounding.h"
 #include "weft/symbolic/arithmetic.h"
 
 namespace weft::compiler {
@@ -54,7 +55,7 @@ TiledProduct::TiledProduct(Emitter& emitter, Problem problem)
   const std::vector<ir::NodeId>& operands = emitter.anchor().operands;
   const bool has_weights = emitter.graph()[operands[1]].op == ir::Op::kConst;
   whole_panels_ = has_weights && emitter.IsTexture(operands[1]);
-  half_products_ = profile.half_products && has_weights && emitter.anchor().rounding.half &&
+  half_products_ = profile.half_products && has_weights && RoundingOf(emitter.anchor()).half &&
                    emitter.IsHalf(operands[0]) && emitter.IsHalf(operands[1]);
 }
 

@@ -7,6 +7,7 @@
 #include "weft/compiler/schedules/loops.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/slide.h"
+#include "weft/ir/op_kind.h"
 
 namespace weft::compiler {
 namespace {

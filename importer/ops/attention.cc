@@ -3,6 +3,7 @@
 
 #include "weft/importer/call.h"
 #include "weft/importer/ops/heads.h"
+#include "weft/ir/body.h"
 #include "weft/ir/control.h"
 
 namespace weft::onnx {
@@ -93,7 +94,7 @@ Results LinearAttention(Call& call) {
       call.builder(), key.dim(2), {initial},
       [&](ir::Builder& body, const Expr& trip, const std::vector<Value>& carried) {
         body.Require(Lt(trip, key.dim(2)), "a trip is past the end");
-        const auto row = [&](Value x) { return SliceAxis(body.Use(x), 2, trip, 1); };
+        const auto row = [&](Value x) { return SliceAxis(Use(body, x), 2, trip, 1); };
         Value state = gated ? carried[0] * SwapAxes(Unary(Op::kExp, row(decay)), 2, 3) : carried[0];
         Value added = row(value);
         if (delta) added = added - MatMul(row(key), state);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "weft/importer/call.h"
+#include "weft/ir/body.h"
 
 namespace weft::onnx {
 namespace {
@@ -69,7 +70,7 @@ Results Scan(Call& call) {
         body.Require(Lt(trip, length), "a trip is past the end");
         for (int i = 0; i < count; ++i) {
           const Expr position = nth("scan_input_directions", i) != 0 ? length - 1 - trip : trip;
-          inputs.push_back(Pick(body.Use(call[states + i]), nth("scan_input_axes", i), position));
+          inputs.push_back(Pick(Use(body, call[states + i]), nth("scan_input_axes", i), position));
         }
         const std::vector<Value> outputs = call.Body("body", body, inputs);
         const auto split = outputs.begin() + std::min<int64_t>(states, std::ssize(outputs));

@@ -3,6 +3,7 @@
 
 #include "absl/strings/ascii.h"
 #include "weft/importer/call.h"
+#include "weft/ir/body.h"
 #include "weft/ir/composites.h"
 #include "weft/ir/control.h"
 
@@ -135,14 +136,14 @@ Results Recurrent(Call& call, int states, std::vector<std::string> defaults,
           const Cell cell = {
               call,
               size,
-              body.Use(weights),
-              SliceAxis(body.Use(bias), 0, width, width),
-              call.HasInput(7) ? std::optional(Pick(body.Use(call[7]), 0, d)) : std::nullopt,
+              Use(body, weights),
+              SliceAxis(Use(body, bias), 0, width, width),
+              call.HasInput(7) ? std::optional(Pick(Use(body, call[7]), 0, d)) : std::nullopt,
               absl::MakeSpan(activations).subspan(d * each)};
-          ir::Trip next = {1, step(cell, Pick(body.Use(projected), 0, time), state)};
+          ir::Trip next = {1, step(cell, Pick(Use(body, projected), 0, time), state)};
           Value y = next.carried[0];
           if (call.HasInput(4)) {
-            const Value lengths = Cast(Unsqueeze(body.Use(call[4]), 1), DType::kI64);
+            const Value lengths = Cast(Unsqueeze(Use(body, call[4]), 1), DType::kI64);
             const Value running = Less(body.Dim(time), lengths);
             for (int i = 0; i < states; ++i)
               next.carried[i] = Select(running, next.carried[i], state[i]);

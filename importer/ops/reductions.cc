@@ -4,6 +4,7 @@
 
 #include "weft/importer/call.h"
 #include "weft/ir/composites.h"
+#include "weft/ir/op_kind.h"
 
 namespace weft::onnx {
 namespace {

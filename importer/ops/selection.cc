@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "weft/importer/call.h"
+#include "weft/ir/body.h"
 #include "weft/ir/control.h"
 
 namespace weft::onnx {
@@ -146,16 +147,16 @@ Value NonMaxSuppression(Call& call) {
       [&](ir::Builder& body, const Expr& trip, const std::vector<Value>& carried) {
         body.Require(Lt(trip, boxes), "a trip is past the end");
         const Value lowest = body.Scalar(scores.dtype(), -INFINITY);
-        const Value left = Select(carried[0], body.Use(scores), lowest);
+        const Value left = Select(carried[0], Use(body, scores), lowest);
         const Value is_best = Equal(left, Reduce(Op::kReduceMax, left, {2})) & carried[0];
         const Value at = body.Iota(boxes);
         const Value best = Reduce(Op::kReduceMin, Select(is_best, at, body.Dim(boxes)), {2});
-        const Value all = body.Use(call[0]);
+        const Value all = Use(body, call[0]);
         const Value chosen =
             Gather(all, {0, -1, 3}, {Unsqueeze(Minimum(best, body.Dim(boxes - 1)), 3)},
                    {best.dim(0), best.dim(1), 1, 4});
         const Value ratio = IntersectionOverUnion(Unsqueeze(all, 1), chosen, centred);
-        const Value overlaps = Less(body.Use(overlap), ratio);
+        const Value overlaps = Less(Use(body, overlap), ratio);
         const Value next = carried[0] & Not(overlaps | Equal(at, best));
         const Shape any = ReadValues(Reduce(Op::kReduceMax, Cast(next, DType::kU8), {0, 1, 2}));
         return ir::Trip{body.ok() ? any[0] : 0, {next}, {Pick(best, 2, 0)}};

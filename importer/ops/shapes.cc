@@ -5,6 +5,8 @@
 #include "weft/importer/call.h"
 #include "weft/ir/control.h"
 #include "weft/ir/fold.h"
+#include "weft/ir/graph_access.h"
+#include "weft/symbolic/atom.h"
 #include "weft/symbolic/text.h"
 
 namespace weft::onnx {
@@ -80,7 +82,7 @@ Value ShapeOf(Call& call) {
 
 // Requires the dims that met in each broadcast within `e` to be equal.
 void RequireNoBroadcast(ir::Builder& builder, const Expr& e) {
-  for (const Term& term : e.terms()) {
+  for (const Term& term : TermsOf(e)) {
     for (const AtomPtr& atom : term.factors) {
       for (const Expr& arg : atom->args) {
         RequireNoBroadcast(builder, arg);
@@ -119,7 +121,8 @@ Value ReshapeTo(Call& call) {
   const auto is_open = [&](const Expr& dim) {
     return !dim.is_constant() && !call.facts().Proves(Ge(dim, 0));
   };
-  if (call.ok() && !builder.graph().IsStatic(call[1].id()) && std::ranges::any_of(shape, is_open))
+  if (call.ok() && !ir::GraphAccess::IsStatic(builder.graph(), call[1].id()) &&
+      std::ranges::any_of(shape, is_open))
     return ReshapeAtRunTime(x, shape, zero_copies);
   const auto inferred = std::ranges::find(shape, -1);
   for (int i = 0; i < std::ssize(shape); ++i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "weft/ir/fold.h"
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 #include "weft/symbolic/text.h"
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "absl/strings/match.h"
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 
 namespace weft::ir {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 #include "weft/tensor/strided.h"
 

@@ -1,6 +1,7 @@
 // Matrix multiplication.
 #include <numeric>
 
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 
 namespace weft::ir {

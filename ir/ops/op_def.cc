@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "weft/ir/op_kind.h"
+
 namespace weft::ir {
 
 const OpDef& Def(Op op) {

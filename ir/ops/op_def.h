@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/ir/graph.h"
+#include "weft/ir/op_kind.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 

@@ -1,4 +1,5 @@
 // Ops with no operands.
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 
 namespace weft::ir {

@@ -1,6 +1,7 @@
 // Ops that only rearrange elements.
 #include <algorithm>
 
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 #include "weft/tensor/strided.h"
 

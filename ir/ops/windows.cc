@@ -1,4 +1,5 @@
 // Ops that slide a window over the spatial axes: pooling and convolution.
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 #include "weft/tensor/strided.h"
 

@@ -1,6 +1,7 @@
 // The transforms on either side of the product in a Winograd convolution.
 #include "weft/ir/winograd.h"
 
+#include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
 #include "weft/symbolic/arithmetic.h"
 #include "weft/tensor/strided.h"

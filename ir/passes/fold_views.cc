@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "weft/ir/op_kind.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/passes/rewrite.h"
 #include "weft/support/status.h"

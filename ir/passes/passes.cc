@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "weft/ir/fold.h"
+#include "weft/ir/graph_access.h"
 #include "weft/ir/passes/rewrite.h"
+#include "weft/ir/queries.h"
 #include "weft/support/status.h"
 
 namespace weft::ir {
@@ -32,8 +34,8 @@ absl::StatusOr<Graph> Fold(Graph graph, bool shapes, bool constants) {
     budget -= folded->value.size();
     for (const NodeId operand : graph[source].operands) {
       if (--uses[operand] > 0) continue;
-      graph.DropValue(operand);
-      target.DropValue(mapped[operand]);
+      GraphAccess::DropValue(graph, operand);
+      GraphAccess::DropValue(target, mapped[operand]);
     }
     return target.Add(*std::move(folded));
   };

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "weft/ir/graph_access.h"
 #include "weft/support/status.h"
 
 namespace weft::ir {
@@ -22,7 +23,7 @@ absl::StatusOr<Graph> RewriteKnowingSource(
     if (!live[id]) continue;
     for (const NodeId operand : graph[id].operands) live[operand] = true;
   }
-  WEFT_ASSIGN_OR_RETURN(Graph target, graph.CloneSignature());
+  WEFT_ASSIGN_OR_RETURN(Graph target, GraphAccess::CloneSignature(graph));
   std::vector<NodeId> mapped(graph.size(), -1);
   for (size_t i = 0; i < graph.inputs().size(); ++i) {
     mapped[graph.inputs()[i].node] = target.inputs()[i].node;

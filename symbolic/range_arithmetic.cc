@@ -1,4 +1,4 @@
-#include "weft/symbolic/range.h"
+#include "weft/symbolic/range_arithmetic.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "weft/planner/problem.h"
+#include "weft/planner/buffers.h"
 
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"

@@ -1,0 +1,43 @@
+// The families of ops, and what the ops of one have in common.
+#pragma once
+
+#include <cstdint>
+
+#include "weft/ir/op.h"
+#include "weft/tensor/host_tensor.h"
+
+namespace weft::ir {
+
+inline constexpr int kOpCount = static_cast<int>(Op::kResult) + 1;
+
+enum class OpKind : uint8_t {
+  kSource,
+  kElementwise,
+  kView,
+  kGather,
+  kScatter,
+  kSort,
+  kReduce,
+  kScan,
+  kWindow,
+  kContraction,
+  kControl
+};
+
+OpKind KindOf(Op op);
+
+// The elementwise op that a reduction, scan or window folds its elements with.
+Op Combiner(Op op);
+// That of a scatter whose `combine` is not 0.
+Op ScatterCombiner(int64_t combine);
+// The scalar that `combiner` leaves every value unchanged with.
+HostTensor IdentityOf(Op combiner, DType dtype);
+
+// A view that maps the elements of its operand one to one.
+inline bool IsInvertibleView(Op op) { return op == Op::kReshape || op == Op::kTranspose; }
+// A view that maps each element of its result to one of its only operand.
+inline bool IsSimpleView(Op op) {
+  return IsInvertibleView(op) || op == Op::kBroadcast || op == Op::kSlice;
+}
+
+}  // namespace weft::ir

@@ -1,0 +1,34 @@
+#include "weft/opencl/queue_access.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace weft::opencl {
+
+std::array<size_t, 2> GlobalSize(int64_t work_items, int work_group_size) {
+  const auto ceil_div = [](size_t a, size_t b) { return (a + b - 1) / b; };
+  const size_t groups = ceil_div(std::max<int64_t>(work_items, 1), work_group_size);
+  const size_t rows = ceil_div(groups, 65534 / work_group_size);
+  return {ceil_div(groups, rows) * work_group_size, rows};
+}
+
+absl::Status QueueAccess::LaunchFolded(Queue& queue, const Kernel& kernel, int64_t work_items,
+                                       int work_group_size, Event* event) {
+  return queue.LaunchRange(kernel, GlobalSize(work_items, work_group_size), work_group_size, event);
+}
+
+absl::Status QueueAccess::PreferHugePages(Queue& queue, cl_mem buffer, int64_t size) {
+  return queue.WithMapping(buffer, CL_MAP_WRITE_INVALIDATE_REGION, 0, size,
+                           [&]([[maybe_unused]] void* mapped) {
+#ifdef MADV_HUGEPAGE
+                             constexpr size_t kPage = 2 << 20;
+                             size_t room = size;
+                             if (std::align(kPage, kPage, mapped, room) != nullptr)
+                               madvise(mapped, room - room % kPage, MADV_HUGEPAGE);
+#endif
+                           });
+}
+
+}  // namespace weft::opencl
