@@ -4,7 +4,7 @@
 #include <cmath>
 #include <thread>
 
-#include "weft/api/cases.h"
+#include "weft/harness/cases.h"
 #include "weft/program/file.h"
 #include "weft/tensor/compare.h"
 #include "weft/testing/device.h"

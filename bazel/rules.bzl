@@ -6,19 +6,28 @@ def absl(*names):
     """Returns abseil's labels: absl("status:statusor", "strings")."""
     return ["@com_google_absl//absl/" + name for name in names]
 
-def weft_library(name, **kwargs):
-    """A library whose headers are included as "weft/<package>/<header>"."""
+def weft_library(name, srcs = None, hdrs = None, **kwargs):
+    """A library whose headers are included as "weft/<package>/<header>".
+
+    Args:
+      name: That of the unit.
+      srcs: By default <name>.cc, if there is one.
+      hdrs: By default <name>.h, if there is one.
+      **kwargs: For cc_library.
+    """
     package = native.package_name()
     cc_library(
         name = name,
+        srcs = native.glob([name + ".cc"], allow_empty = True) if srcs == None else srcs,
+        hdrs = native.glob([name + ".h"], allow_empty = True) if hdrs == None else hdrs,
         include_prefix = "weft/" + package,
         strip_include_prefix = "/" + package,
         linkstatic = True,
         **kwargs
     )
 
-def weft_component(name, public_hdrs, public_deps, deps, friends, srcs = None, hdrs = None, visibility = None, **kwargs):
-    """A package's library, as a public target `name` and as :internal, which has every header.
+def weft_component(name, public_hdrs, public_deps, deps, friends, apart = [], **kwargs):
+    """A package's library, as a public target `name` and as :internal, which has its other headers.
 
     Args:
       name: That of the package.
@@ -26,29 +35,30 @@ def weft_component(name, public_hdrs, public_deps, deps, friends, srcs = None, h
       public_deps: What those headers include.
       deps: What only the rest includes.
       friends: The packages that may use :internal, beside the top-level ones.
-      srcs: By default, all but tests and benchmarks.
-      hdrs: By default, all.
-      visibility: Of the public target.
+      apart: The units of the package that are targets of their own.
       **kwargs: For the public target.
     """
+    others = [unit + suffix for unit in apart for suffix in (".h", ".cc")]
+    private_hdrs = native.glob(["**/*.h"], exclude = public_hdrs + others, allow_empty = True)
     weft_library(
         name = "private_headers",
-        hdrs = [h for h in hdrs or native.glob(["**/*.h"]) if h not in public_hdrs],
+        hdrs = private_hdrs,
         deps = public_deps + deps,
     )
     weft_library(
         name = name,
-        srcs = srcs or sources("**/*"),
+        srcs = [source for source in sources("**/*") if source not in others],
         hdrs = public_hdrs,
         implementation_deps = [":private_headers"] + deps,
-        visibility = visibility or ["//visibility:public"],
+        visibility = ["//visibility:public"],
         deps = public_deps,
         **kwargs
     )
-    cc_library(
+    weft_library(
         name = "internal",
+        hdrs = private_hdrs,
         visibility = users(*friends),
-        deps = [name, ":private_headers"],
+        deps = [name] + public_deps + deps,
     )
 
     # This fails to build if a public header includes a private one.
@@ -94,7 +104,11 @@ def weft_benchmark(name, deps, **kwargs):
 
 def users(*packages):
     """Returns the visibility of a target that `packages` and the top-level packages may use."""
-    return ["//%s:__subpackages__" % p for p in packages + ("api", "cli", "examples", "testing")]
+    return ["//%s:__subpackages__" % p for p in packages + ("api", "cli", "harness", "testing")]
+
+def stages(*names):
+    """Returns the visibility of a stage of the compiler, which the pipeline and `names` may use."""
+    return ["//compiler:__pkg__", "//harness:__pkg__"] + ["//compiler/%s:__subpackages__" % name for name in names]
 
 def sources(pattern = "*"):
     """Returns the package's library sources: its .cc files, less tests and benchmarks."""

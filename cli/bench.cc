@@ -2,12 +2,12 @@
 #include <iostream>
 
 #include "absl/strings/str_format.h"
-#include "weft/api/measure.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/json.h"
 #include "weft/cli/onnx_source.h"
 #include "weft/cli/progress.h"
+#include "weft/harness/measure.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 

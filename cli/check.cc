@@ -2,14 +2,14 @@
 #include <iostream>
 
 #include "absl/strings/str_format.h"
-#include "weft/api/cases.h"
-#include "weft/api/measure.h"
-#include "weft/api/reference.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/onnx_source.h"
 #include "weft/cli/progress.h"
 #include "weft/compiler/pipeline.h"
+#include "weft/harness/cases.h"
+#include "weft/harness/measure.h"
+#include "weft/harness/reference.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"

@@ -1,16 +1,12 @@
-// The subcommands of `weft`. docs/command.md describes them.
+// The subcommands of `weft`, beside the one in run.h. docs/command.md describes them.
 #pragma once
 
-#include <memory>
-
 #include "weft/cli/command.h"
-#include "weft/cli/model_source.h"
 
 namespace weft::cli {
 
 Command DevicesCommand();
 Command CompileCommand();
-Command RunCommand(const std::shared_ptr<ModelSource>& source);
 Command CheckCommand();
 Command BenchCommand();
 Command InspectCommand();

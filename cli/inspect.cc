@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "absl/strings/str_format.h"
-#include "weft/api/memory_report.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/json.h"
@@ -13,6 +12,7 @@
 #include "weft/cli/plan_page.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/text.h"
+#include "weft/program/memory_report.h"
 #include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"

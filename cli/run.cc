@@ -1,10 +1,11 @@
+#include "weft/cli/run.h"
+
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <set>
 
 #include "absl/strings/ascii.h"
-#include "weft/cli/commands.h"
 #include "weft/cli/progress.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/file.h"

@@ -1,4 +1,4 @@
-#include "weft/cli/commands.h"
+#include "weft/cli/run.h"
 
 int main(int argc, char** argv) {
   return weft::cli::Main(argc, argv,

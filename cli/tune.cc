@@ -1,4 +1,4 @@
-#include "weft/api/tune.h"
+#include "weft/harness/tune.h"
 
 #include <cmath>
 #include <iostream>

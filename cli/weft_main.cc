@@ -1,5 +1,6 @@
 #include "weft/cli/commands.h"
 #include "weft/cli/onnx_source.h"
+#include "weft/cli/run.h"
 
 int main(int argc, char** argv) {
   namespace cli = weft::cli;

@@ -4,43 +4,26 @@
 #include <iostream>
 #include <utility>
 
-#include "weft/compiler/assembler.h"
-#include "weft/compiler/ordering.h"
-#include "weft/compiler/precision.h"
-#include "weft/compiler/quantised.h"
-#include "weft/compiler/regions.h"
-#include "weft/compiler/sibling_products.h"
-#include "weft/compiler/winograd.h"
+#include "weft/compiler/assembly/assembler.h"
+#include "weft/compiler/assembly/memory_plan.h"
+#include "weft/compiler/assembly/shared_weights.h"
+#include "weft/compiler/control/regions.h"
+#include "weft/compiler/decisions/fusion.h"
+#include "weft/compiler/decisions/ordering.h"
+#include "weft/compiler/decisions/precision.h"
+#include "weft/compiler/decisions/quantised.h"
+#include "weft/compiler/rewrites/byte_products.h"
+#include "weft/compiler/rewrites/sibling_products.h"
+#include "weft/compiler/rewrites/winograd.h"
 #include "weft/ir/graph_access.h"
 #include "weft/ir/op_kind.h"
 #include "weft/ir/passes/rewrite.h"
 #include "weft/ir/queries.h"
-#include "weft/planner/images.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
 namespace weft {
 namespace {
-
-absl::Status PlanMemory(Program& program, const Facts& facts, planner::Strategy strategy) {
-  WEFT_ASSIGN_OR_RETURN(program.plan, MakePlan({ArenaBuffers(program), facts}, strategy));
-  const std::vector<planner::Buffer> lives = TensorBuffers(program);
-  std::vector<planner::Image> images;
-  std::vector<Program::Tensor*> textures;
-  for (size_t i = 0; i < lives.size(); ++i) {
-    Program::Tensor& tensor = program.tensors[i];
-    if (tensor.role != Program::Role::kActivation || !tensor.is_texture()) continue;
-    const int scope = strategy == planner::Strategy::kNone ? static_cast<int>(i) : 0;
-    images.push_back({tensor.name, tensor.height, tensor.width, lives[i].first_use,
-                      lives[i].last_use, scope, lives[i].dtype});
-    textures.push_back(&tensor);
-  }
-  WEFT_ASSIGN_OR_RETURN(const planner::ImagePlan plan, PlanImages(images, facts));
-  for (const planner::Image& image : plan.allocations)
-    program.images.push_back({static_cast<DType>(image.dtype), image.height, image.width});
-  for (size_t i = 0; i < textures.size(); ++i) textures[i]->image = plan.allocation_of[i];
-  return absl::OkStatus();
-}
 
 // `simple` is simplified, and has its rounding.
 absl::StatusOr<Program> CompileRegion(ir::Graph simple, const CompileOptions& options,
@@ -70,7 +53,7 @@ absl::StatusOr<Program> CompileRegion(ir::Graph simple, const CompileOptions& op
     WEFT_ASSIGN_OR_RETURN(
         Program program,
         compiler::Assembler(context, storage, tuning, packed).Assemble(drop_weights));
-    WEFT_RETURN_IF_ERROR(PlanMemory(program, simple.facts(), options.planner));
+    WEFT_RETURN_IF_ERROR(compiler::PlanMemory(program, simple.facts(), options.planner));
     return program;
   };
   WEFT_ASSIGN_OR_RETURN(Program program,
@@ -101,7 +84,7 @@ absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& op
   }
   if (program.control.empty()) return std::move(program.regions[0]);
   program.target = profile.name;
-  WEFT_RETURN_IF_ERROR(PlanMemory(program, {}, options.planner));
+  WEFT_RETURN_IF_ERROR(compiler::PlanMemory(program, {}, options.planner));
   compiler::ShareWeights(program.regions);
   return std::move(program);
 }

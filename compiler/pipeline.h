@@ -3,8 +3,8 @@
 
 #include "absl/status/statusor.h"
 #include "weft/compiler/compiler.h"
-#include "weft/compiler/profile.h"
-#include "weft/compiler/tuning.h"
+#include "weft/compiler/target/profile.h"
+#include "weft/compiler/target/tuning.h"
 #include "weft/program/program.h"
 
 namespace weft {

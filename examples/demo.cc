@@ -1,19 +1,19 @@
 // Compiles a small image model once, runs it on OpenCL at several shapes, and checks each result
 // against the interpreter.
 #include <iostream>
+#include <vector>
 
 #include "absl/strings/str_format.h"
+#include "examples/or_exit.h"
+#include "examples/sample_data.h"
+#include "examples/timing.h"
 #include "weft/api/compile.h"
-#include "weft/api/measure.h"
-#include "weft/compiler/pipeline.h"
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
-#include "weft/runtime/loaded_program.h"
-#include "weft/support/status.h"
-#include "weft/tensor/compare.h"
 
-namespace weft {
-namespace {
+using example::Clock;
+using example::MillisecondsSince;
+using example::OrExit;
 
 constexpr const char* kModel = R"(
 func(%image: f32[batch, 3, height, width]) {
@@ -30,42 +30,40 @@ func(%image: f32[batch, 3, height, width]) {
   return scores = %scores
 })";
 
-absl::Status Demo() {
-  WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo info, opencl::FindDevice(""));
-
-  WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(kModel));
-  const Stopwatch load;
-  WEFT_ASSIGN_OR_RETURN(const Program program, Compile(graph, ChooseTarget({}, &info)));
-  WEFT_ASSIGN_OR_RETURN(const auto device, opencl::Device::Open(info));
-  WEFT_ASSIGN_OR_RETURN(const auto model, LoadModel(device, program));
-  WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(model));
-  std::cout << absl::StrFormat("Compiled once, to %d kernels, and loaded on %s in %.0f ms.\n\n",
-                               program.steps.size(), info.name, load.milliseconds())
+int main() {
+  const auto device = OrExit(weft::opencl::Device::Open());
+  const weft::ir::Graph graph = OrExit(weft::ir::ParseGraph(kModel));
+  const Clock::time_point load = Clock::now();
+  const std::string compiled =
+      OrExit(CompileToBytes(graph, weft::ChooseTarget({}, &device->info())));
+  const auto model = OrExit(weft::Model::LoadBytes(device, compiled));
+  weft::Session session = OrExit(weft::Session::Create(model));
+  const int64_t builds = example::Builds(*device);
+  std::cout << absl::StrFormat("Compiled once, and loaded on %s in %.0f ms.\n\n",
+                               device->info().name, MillisecondsSince(load))
             << "input               first ms  median ms  memory KiB  builds  error\n";
 
-  for (const Dims& size :
-       {Dims{1, 32, 32}, Dims{1, 1, 1}, Dims{2, 97, 61}, Dims{1, 224, 224}, Dims{3, 17, 301}}) {
-    const Bindings dims = {{"batch", size[0]}, {"height", size[1]}, {"width", size[2]}};
-    WEFT_ASSIGN_OR_RETURN(const Measurement timing, Measure(session, dims, /*runs=*/20));
-    WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs, SampleInputs(program, dims));
-    WEFT_ASSIGN_OR_RETURN(const auto outputs, session.Run(inputs));
-    WEFT_ASSIGN_OR_RETURN(const auto expected, ir::Interpret(graph, inputs));
-    WEFT_ASSIGN_OR_RETURN(const double error,
-                          Annotate(CompareTensors(outputs[0], expected[0]), ToString(dims)));
-    std::cout << absl::StrFormat("%-18s %9.3f %10.3f %11.1f %7d  %.1g\n",
-                                 DimsText(inputs.at("image").dims()), timing.first_ms,
-                                 timing.median_ms, static_cast<double>(timing.arena_bytes) / 1024,
-                                 timing.kernel_builds, error);
+  for (const weft::Dims& dims : std::vector<weft::Dims>{
+           {1, 3, 32, 32}, {1, 3, 1, 1}, {2, 3, 97, 61}, {1, 3, 224, 224}, {3, 3, 17, 301}}) {
+    const weft::NamedTensors inputs = {{"image", example::Random(dims, /*seed=*/0)}};
+    weft::HostTensor scores;
+    std::vector<double> times(21);
+    for (double& time : times) {
+      const Clock::time_point start = Clock::now();
+      scores = OrExit(session.Run(inputs))[0];
+      time = MillisecondsSince(start);
+    }
+    const weft::MemoryUse memory =
+        OrExit(model->MemoryAt({{"batch", dims[0]}, {"height", dims[2]}, {"width", dims[3]}}));
+    const double error = example::Error(scores, OrExit(weft::ir::Interpret(graph, inputs))[0]);
+    std::cout << absl::StrFormat("%-18s %9.3f %10.3f %11.1f %7d  %.1g\n", weft::DimsText(dims),
+                                 times[0], example::Median(times),
+                                 static_cast<double>(memory.arena_bytes) / 1024,
+                                 example::Builds(*device) - builds, error);
+    if (error > example::kRounding) {
+      std::cerr << "That does not match the reference interpreter.\n";
+      return 1;
+    }
   }
   std::cout << "\nEvery result matches the reference interpreter.\n";
-  return absl::OkStatus();
-}
-
-}  // namespace
-}  // namespace weft
-
-int main() {
-  const absl::Status status = weft::Demo();
-  if (!status.ok()) std::cerr << "demo: " << status.message() << "\n";
-  return status.ok() ? 0 : 1;
 }

@@ -11,12 +11,14 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "examples/or_exit.h"
+#include "examples/timing.h"
 #include "weft/api/compile.h"
-#include "weft/api/measure.h"
-#include "weft/support/status.h"
 
 namespace weft {
 namespace {
+
+using example::OrExit;
 
 constexpr size_t kFirstCache = 3;
 
@@ -27,48 +29,46 @@ HostTensor Row(const Dims& values) {
 absl::StatusOr<std::vector<AnyTensor>> EmptyCache(const Model& model) {
   if (model.inputs().size() < kFirstCache ||
       model.outputs().size() != model.inputs().size() - kFirstCache + 1)
-    return Invalid("the model does not have one output for each part of its cache");
+    return absl::InvalidArgumentError(
+        "the model does not have one output for each part of its cache");
   std::vector<AnyTensor> inputs(kFirstCache);
   for (size_t i = kFirstCache; i < model.inputs().size(); ++i) {
     Dims dims;
     for (const Expr& dim : model.inputs()[i].shape)
       dims.push_back(dim.AsConstant().value_or(dims.empty() ? 1 : 0));
-    WEFT_ASSIGN_OR_RETURN(inputs.emplace_back(), HostTensor::Zeros(DType::kF32, dims));
+    inputs.emplace_back(OrExit(HostTensor::Zeros(DType::kF32, dims)));
   }
   return inputs;
 }
 
-absl::Status Generate(const std::string& path, int64_t count, Dims tokens) {
-  WEFT_ASSIGN_OR_RETURN(const auto device, opencl::Device::Open());
-  WEFT_ASSIGN_OR_RETURN(const auto model, LoadOnnx(device, path));
-  WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> inputs, EmptyCache(*model));
-  WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(model));
-  const opencl::Device::Counters loaded = device->counters();
+void Generate(const std::string& path, int64_t count, Dims tokens) {
+  const auto device = OrExit(opencl::Device::Open());
+  const auto model = OrExit(LoadOnnx(device, path));
+  std::vector<AnyTensor> inputs = OrExit(EmptyCache(*model));
+  Session session = OrExit(Session::Create(model));
+  const int64_t builds = example::Builds(*device);
 
   std::vector<double> times;
   for (int64_t past = 0; std::ssize(times) < count;) {
-    const Stopwatch stopwatch;
+    const auto start = example::Clock::now();
     Dims positions(tokens.size() - past);
     std::iota(positions.begin(), positions.end(), past);
     inputs[0] = Row({tokens.begin() + past, tokens.end()});
     inputs[1] = Row(Dims(tokens.size(), 1));
     inputs[2] = Row(positions);
-    WEFT_ASSIGN_OR_RETURN(const std::vector<DeviceTensor> outputs, session.RunOnDevice(inputs));
+    const std::vector<DeviceTensor> outputs = OrExit(session.RunOnDevice(inputs));
     std::copy(outputs.begin() + 1, outputs.end(), inputs.begin() + kFirstCache);
 
-    WEFT_ASSIGN_OR_RETURN(const HostTensor logits, outputs[0].Read());
+    const HostTensor logits = OrExit(outputs[0].Read());
     const auto* end = reinterpret_cast<const float*>(logits.bytes().data()) + logits.size();
     const float* last = end - logits.size() / std::ssize(positions);
     past = std::ssize(tokens);
     tokens.push_back(std::max_element(last, end) - last);
-    times.push_back(stopwatch.milliseconds());
+    times.push_back(example::MillisecondsSince(start));
   }
-  const opencl::Device::Counters now = device->counters();
-  std::cout << "tokens: " << absl::StrJoin(tokens, " ") << "\nmedian ms for each: " << Median(times)
-            << "\nbuilds after load: "
-            << now.source_builds + now.binary_builds - loaded.source_builds - loaded.binary_builds
-            << "\n";
-  return absl::OkStatus();
+  std::cout << "tokens: " << absl::StrJoin(tokens, " ")
+            << "\nmedian ms for each: " << example::Median(times)
+            << "\nbuilds after load: " << example::Builds(*device) - builds << "\n";
 }
 
 }  // namespace
@@ -83,8 +83,5 @@ int main(int argc, char** argv) {
     std::cerr << "usage: generate MODEL COUNT TOKEN...\n";
     return 2;
   }
-  const absl::Status status =
-      weft::Generate(argv[1], numbers[0], {numbers.begin() + 1, numbers.end()});
-  if (!status.ok()) std::cerr << "generate: " << status.message() << "\n";
-  return status.ok() ? 0 : 1;
+  weft::Generate(argv[1], numbers[0], {numbers.begin() + 1, numbers.end()});
 }

@@ -1,15 +1,15 @@
 // Runs a transformer block that is written in C++ over 200 lengths, with no shape declared.
 #include <iostream>
 
+#include "examples/or_exit.h"
+#include "examples/sample_data.h"
+#include "examples/transformer_block.h"
 #include "weft/api/jit.h"
-#include "weft/examples/transformer_block.h"
-#include "weft/support/status.h"
-#include "weft/tensor/compare.h"
 
-namespace {
+using example::OrExit;
 
-absl::Status Main() {
-  WEFT_ASSIGN_OR_RETURN(const auto device, weft::opencl::Device::Open());
+int main() {
+  const auto device = OrExit(weft::opencl::Device::Open());
   const example::TransformerBlock block;
   const auto run =
       weft::Jit(device, block, {.parameters = {{"x"}}, .on_trace = [](const std::string& reason) {
@@ -19,24 +19,15 @@ absl::Status Main() {
 
   for (int call = 0; call < 200; ++call) {
     const int64_t length = (127 + 3 * call) % 200 + 1;
-    WEFT_ASSIGN_OR_RETURN(const weft::Tensor x,
-                          weft::RandomTensor(weft::DType::kF32, {1, length, block.kWidth}, call));
-    WEFT_ASSIGN_OR_RETURN(const weft::Tensor y, run(x));
-    if (length > 7) continue;  // The interpreter is slow.
-    WEFT_ASSIGN_OR_RETURN(const weft::Tensor wanted, reference(x));
-    WEFT_ASSIGN_OR_RETURN(const weft::HostTensor actual, y.Read());
-    WEFT_ASSIGN_OR_RETURN(const weft::HostTensor expected, wanted.Read());
-    WEFT_RETURN_IF_ERROR(CompareTensors(actual, expected).status());
+    const weft::Tensor x = example::Random({1, length, block.kWidth}, call);
+    const weft::HostTensor y = OrExit(OrExit(run(x)).Read());
+    // The interpreter is slow.
+    if (length <= 7 &&
+        example::Error(y, OrExit(OrExit(reference(x)).Read())) > example::kRounding) {
+      std::cerr << "the device and the interpreter differ at length " << length << "\n";
+      return 1;
+    }
   }
   std::cout << "200 lengths on " << device->info().name << ": " << run.stats().traces << " traces, "
             << run.stats().hits << " hits\n";
-  return absl::OkStatus();
-}
-
-}  // namespace
-
-int main() {
-  const absl::Status status = Main();
-  if (!status.ok()) std::cerr << "trace: " << status.message() << "\n";
-  return status.ok() ? 0 : 1;
 }

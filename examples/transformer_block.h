@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "weft/tensor/random.h"
+#include "examples/sample_data.h"
 #include "weft/tracer/ops.h"
 
 namespace example {
@@ -15,8 +15,7 @@ struct TransformerBlock {
   static constexpr int64_t kHead = kWidth / kHeads;
 
   static weft::Tensor Weights(int64_t rows, int64_t columns, uint32_t seed) {
-    const double range = 1 / std::sqrt(rows);
-    return weft::RandomTensor(weft::DType::kF32, {rows, columns}, seed, -range, range).value();
+    return Random({rows, columns}, seed, 1 / std::sqrt(rows));
   }
 
   // `x` is [batch, length, kWidth].

@@ -1,7 +1,7 @@
 #include <benchmark/benchmark.h>
 
 #include "weft/opencl/queue.h"
-#include "weft/testing/device.h"
+#include "weft/testing/test_device.h"
 
 namespace weft::opencl {
 namespace {

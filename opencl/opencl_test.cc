@@ -5,8 +5,8 @@
 #include "weft/opencl/queue.h"
 #include "weft/opencl/queue_access.h"
 #include "weft/support/file.h"
-#include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
+#include "weft/testing/test_device.h"
 
 namespace weft::opencl {
 namespace {

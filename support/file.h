@@ -13,7 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "weft/support/descriptor.h"
+#include "support/descriptor.h"
 #include "weft/support/shared_bytes.h"
 
 namespace weft {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "absl/strings/match.h"
-#include "weft/api/cases.h"
+#include "weft/harness/cases.h"
 #include "weft/importer/call.h"
 #include "weft/ir/interpreter.h"
 #include "weft/support/file.h"

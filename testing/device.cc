@@ -1,7 +1,5 @@
 #include "weft/testing/device.h"
 
-#include <cstdlib>
-#include <iostream>
 #include <utility>
 
 #include "weft/ir/interpreter.h"
@@ -12,22 +10,6 @@
 #include "weft/tensor/compare.h"
 
 namespace weft {
-
-std::shared_ptr<opencl::Device> TestDevice() {
-  static const auto* const kDevice = [] {
-    // Bazel's sandbox hides the home folder, where PoCL wants to write.
-    if (const char* folder = std::getenv("TEST_TMPDIR"))
-      setenv("POCL_CACHE_DIR", folder, /*replace=*/0);
-    const absl::StatusOr<opencl::DeviceInfo> info = opencl::FindDevice("");
-    const auto device = info.ok() ? opencl::Device::Open(*info, {}) : info.status();
-    if (!device.ok()) {
-      std::cerr << device.status() << "\n";
-      std::exit(1);
-    }
-    return new std::shared_ptr(*device);
-  }();
-  return *kDevice;
-}
 
 absl::StatusOr<Program> CompileText(const std::string& text, const std::string& target) {
   WEFT_ASSIGN_OR_RETURN(const ir::Graph graph, ir::ParseGraph(text));

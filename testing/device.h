@@ -10,11 +10,9 @@
 #include "weft/runtime/session.h"
 #include "weft/tensor/compare.h"
 #include "weft/testing/random_graph.h"
+#include "weft/testing/test_device.h"
 
 namespace weft {
-
-// Opened once, with no cache of binaries. Having no device ends the test.
-std::shared_ptr<opencl::Device> TestDevice();
 
 absl::StatusOr<Program> CompileText(const std::string& text, const std::string& target = "cpu");
 // The session poisons memory that holds no tensor.

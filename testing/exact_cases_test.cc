@@ -3,7 +3,7 @@
 #include <set>
 
 #include "absl/strings/str_replace.h"
-#include "weft/api/cases.h"
+#include "weft/harness/cases.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
 

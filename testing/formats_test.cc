@@ -4,8 +4,8 @@
 #include <set>
 
 #include "absl/strings/str_split.h"
-#include "weft/api/cases.h"
 #include "weft/api/onnx_program.h"
+#include "weft/harness/cases.h"
 #include "weft/program/preamble.h"
 #include "weft/support/file.h"
 #include "weft/testing/device.h"

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "examples/transformer_block.h"
 #include "weft/api/compile.h"
 #include "weft/api/jit.h"
-#include "weft/api/measure.h"
-#include "weft/examples/transformer_block.h"
+#include "weft/harness/measure.h"
 #include "weft/opencl/queue.h"
 #include "weft/runtime/loaded_program.h"
+#include "weft/tensor/random.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 

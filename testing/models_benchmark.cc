@@ -1,7 +1,7 @@
 // The small model cases, from host inputs to host outputs.
 #include <benchmark/benchmark.h>
 
-#include "weft/api/cases.h"
+#include "weft/harness/cases.h"
 #include "weft/testing/device.h"
 
 namespace weft {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "weft/api/cases.h"
+#include "weft/harness/cases.h"
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
 #include "weft/opencl/driver.h"

@@ -1,5 +1,5 @@
 // Runs under the shim, which has the limits of a small GPU.
-#include "weft/api/cases.h"
+#include "weft/harness/cases.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "weft/symbolic/atom.h"
 
 namespace weft::texture {
 namespace {
@@ -16,11 +15,11 @@ Bindings TypicalDims(const ir::Graph& graph) {
   Bindings dims;
   for (const ir::Input& input : graph.inputs()) {
     for (int i = 0; i < input.declared.rank(); ++i) {
-      const Atom* symbol = AsAtom(input.declared.shape[i]);
-      if (symbol == nullptr) continue;
-      const Range range = graph.facts().Bounds(input.declared.shape[i]);
+      const Expr& dim = input.declared.shape[i];
+      if (!dim.IsSymbol()) continue;
+      const Range range = graph.facts().Bounds(dim);
       dims.emplace(
-          symbol->name,
+          dim.name(),
           std::min(std::max<int64_t>(i == 0 && input.declared.rank() > 1 ? 1 : 256, range.min),
                    range.max));
     }

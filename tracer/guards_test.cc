@@ -2,10 +2,10 @@
 #include <atomic>
 #include <thread>
 
-#include "tracer/test_tensors.h"
 #include "weft/ir/graph.h"
 #include "weft/testing/status_matchers.h"
 #include "weft/tracer/jit.h"
+#include "weft/tracer/test_tensors.h"
 
 namespace weft {
 namespace {

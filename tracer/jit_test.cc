@@ -1,9 +1,9 @@
 // Signatures, graph breaks and errors.
 #include "weft/tracer/jit.h"
 
-#include "tracer/test_tensors.h"
 #include "weft/ir/text.h"
 #include "weft/testing/status_matchers.h"
+#include "weft/tracer/test_tensors.h"
 
 namespace weft {
 namespace {

@@ -3,8 +3,6 @@
 #include <atomic>
 #include <utility>
 
-#include "weft/symbolic/atom.h"
-
 namespace weft::tracer {
 namespace {
 
@@ -55,7 +53,7 @@ Tensor Recorder::Own(TensorState state) {
 Tensor Recorder::AddTensor(const std::string& name, const Backend::Data& data,
                            const ir::Shape& shape) {
   for (size_t i = 0; i < shape.size(); ++i) {
-    if (const Atom* symbol = AsAtom(shape[i])) values_[symbol->name] = data->dims()[i];
+    if (shape[i].IsSymbol()) values_[shape[i].name()] = data->dims()[i];
   }
   inputs_.push_back(data);
   const ir::NodeId node = builder_->Input(name, {data->dtype(), shape}).id();

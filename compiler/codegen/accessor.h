@@ -4,7 +4,7 @@
 #include <string>
 
 #include "weft/compiler/codegen/code.h"
-#include "weft/compiler/layout.h"
+#include "weft/compiler/decisions/layout.h"
 
 namespace weft::compiler {
 

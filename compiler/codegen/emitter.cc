@@ -78,7 +78,7 @@ Accessor Emitter::Constant(NodeId id, const HostTensor& value, const Layout& lay
 
 Accessor Emitter::Zeros(NodeId like, int64_t count) {
   const DType dtype = graph()[like].type.dtype;
-  return Add({Argument::kNoNode,
+  return Add({kNoNode,
               {StorageOf(like).dtype},
               HostTensor::OfInts(dtype, Dims(count, 0)),
               Layout::RowMajor(1)},

@@ -11,25 +11,15 @@
 #include "weft/compiler/codegen/accessor.h"
 #include "weft/compiler/codegen/code.h"
 #include "weft/compiler/codegen/values.h"
-#include "weft/compiler/fusion.h"
-#include "weft/compiler/layout.h"
-#include "weft/compiler/profile.h"
+#include "weft/compiler/decisions/context.h"
+#include "weft/compiler/decisions/group.h"
+#include "weft/compiler/decisions/layout.h"
+#include "weft/compiler/target/profile.h"
 
 namespace weft::compiler {
 
-// What has been decided before any kernel is written.
-struct Context {
-  const ir::Graph& graph;
-  const Profile& profile;
-  const std::vector<Layout>& layouts;
-  const std::vector<bool>& stored;
-  const std::vector<bool>& quantised;
-};
-
 // A tensor that a kernel takes.
 struct Argument {
-  static constexpr ir::NodeId kNoNode = -1;
-
   ir::NodeId node = kNoNode;
   Storage storage;
   // Of a constant: its value, in the shape that the kernel indexes, and the layout that it wants.

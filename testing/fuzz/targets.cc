@@ -4,7 +4,6 @@
 #include <cstring>
 #include <iostream>
 
-#include "weft/api/memory_report.h"
 #include "weft/compiler/pipeline.h"
 #include "weft/importer/importer.h"
 #include "weft/ir/text.h"
@@ -12,6 +11,7 @@
 #include "weft/planner/packer.h"
 #include "weft/planner/validator.h"
 #include "weft/program/file.h"
+#include "weft/program/memory_report.h"
 #include "weft/program/preamble.h"
 #include "weft/runtime/geometry.h"
 #include "weft/support/checksum.h"

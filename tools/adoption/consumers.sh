@@ -52,16 +52,33 @@ END
 
 check_components() {
   write_consumer "$root/examples/components/planner.cc" @weft//planner @weft//symbolic
-  by_workspace com_google_protobuf opencl_headers
+  by_workspace com_google_protobuf opencl_headers xxhash
   expect "120 12000" consumer_bazel run //:main
   by_bzlmod
   expect "120 12000" consumer_bazel run //:main
 }
 
-check_model() {
-  write_consumer "$root/examples/run_onnx.cc" @weft//api
+# The examples, as a repository of their own. Their BUILD files are changed only to name Weft.
+copy_examples() {
+  cp -r "$root/examples" .
+  sed -i -e '/^    visibility = \[$/,/],$/d' -e '/^    visibility = /d' -e 's|"//|"@weft//|' \
+    examples/BUILD.bazel examples/components/BUILD.bazel
+}
+
+# Compiling shows that they need only public headers and targets; `model` also links them.
+check_examples() {
+  copy_examples
   by_workspace
-  expect "$expected_result" consumer_bazel run //:main -- "$model" 3
+  consumer_bazel build --output_groups=compilation_outputs //examples/...
+}
+
+check_model() {
+  copy_examples
+  by_workspace
+  consumer_bazel build //examples/...
+  expect "$expected_result" consumer_bazel run //examples:run_onnx -- "$model" 3
+  rm -r examples
+  write_consumer "$root/examples/run_onnx.cc" @weft//api
   by_bzlmod
   expect "$expected_result" consumer_bazel run //:main -- "$model" 3
 }

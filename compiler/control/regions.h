@@ -1,0 +1,22 @@
+// Cuts a graph with control ops into straight graphs, and instructions that run them.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/ir/graph.h"
+#include "weft/program/program.h"
+
+namespace weft::compiler {
+
+struct Regions {
+  Program program;  // It has ports, first checks and control, and lacks its regions.
+  std::vector<ir::Graph> graphs;
+};
+
+// A node is computed as late as it can be, so a cut takes only what the control op needs. A region
+// knows just the facts that have been checked before it runs. Constants and views are made again
+// in each region that reads them.
+absl::StatusOr<Regions> SplitIntoRegions(const ir::Graph& graph);
+
+}  // namespace weft::compiler

@@ -1,0 +1,41 @@
+// The nodes that one schedule computes together.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "weft/compiler/decisions/attention.h"
+#include "weft/compiler/decisions/layout.h"
+#include "weft/ir/graph.h"
+
+namespace weft::compiler {
+
+// In place of a node, for a tensor that the graph does not have.
+inline constexpr ir::NodeId kNoNode = -1;
+
+// The nodes that give one kernel its shape, in order. The first, the anchor, picks the schedule;
+// the last, the root, is what the kernel stores; nothing outside reads the others.
+//
+// After a product, window or scan come elementwise ops, reshapes and transposes. After a reduction
+// there may first come broadcasts back to its operand's shape and more reductions of the same axes,
+// which is how softmax and normalisation become one kernel. Any other anchor is its own root.
+struct Group {
+  ir::NodeId anchor() const { return members.front(); }
+  ir::NodeId root() const { return members.back(); }
+
+  std::vector<ir::NodeId> members;
+  // If the anchor is the second product of this, the kernel computes all of it.
+  std::optional<Attention> attention;
+  bool few_rows = false;  // Which of two variants of a product's kernel this is.
+  bool updates = false;   // Which of a scatter's two steps this is.
+  // A stored tensor whose memory the root takes over.
+  std::optional<ir::NodeId> overwrites;
+
+  // These are set with the storage. A copy reads its only member, and stores it again as a texture.
+  bool is_copy = false;
+  Storage result;
+  std::map<ir::NodeId, Storage> reads;
+};
+
+}  // namespace weft::compiler

@@ -1,0 +1,45 @@
+// The order of a tensor's elements in memory. Kernels index logically, through an accessor, so
+// every layout is correct; the choice decides which loads are contiguous.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <vector>
+
+#include "weft/ir/graph.h"
+#include "weft/texture/scope.h"
+
+namespace weft::compiler {
+
+struct Layout {
+  static Layout RowMajor(int rank);
+  // [n, spatial..., c]
+  static Layout ChannelsLast(int rank);
+
+  // The axis that varies fastest, among those that are not 1 in `shape`; -1 if there is none.
+  int InnermostAxis(const ir::Shape& shape) const;
+
+  auto operator<=>(const Layout&) const = default;
+
+  Dims order;  // The axes, outermost first.
+  // Constants may be cut into panels: `order` then places the panels of this axis, and the position
+  // within a panel is innermost. The last panel is filled with zeros.
+  int panel_axis = -1;
+  int64_t panel = 1;
+};
+
+// A layout for each node. Channels are last in every tensor that is linked, by ops that keep their
+// axes, to a convolution or a pooling. The rest are row-major.
+std::vector<Layout> PreferredLayouts(const ir::Graph& graph);
+// The same, but inputs and outputs are row-major, and quantised weights are in panels.
+std::vector<Layout> AssignLayouts(const ir::Graph& graph, int64_t panel = 1);
+
+// How a tensor is kept. A buffer has its node's layout; an image has none.
+struct Storage {
+  DType dtype = DType::kF32;
+  texture::Packing packing;
+
+  auto operator<=>(const Storage&) const = default;
+};
+
+}  // namespace weft::compiler

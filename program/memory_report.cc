@@ -1,0 +1,89 @@
+#include "weft/program/memory_report.h"
+
+#include <algorithm>
+#include <set>
+
+#include "weft/planner/planner.h"
+#include "weft/support/status.h"
+
+namespace weft {
+
+using Role = Program::Role;
+
+namespace {
+
+absl::StatusOr<MemoryReport> ReportPart(const Program& program, const Bindings& dims) {
+  WEFT_ASSIGN_OR_RETURN(const planner::Placer placer, planner::Placer::Create(program.plan));
+  WEFT_ASSIGN_OR_RETURN(const planner::Placement placement, placer.Place(dims));
+  MemoryReport report = {.arena_bytes = placement.total()};
+  std::vector<int64_t> image_offsets;
+  for (const Program::Image& image : program.images) {
+    image_offsets.push_back(report.arena_bytes);
+    WEFT_ASSIGN_OR_RETURN(
+        report.arena_bytes,
+        Evaluate(image.height * image.width * 4 * SizeOf(image.dtype) + report.arena_bytes, dims));
+  }
+  std::vector<planner::Buffer> activations = TensorBuffers(program, Role::kActivation);
+  for (planner::Buffer& buffer : activations) buffer.scope = 0;
+  WEFT_ASSIGN_OR_RETURN(report.peak_live_bytes, PeakLiveBytes(activations, dims));
+  auto offset = placement.offsets.begin();
+  for (const Program::Tensor& tensor : program.tensors) {
+    WEFT_ASSIGN_OR_RETURN(report.sizes.emplace_back(), Evaluate(tensor.size, dims));
+    int64_t& at = report.offsets.emplace_back(0);
+    if (tensor.role == Role::kActivation)
+      at = tensor.is_texture() ? image_offsets[tensor.image] : *offset++;
+    if (tensor.role == Role::kActivation &&
+        __builtin_add_overflow(report.unshared_bytes, report.sizes.back(),
+                               &report.unshared_bytes)) {
+      return Invalid("the sizes overflow 64 bits at ", ToString(dims));
+    }
+  }
+  return report;
+}
+
+}  // namespace
+
+Program EndToEnd(const Program& program) {
+  Program all = program;
+  all.regions.clear();
+  for (const Program& region : program.regions) {
+    for (Program::Step step : region.steps) {
+      step.kernel += static_cast<int>(all.kernels.size());
+      for (int& tensor : step.tensors) tensor += static_cast<int>(all.tensors.size());
+      all.steps.push_back(std::move(step));
+    }
+    all.kernels.insert(all.kernels.end(), region.kernels.begin(), region.kernels.end());
+    all.tensors.insert(all.tensors.end(), region.tensors.begin(), region.tensors.end());
+  }
+  return all;
+}
+
+absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims) {
+  WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
+  if (program.control.empty()) return ReportPart(program, dims);
+  MemoryReport report;
+  for (const Program::Tensor& tensor : EndToEnd(program).tensors)
+    report.sizes.push_back(Evaluate(tensor.size, dims).value_or(-1));
+  report.offsets.resize(program.tensors.size());
+  for (const Program& region : program.regions) {
+    MemoryReport part = ReportPart(region, dims).value_or(MemoryReport());
+    part.offsets.resize(region.tensors.size());
+    report.offsets.insert(report.offsets.end(), part.offsets.begin(), part.offsets.end());
+    for (const auto total : {&MemoryReport::arena_bytes, &MemoryReport::peak_live_bytes,
+                             &MemoryReport::unshared_bytes})
+      report.*total = std::max(report.*total, part.*total);
+  }
+  return report;
+}
+
+int64_t WeightBytes(const Program& program) {
+  int64_t bytes = 0;
+  std::set<const char*> seen;
+  for (const Program::Tensor& tensor : EndToEnd(program).tensors) {
+    if (tensor.role == Role::kWeight && seen.insert(tensor.data.view.data()).second)
+      bytes += tensor.size.constant();
+  }
+  return bytes;
+}
+
+}  // namespace weft
