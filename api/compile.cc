@@ -57,7 +57,7 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadOnnx(const std::shared_ptr<open
                                                       const std::string& path,
                                                       const OnnxOptions& options) {
   WEFT_ASSIGN_OR_RETURN(Program program, CompileOnnxFile(path, options, &device->info()));
-  return Annotate(LoadModel(device, std::move(program)), path);
+  return Annotate(LoadedProgram::Load(device, std::move(program)), path);
 }
 
 }  // namespace weft

@@ -75,7 +75,7 @@ class OpenClBackend : public Backend {
 
   absl::StatusOr<std::shared_ptr<const Executable>> Compile(const ir::Graph& graph) const override {
     WEFT_ASSIGN_OR_RETURN(Program program, weft::Compile(graph, options_));
-    WEFT_ASSIGN_OR_RETURN(auto model, LoadModel(device_, std::move(program)));
+    WEFT_ASSIGN_OR_RETURN(auto model, LoadedProgram::Load(device_, std::move(program)));
     return std::make_shared<LoadedTrace>(std::move(model));
   }
 

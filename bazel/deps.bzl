@@ -37,10 +37,7 @@ def weft_dependencies():
         ":gtest": "gmock",  # Upstream's :gtest includes gMock.
         ":gtest_main": "gmock_main",
     })
-    maybe(system_repo, "com_github_google_benchmark", apt = "libbenchmark-dev", libs = {
-        ":benchmark": "benchmark",
-        ":benchmark_main": "-lbenchmark_main benchmark",
-    })
+    maybe(system_repo, "com_github_google_benchmark", apt = "libbenchmark-dev", libs = {":benchmark": "benchmark"})
     maybe(
         system_repo,
         "com_google_protobuf",

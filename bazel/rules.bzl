@@ -96,8 +96,8 @@ def weft_benchmark(name, deps, **kwargs):
         testonly = True,
         srcs = [name + ".cc"],
         deps = deps + [
+            "//testing:growth",
             "@com_github_google_benchmark//:benchmark",
-            "@com_github_google_benchmark//:benchmark_main",
         ],
         **kwargs
     )

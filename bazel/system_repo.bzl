@@ -9,15 +9,14 @@ def _pkg_config(ctx, flag, module):
 
 def _system_repo_impl(ctx):
     builds = {"": ""}
-    for label, spec in ctx.attr.libs.items():
+    for label, module in ctx.attr.libs.items():
         package, name = label.split(":")
-        words = spec.split(" ")  # Optional extra -l flags, then the module.
-        cflags = _pkg_config(ctx, "--cflags", words[-1])
+        cflags = _pkg_config(ctx, "--cflags", module)
         builds[package] = builds.get(package, "") + (
             "cc_library(name = %r, defines = %r, linkopts = %r)\n" % (
                 name,
                 [f[2:] for f in cflags if f.startswith("-D")],
-                words[:-1] + _pkg_config(ctx, "--libs", words[-1]),
+                _pkg_config(ctx, "--libs", module),
             )
         )
     for name, header in ctx.attr.headers.items():

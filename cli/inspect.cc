@@ -21,15 +21,15 @@
 namespace weft::cli {
 namespace {
 
-using Role = Program::Role;
+using Role = StepList::Role;
 
 // In the order of Role.
 constexpr std::array kRoles = {"input", "output", "weight", "activation"};
 
-// In the order of Program::Scope.
+// In the order of StepList::Scope.
 constexpr std::array kScopes = {"buffer", "texture", "texture-nhwc", "texture-weight"};
 
-std::string WhyNotTexture(const Program::Tensor& tensor) {
+std::string WhyNotTexture(const StepList::Tensor& tensor) {
   return tensor.why_not_texture.empty() ? "the target or --storage asks for buffers"
                                         : tensor.why_not_texture;
 }
@@ -44,45 +44,44 @@ struct Arguments {
   OnnxSource source;
 };
 
-int64_t Copies(const Program& program) {
-  return std::ranges::count(program.steps, true, &Program::Step::is_copy);
+int64_t Copies(const StepList& list) {
+  return std::ranges::count(list.steps, true, &StepList::Step::is_copy);
 }
 
-Json PortsJson(const Program& program, const std::vector<Program::Port>& ports) {
+Json PortsJson(const std::vector<Program::Port>& ports) {
   Json list = Json::array();
   for (const Program::Port& port : ports) {
     Json shape = Json::array();
     for (const Expr& dim : port.shape)
       shape.push_back(dim.is_constant() ? Json(dim.constant()) : Json(ToString(dim)));
-    list.push_back({{"name", port.name},
-                    {"dtype", std::string(Name(program.tensors[port.tensor].dtype))},
-                    {"shape", shape}});
+    list.push_back(
+        {{"name", port.name}, {"dtype", std::string(Name(port.dtype))}, {"shape", shape}});
   }
   return list;
 }
 
-Json ToJson(const Program& whole, const Program& program,
-            const std::optional<MemoryReport>& memory) {
+Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
+  const StepList list = EndToEnd(program);
   Json json = {{"target", program.target},
                {"dims", DimNames(program)},
-               {"inputs", PortsJson(program, program.inputs)},
-               {"outputs", PortsJson(program, program.outputs)},
+               {"inputs", PortsJson(program.inputs)},
+               {"outputs", PortsJson(program.outputs)},
                {"checks", Json::array()},
-               {"kernels", program.steps.size()},
-               {"distinct_kernels", program.kernels.size()},
-               {"copies", Copies(program)},
-               {"regions", PartsOf(whole).size()},
+               {"kernels", list.steps.size()},
+               {"distinct_kernels", KernelsOf(program, /*fallbacks=*/false).size()},
+               {"copies", Copies(list)},
+               {"regions", program.regions.size()},
                {"weight_bytes", WeightBytes(program)}};
-  for (const Check& check : program.checks) json["checks"].push_back(ToString(check.condition));
+  for (const Check& check : ChecksOf(program)) json["checks"].push_back(ToString(check.condition));
   if (memory) {
     json["arena_bytes"] = memory->arena_bytes;
     json["peak_live_bytes"] = memory->peak_live_bytes;
     json["unshared_bytes"] = memory->unshared_bytes;
   }
-  const std::vector<planner::Buffer> lives = TensorBuffers(program);
+  const std::vector<planner::Buffer> lives = TensorBuffers(list);
   json["tensors"] = Json::array();
-  for (size_t i = 0; i < program.tensors.size(); ++i) {
-    const Program::Tensor& tensor = program.tensors[i];
+  for (size_t i = 0; i < list.tensors.size(); ++i) {
+    const StepList::Tensor& tensor = list.tensors[i];
     Json entry = {{"name", tensor.name},
                   {"role", kRoles[static_cast<int>(tensor.role)]},
                   {"scope", kScopes[static_cast<int>(tensor.scope)]},
@@ -101,24 +100,26 @@ Json ToJson(const Program& whole, const Program& program,
 }
 
 void Print(const Program& program, const std::optional<MemoryReport>& memory) {
+  const StepList list = EndToEnd(program);
   for (const auto& [heading, ports] :
        {std::pair("input", &program.inputs), std::pair("output", &program.outputs)}) {
     for (const Program::Port& port : *ports) {
       std::cout << absl::StrFormat("%-8s%s: %s%s\n", heading, Printable(port.name),
-                                   Name(program.tensors[port.tensor].dtype), ToString(port.shape));
+                                   Name(port.dtype), ToString(port.shape));
     }
   }
-  for (const Check& check : program.checks)
+  for (const Check& check : ChecksOf(program))
     std::cout << "needs   " << ToString(check.condition) << "\n";
   std::cout << absl::StrFormat("target  %s\nkernels %d (%d distinct, %d copies)\nweights %d B\n",
-                               Printable(program.target), program.steps.size(),
-                               program.kernels.size(), Copies(program), WeightBytes(program));
+                               Printable(program.target), list.steps.size(),
+                               KernelsOf(program, /*fallbacks=*/false).size(), Copies(list),
+                               WeightBytes(program));
   if (memory) {
     std::cout << absl::StrFormat("arena   %d B (at least %d, unshared %d)\n", memory->arena_bytes,
                                  memory->peak_live_bytes, memory->unshared_bytes);
   }
   const auto describe = [&](size_t i) {
-    const Program::Tensor& tensor = program.tensors[i];
+    const StepList::Tensor& tensor = list.tensors[i];
     return absl::StrFormat(
         "%s: %s B, %s%s\n", Printable(tensor.name),
         ToString(memory && memory->sizes[i] >= 0 ? memory->sizes[i] : tensor.size),
@@ -126,14 +127,14 @@ void Print(const Program& program, const std::optional<MemoryReport>& memory) {
         tensor.why_not_texture.empty() ? "" : " (" + Printable(tensor.why_not_texture) + ")");
   };
   std::cout << "\nstep  kernel           writes\n";
-  for (const Program::Step& step : program.steps) {
-    std::cout << absl::StrFormat("%4d  %-15s  ", &step - program.steps.data(),
-                                 Printable(program.kernels[step.kernel].name))
+  for (const StepList::Step& step : list.steps) {
+    std::cout << absl::StrFormat("%4d  %-15s  ", &step - list.steps.data(),
+                                 Printable(program.kernels.kernels[step.kernel].name))
               << describe(step.tensors[0]);
   }
   std::cout << "\n";
-  for (size_t i = 0; i < program.tensors.size(); ++i) {
-    if (program.tensors[i].role == Role::kWeight) std::cout << "weight  " << describe(i);
+  for (size_t i = 0; i < list.tensors.size(); ++i) {
+    if (list.tensors[i].role == Role::kWeight) std::cout << "weight  " << describe(i);
   }
 }
 
@@ -155,26 +156,25 @@ absl::Status Inspect(const Arguments& arguments) {
   }
   WEFT_ASSIGN_OR_RETURN(const Bindings dims, ParseShape(arguments.shape));
   if (arguments.ir) return PrintIr(arguments);
-  WEFT_ASSIGN_OR_RETURN(const Program whole, arguments.source.Open(arguments.model, nullptr, {}));
+  WEFT_ASSIGN_OR_RETURN(const Program program, arguments.source.Open(arguments.model, nullptr, {}));
   std::optional<MemoryReport> memory;
-  if (!dims.empty() || DimNames(whole).empty()) {
-    WEFT_ASSIGN_OR_RETURN(memory, Annotate(ReportMemory(whole, dims), "--shape"));
+  if (!dims.empty() || DimNames(program).empty()) {
+    WEFT_ASSIGN_OR_RETURN(memory, Annotate(ReportMemory(program, dims), "--shape"));
   }
-  const Program program = EndToEnd(whole);
   if (!arguments.html.empty()) {
-    if (!whole.control.empty())
+    if (program.control)
       return Unsupported(
           arguments.model,
           ": has control flow or sizes that depend on data, so no one plan can be drawn");
-    WEFT_ASSIGN_OR_RETURN(const std::string page,
-                          PlanPage(program.fallback.empty() ? program : program.fallback[0],
-                                   std::filesystem::path(arguments.model).filename(), dims));
+    WEFT_ASSIGN_OR_RETURN(
+        const std::string page,
+        PlanPage(program, std::filesystem::path(arguments.model).filename(), dims));
     return WriteFileAtomically(arguments.html, {page});
   }
   if (arguments.kernels) {
-    for (const Program& part : PartsOf(whole)) std::cout << Printable(SourceOf(part), "\n");
+    std::cout << Printable(SourceOf(program), "\n");
   } else if (arguments.json) {
-    PrintJson(ToJson(whole, program, memory));
+    PrintJson(ToJson(program, memory));
   } else {
     Print(program, memory);
   }

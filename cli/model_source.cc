@@ -74,8 +74,7 @@ absl::StatusOr<Inputs> ReadInputs(const ModelSource& source, const std::vector<s
   for (const Program::Port& port : program.inputs) {
     const auto given = inputs.find(port.name);
     if (given == inputs.end()) continue;
-    WEFT_ASSIGN_OR_RETURN(given->second, ConvertWithNotice(port.name, given->second,
-                                                           program.tensors[port.tensor].dtype));
+    WEFT_ASSIGN_OR_RETURN(given->second, ConvertWithNotice(port.name, given->second, port.dtype));
   }
   // Now, rather than after the kernels have been built.
   WEFT_ASSIGN_OR_RETURN(const std::vector<AnyTensor> ordered, OrderInputs(program, inputs));
@@ -102,7 +101,7 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadModel(Opened opened) {
   const Progress progress("Building kernels, which are cached for the next time");
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<opencl::Device> device,
                         opencl::Device::Open(opened.device));
-  return LoadModel(device, std::move(opened.program));
+  return LoadedProgram::Load(device, std::move(opened.program));
 }
 
 absl::StatusOr<Session> StartSession(Opened opened, Diagnostics diagnostics) {

@@ -76,13 +76,15 @@ Json SlidersJson(const Program& program, const Facts& facts, const Bindings& dim
 
 absl::StatusOr<std::string> PlanPage(const Program& program, const std::string& title,
                                      const Bindings& dims) {
-  planner::Problem problem = {ArenaBuffers(program)};
+  const auto& [main, fallback] = program.regions[0];
+  const StepList& list = fallback ? *fallback : main;
+  planner::Problem problem = {ArenaBuffers(list)};
   for (const std::string& name : DimNames(program)) problem.facts.Assume(Ge(Expr::Symbol(name), 0));
   Json data = {{"title", title},
-               {"steps", program.steps.size()},
+               {"steps", list.steps.size()},
                {"tensors", ToJson(problem.buffers)},
                {"checks", Json::array()}};
-  for (const auto& [condition, message] : program.checks) {
+  for (const auto& [condition, message] : list.checks) {
     problem.facts.Assume(condition);
     data["checks"].push_back({{"lhs", ToJson(condition.lhs)},
                               {"relation", static_cast<int>(condition.relation)},

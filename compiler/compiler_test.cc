@@ -24,8 +24,8 @@ Program CompileText(const std::string& text) { return CompileGraph(ir::ParseGrap
 // "<schedule> <what it writes>" for each step.
 std::vector<std::string> Steps(const Program& program) {
   std::vector<std::string> steps;
-  for (const Program::Step& step : program.steps) {
-    const std::string& name = program.kernels[step.kernel].name;
+  for (const StepList::Step& step : program.regions[0].main.steps) {
+    const std::string& name = program.kernels.kernels[step.kernel].name;
     steps.push_back(name.substr(0, name.find('_')) + " " + step.label);
   }
   return steps;
@@ -79,16 +79,17 @@ TEST(FusionTest, SoftmaxAndNormalisationAreOneKernelEach) {
   ir::Builder builder;
   const ir::Value x = builder.Input("x", {DType::kF32, {Expr::Symbol("n"), 8, Expr::Symbol("m")}});
   builder.graph().AddOutput("y", Softmax(Gelu(Standardize(x + 1.0, {1}, 1e-5), false), {2}).id());
-  EXPECT_EQ(CompileGraph(builder.graph()).steps.size(), 2);
+  EXPECT_EQ(CompileGraph(builder.graph()).regions[0].main.steps.size(), 2);
 }
 
 TEST(FusionTest, OneTensorAsBothOperandsIsOneArgumentAndNoCopy) {
   const Program program = CompileText(
       "func(%x: f32[n, k]) { %t = transpose(%x) {perm = [1, 0]} %y = matmul(%x, %t) return %y }");
   ASSERT_THAT(Steps(program), ElementsAre("matmul y"));
-  EXPECT_EQ(program.steps[0].tensors.size(), 2);
+  EXPECT_EQ(program.regions[0].main.steps[0].tensors.size(), 2);
   EXPECT_TRUE(CompileText("func(%x: f32[n, k]) { %t = transpose(%x) {perm = [1, 0]} return %t }")
-                  .steps[0]
+                  .regions[0]
+                  .main.steps[0]
                   .is_copy);
 }
 
@@ -101,7 +102,8 @@ TEST(FusionTest, KernelsStayWithinTheArgumentLimits) {
   for (const ir::Value part : parts) sum = sum + part;
   builder.graph().AddOutput("sum", sum.id());
   builder.graph().AddOutput("all", Concat(parts, 0).id());
-  for (const Program::Step& step : CompileGraph(builder.graph()).steps) {
+  const Program program = CompileGraph(builder.graph());
+  for (const StepList::Step& step : program.regions[0].main.steps) {
     EXPECT_LE(2 * step.tensors.size() + step.scalars.size() + 3, 128);
   }
 }
@@ -114,9 +116,11 @@ TEST(CompilerTest, EqualKernelsAndWeightsAreKeptOnce) {
       %b = matmul(%a, %w)
       return %b
     })");
-  EXPECT_EQ(program.steps.size(), 2);
-  EXPECT_EQ(program.kernels.size(), 1);
-  EXPECT_EQ(std::ranges::count(program.tensors, Program::Role::kWeight, &Program::Tensor::role), 1);
+  EXPECT_EQ(program.regions[0].main.steps.size(), 2);
+  EXPECT_EQ(program.kernels.kernels.size(), 1);
+  EXPECT_EQ(std::ranges::count(program.regions[0].main.tensors, StepList::Role::kWeight,
+                               &StepList::Tensor::role),
+            1);
 }
 
 TEST(CompilerTest, NoNameFromTheModelReachesTheSource) {

@@ -102,10 +102,10 @@ TEST(HalfPropertyTest, DecisionsAreTheSameAndFloatsAreClose) {
       ASSERT_OK_AND_ASSIGN(
           Program program,
           Compile(graph, {.target = BuiltInProfileNames()[seed % 4], .fp16 = fp16}));
-      with_halves += std::ranges::any_of(program.tensors,
-                                         [](const Program::Tensor& tensor) {
+      with_halves += std::ranges::any_of(program.regions[0].main.tensors,
+                                         [](const StepList::Tensor& tensor) {
                                            return tensor.dtype == DType::kF16 &&
-                                                  tensor.role == Program::Role::kActivation;
+                                                  tensor.role == StepList::Role::kActivation;
                                          })
                          ? 1
                          : 0;

@@ -9,7 +9,8 @@ namespace {
 
 int64_t WeightBytes(const Program& program) {
   int64_t bytes = 0;
-  for (const Program::Tensor& tensor : program.tensors) bytes += std::ssize(tensor.data.view);
+  for (const StepList::Tensor& tensor : program.regions[0].main.tensors)
+    bytes += std::ssize(tensor.data.view);
   return bytes;
 }
 
@@ -53,7 +54,7 @@ TEST(LimitsTest, FoldingLeavesALargeProductToTheDevice) {
   const auto steps = [](const std::string& side) {
     const std::string text = "func() { %a: f32[" + side + ", " + side +
                              "] = const random %y = matmul(%a, %a) return %y }";
-    return Compile(ir::ParseGraph(text).value(), {}).value().steps.size();
+    return Compile(ir::ParseGraph(text).value(), {}).value().regions[0].main.steps.size();
   };
   EXPECT_EQ(steps("16"), 0);
   EXPECT_EQ(steps("1024"), 1);

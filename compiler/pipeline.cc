@@ -26,8 +26,9 @@ namespace weft {
 namespace {
 
 // `simple` is simplified, and has its rounding.
-absl::StatusOr<Program> CompileRegion(ir::Graph simple, const CompileOptions& options,
-                                      const Profile& profile, const Tuning& tuning) {
+absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& options,
+                                     const Profile& profile, const Tuning& tuning,
+                                     KernelTableBuilder& kernels) {
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
@@ -41,7 +42,7 @@ absl::StatusOr<Program> CompileRegion(ir::Graph simple, const CompileOptions& op
 
   compiler::PackedConstants packed;
   const std::vector<int> uses = CountUses(simple);
-  const auto assemble = [&](bool textures) -> absl::StatusOr<Program> {
+  const auto assemble = [&](bool textures) -> absl::StatusOr<StepList> {
     const compiler::StoragePlan storage = AssignStorage(context, groups, halves, textures);
     // No assembly follows that on buffers, so it lets weights go rather than hold them twice.
     const auto drop_weights = [&](const compiler::Group& group) {
@@ -51,51 +52,57 @@ absl::StatusOr<Program> CompileRegion(ir::Graph simple, const CompileOptions& op
         ir::GraphAccess::DropValue(simple, anchor.operands[1]);
     };
     WEFT_ASSIGN_OR_RETURN(
-        Program program,
-        compiler::Assembler(context, storage, tuning, packed).Assemble(drop_weights));
-    WEFT_RETURN_IF_ERROR(compiler::PlanMemory(program, simple.facts(), options.planner));
-    return program;
+        StepList list,
+        compiler::Assembler(context, storage, tuning, packed, kernels).Assemble(drop_weights));
+    WEFT_RETURN_IF_ERROR(compiler::PlanMemory(list, simple.facts(), options.planner));
+    return list;
   };
-  WEFT_ASSIGN_OR_RETURN(Program program,
-                        assemble(options.textures.value_or(profile.prefers_textures)));
-  if (std::ranges::any_of(program.tensors, &Program::Tensor::is_texture)) {
-    WEFT_ASSIGN_OR_RETURN(program.fallback.emplace_back(), assemble(false));
+  Region region;
+  WEFT_ASSIGN_OR_RETURN(region.main, assemble(options.textures.value_or(profile.prefers_textures)));
+  if (std::ranges::any_of(region.main.tensors, &StepList::Tensor::is_texture)) {
+    WEFT_ASSIGN_OR_RETURN(region.fallback, assemble(false));
   }
-  return program;
+  return region;
 }
 
 absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& options,
                                        const Profile& profile, const Tuning& tuning) {
+  Program program = {profile.name, profile.flush_interval};
+  for (const auto& [name, declared, id, is_symbol] : graph.inputs())
+    program.inputs.push_back({name, declared.dtype, declared.shape, is_symbol});
+  const auto describe_outputs = [&](const ir::Graph& whole) {
+    for (const auto& [name, id] : whole.outputs())
+      program.outputs.push_back({name, whole[id].type.dtype, whole[id].type.shape});
+  };
   compiler::Regions split;
   if (graph.has_control()) {
     WEFT_ASSIGN_OR_RETURN(split, compiler::SplitIntoRegions(graph));
-    graph = {};
+    program.control = split.control;
+    describe_outputs(std::exchange(graph, {}));
   } else {
     split.graphs.push_back(std::move(graph));
   }
   for (ir::Graph& region : split.graphs) {
     WEFT_ASSIGN_OR_RETURN(region, ir::SimplifyOwned(std::move(region)));
   }
-  Program& program = split.program;
-  compiler::AnalyseRounding(split.graphs, program, options.fp16, options.keep_fp32);
+  // Simplifying restates the shapes under all that is known of the dims.
+  if (!program.control) describe_outputs(split.graphs[0]);
+  compiler::AnalyseRounding(split.graphs, split.control, options.fp16, options.keep_fp32);
+  KernelTableBuilder kernels;
   for (ir::Graph& region : split.graphs) {
     WEFT_ASSIGN_OR_RETURN(program.regions.emplace_back(),
-                          CompileRegion(std::move(region), options, profile, tuning));
+                          CompileRegion(std::move(region), options, profile, tuning, kernels));
   }
-  if (program.control.empty()) return std::move(program.regions[0]);
-  program.target = profile.name;
-  WEFT_RETURN_IF_ERROR(compiler::PlanMemory(program, {}, options.planner));
-  compiler::ShareWeights(program.regions);
-  return std::move(program);
+  program.kernels = std::move(kernels).Finish();
+  if (program.control) compiler::ShareWeights(program.regions);
+  return program;
 }
 
 void NoticeUnusedTuning(Tuning tuning, const Program& program, const CompileOptions& options) {
   tuning.kernels.erase(Tuning::kEveryKernel);
-  for (const Program& part : PartsOf(program)) {
-    for (const Program::Step& step : part.steps) tuning.kernels.erase(step.tuning_key);
-    for (const Program& fallback : part.fallback) {
-      for (const Program::Step& step : fallback.steps) tuning.kernels.erase(step.tuning_key);
-    }
+  // A fallback has no kind of kernel that its region lacks.
+  for (const Region& region : program.regions) {
+    for (const StepList::Step& step : region.main.steps) tuning.kernels.erase(step.tuning_key);
   }
   if (tuning.kernels.empty()) return;
   const size_t others = tuning.kernels.size() - 1;

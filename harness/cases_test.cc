@@ -86,8 +86,9 @@ TEST(TexturesTest, HoldMostActivationsWhateverTheChannelCounts) {
     ASSERT_OK_AND_ASSIGN(
         const Program program,
         CompileOnnxFile("testing/cases/models/" + name + "/model.onnx", For("adreno")));
-    const double all = TensorBuffers(program, Program::Role::kActivation).size();
-    EXPECT_LE(ArenaBuffers(program).size() / all, name == "unet" ? 0.5 : 0.1) << name;
+    const double all = TensorBuffers(program.regions[0].main, StepList::Role::kActivation).size();
+    EXPECT_LE(ArenaBuffers(program.regions[0].main).size() / all, name == "unet" ? 0.5 : 0.1)
+        << name;
   }
 }
 
@@ -105,8 +106,8 @@ TEST(TexturesTest, TwoConvolutionsBesideAGatherShareOneCopy) {
                               .Output("c")
                               .Output("d");
   ASSERT_OK_AND_ASSIGN(const ir::Graph graph, ImportOnnx(model.bytes()));
-  EXPECT_EQ(std::ranges::count(Compile(graph, For("adreno").compile)->steps, true,
-                               &Program::Step::is_copy),
+  EXPECT_EQ(std::ranges::count(Compile(graph, For("adreno").compile)->regions[0].main.steps, true,
+                               &StepList::Step::is_copy),
             1);
   EXPECT_OK(MatchesInterpreter(graph, For("adreno").compile, {{{"h", 5}, {"w", 7}}}));
 }
@@ -134,7 +135,8 @@ size_t Kernels(const std::string& name, bool erase_dim_names) {
   }
   return Compile(ImportOnnx(model.SerializeAsString()).value(), For("cpu").compile)
       .value()
-      .steps.size();
+      .regions[0]
+      .main.steps.size();
 }
 
 TEST(KernelCountTest, DependsOnNeitherTheExporterNorTheNamesOfDims) {

@@ -19,15 +19,16 @@ double Median(std::vector<double> values) {
 absl::StatusOr<NamedTensors> SampleInputs(const Program& program, const Bindings& dims) {
   NamedTensors inputs;
   for (const Program::Port& port : program.inputs) {
-    const DType dtype = program.tensors[port.tensor].dtype;
+    const DType dtype = port.dtype;
     if (port.is_symbol) {
       WEFT_ASSIGN_OR_RETURN(const int64_t value, Evaluate(Expr::Symbol(port.name), dims));
       inputs[port.name] = HostTensor::OfInts(dtype, {value}).Reshaped({});
       continue;
     }
     WEFT_ASSIGN_OR_RETURN(Dims shape, Evaluator(port.shape).Evaluate(dims));
-    WEFT_ASSIGN_OR_RETURN(inputs[port.name], RandomTensor(dtype, std::move(shape), port.tensor,
-                                                          IsFloat(dtype) ? -1 : 1, 1));
+    WEFT_ASSIGN_OR_RETURN(inputs[port.name],
+                          RandomTensor(dtype, std::move(shape), &port - program.inputs.data(),
+                                       IsFloat(dtype) ? -1 : 1, 1));
   }
   return inputs;
 }
@@ -42,7 +43,7 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
                         given != nullptr ? *given : SampleInputs(ProgramOf(model), dims));
   const opencl::Device::Counters before = model.device().counters();
   std::vector<double> times;
-  std::map<const Program::Step*, std::vector<double>> step_times;
+  std::map<const StepList::Step*, std::vector<double>> step_times;
   for (int run = 0; run <= runs; ++run) {
     const Stopwatch stopwatch;
     WEFT_RETURN_IF_ERROR(session.Run(inputs).status());
@@ -60,7 +61,7 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
   for (const RunStats::Step& step : LastRun(session).steps)
     result.steps.push_back(
         {step.kernel, step.step->label, Median(step_times[step.step]), step.flops, step.bytes});
-  if (!ProgramOf(model).control.empty()) result.arena_bytes = session.memory().arena_bytes;
+  if (ProgramOf(model).control) result.arena_bytes = session.memory().arena_bytes;
   return result;
 }
 

@@ -27,13 +27,14 @@ bool IsComputed(const ir::Graph& graph, NodeId id) {
 }
 
 // The names of the activations that a model stores as halves.
-std::set<std::string> HalfTensors(const LoadedProgram& model) {
+std::set<std::string> HalfTensors(const Program& program) {
   std::set<std::string> names;
-  for (const Program::Tensor& tensor : model.program().tensors) {
-    if (tensor.dtype == DType::kF16 && tensor.role == Program::Role::kActivation)
-      names.insert(tensor.name);
+  for (const Region& region : program.regions) {
+    for (const StepList::Tensor& tensor : region.main.tensors) {
+      if (tensor.dtype == DType::kF16 && tensor.role == StepList::Role::kActivation)
+        names.insert(tensor.name);
+    }
   }
-  for (int i = 0; i < model.region_count(); ++i) names.merge(HalfTensors(model.region(i)));
   return names;
 }
 
@@ -55,7 +56,7 @@ class Bisection {
   Bisection(const LoadedProgram& model, const ir::Graph& graph, const CompileOptions& options,
             const NamedTensors& inputs, Tolerance tolerance)
       : device_(model.shared_device()),
-        halves_(HalfTensors(model)),
+        halves_(HalfTensors(model.program())),
         graph_(graph),
         options_(options),
         inputs_(inputs),
@@ -119,7 +120,7 @@ class Bisection {
     for (size_t i = 0; i < graph_.outputs().size() && options_.fp16; ++i)
       start.AddOutput(absl::StrCat("output ", i), graph_.outputs()[i].node);
     WEFT_ASSIGN_OR_RETURN(Program program, Compile(start, options_));
-    WEFT_ASSIGN_OR_RETURN(auto model, LoadModel(device_, std::move(program)));
+    WEFT_ASSIGN_OR_RETURN(auto model, LoadedProgram::Load(device_, std::move(program)));
     WEFT_ASSIGN_OR_RETURN(Session session, Session::Create(std::move(model)));
     WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> actual, session.Run(inputs_));
     for (size_t i = 0; i < compared.size(); ++i) {
@@ -167,7 +168,7 @@ absl::StatusOr<double> CompareWithInterpreter(const std::shared_ptr<const Model>
       continue;
     }
     const absl::StatusOr<std::string> first =
-        Bisection(LoadedOf(*model), graph, options, inputs, tolerance).FirstDifference();
+        Bisection(LoadedProgram::Of(*model), graph, options, inputs, tolerance).FirstDifference();
     if (!first.ok())
       return Invalid(error.status().message(),
                      "; the search for its cause failed: ", first.status().message());

@@ -72,7 +72,7 @@ absl::StatusOr<TuneResult> Tune(const ir::Graph& graph, CompileOptions compile,
     compile.tuning = ToString(tuning);
     WEFT_ASSIGN_OR_RETURN(Program program, Compile(graph, compile));
     for (const Bindings& dims : options.shapes) WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
-    return LoadModel(opened, std::move(program));
+    return LoadedProgram::Load(opened, std::move(program));
   };
   WEFT_ASSIGN_OR_RETURN(const auto untuned_model, load({profile.name}));
   double trial_seconds = clock.milliseconds() / 1e3;

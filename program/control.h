@@ -40,4 +40,10 @@ struct Instruction {
   std::string origin;      // For errors.
 };
 
+struct Control {
+  std::vector<Check> checks;              // Of the inputs' dims.
+  int slots = 0;                          // The program's inputs start in the first ones.
+  std::vector<Instruction> instructions;  // The last is the return.
+};
+
 }  // namespace weft

@@ -8,26 +8,26 @@
 
 namespace weft {
 
-using Role = Program::Role;
+using Role = StepList::Role;
 
 namespace {
 
-absl::StatusOr<MemoryReport> ReportPart(const Program& program, const Bindings& dims) {
-  WEFT_ASSIGN_OR_RETURN(const planner::Placer placer, planner::Placer::Create(program.plan));
+absl::StatusOr<MemoryReport> ReportPart(const StepList& list, const Bindings& dims) {
+  WEFT_ASSIGN_OR_RETURN(const planner::Placer placer, planner::Placer::Create(list.plan));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement placement, placer.Place(dims));
   MemoryReport report = {.arena_bytes = placement.total()};
   std::vector<int64_t> image_offsets;
-  for (const Program::Image& image : program.images) {
+  for (const StepList::Image& image : list.images) {
     image_offsets.push_back(report.arena_bytes);
     WEFT_ASSIGN_OR_RETURN(
         report.arena_bytes,
         Evaluate(image.height * image.width * 4 * SizeOf(image.dtype) + report.arena_bytes, dims));
   }
-  std::vector<planner::Buffer> activations = TensorBuffers(program, Role::kActivation);
+  std::vector<planner::Buffer> activations = TensorBuffers(list, Role::kActivation);
   for (planner::Buffer& buffer : activations) buffer.scope = 0;
   WEFT_ASSIGN_OR_RETURN(report.peak_live_bytes, PeakLiveBytes(activations, dims));
   auto offset = placement.offsets.begin();
-  for (const Program::Tensor& tensor : program.tensors) {
+  for (const StepList::Tensor& tensor : list.tensors) {
     WEFT_ASSIGN_OR_RETURN(report.sizes.emplace_back(), Evaluate(tensor.size, dims));
     int64_t& at = report.offsets.emplace_back(0);
     if (tensor.role == Role::kActivation)
@@ -43,31 +43,35 @@ absl::StatusOr<MemoryReport> ReportPart(const Program& program, const Bindings& 
 
 }  // namespace
 
-Program EndToEnd(const Program& program) {
-  Program all = program;
-  all.regions.clear();
-  for (const Program& region : program.regions) {
-    for (Program::Step step : region.steps) {
-      step.kernel += static_cast<int>(all.kernels.size());
+StepList EndToEnd(const Program& program) {
+  if (!program.control) return program.regions[0].main;
+  StepList all;
+  for (const auto& [ports, role] :
+       {std::pair(&program.inputs, Role::kInput), std::pair(&program.outputs, Role::kOutput)}) {
+    for (const Program::Port& port : *ports)
+      all.tensors.push_back(
+          {port.name, role, port.dtype, Product(port.shape) * SizeOf(port.dtype)});
+  }
+  for (const auto& [main, fallback] : program.regions) {
+    for (StepList::Step step : main.steps) {
       for (int& tensor : step.tensors) tensor += static_cast<int>(all.tensors.size());
       all.steps.push_back(std::move(step));
     }
-    all.kernels.insert(all.kernels.end(), region.kernels.begin(), region.kernels.end());
-    all.tensors.insert(all.tensors.end(), region.tensors.begin(), region.tensors.end());
+    all.tensors.insert(all.tensors.end(), main.tensors.begin(), main.tensors.end());
   }
   return all;
 }
 
 absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims) {
   WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
-  if (program.control.empty()) return ReportPart(program, dims);
+  if (!program.control) return ReportPart(program.regions[0].main, dims);
   MemoryReport report;
-  for (const Program::Tensor& tensor : EndToEnd(program).tensors)
+  for (const StepList::Tensor& tensor : EndToEnd(program).tensors)
     report.sizes.push_back(Evaluate(tensor.size, dims).value_or(-1));
-  report.offsets.resize(program.tensors.size());
-  for (const Program& region : program.regions) {
-    MemoryReport part = ReportPart(region, dims).value_or(MemoryReport());
-    part.offsets.resize(region.tensors.size());
+  report.offsets.resize(program.inputs.size() + program.outputs.size());
+  for (const Region& region : program.regions) {
+    MemoryReport part = ReportPart(region.main, dims).value_or(MemoryReport());
+    part.offsets.resize(region.main.tensors.size());
     report.offsets.insert(report.offsets.end(), part.offsets.begin(), part.offsets.end());
     for (const auto total : {&MemoryReport::arena_bytes, &MemoryReport::peak_live_bytes,
                              &MemoryReport::unshared_bytes})
@@ -79,7 +83,7 @@ absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings
 int64_t WeightBytes(const Program& program) {
   int64_t bytes = 0;
   std::set<const char*> seen;
-  for (const Program::Tensor& tensor : EndToEnd(program).tensors) {
+  for (const StepList::Tensor& tensor : EndToEnd(program).tensors) {
     if (tensor.role == Role::kWeight && seen.insert(tensor.data.view.data()).second)
       bytes += tensor.size.constant();
   }

@@ -20,8 +20,8 @@ struct MemoryReport {
   int64_t unshared_bytes = 0;
 };
 
-// For listing: a program with control as one that has all its regions' tensors, kernels and steps.
-Program EndToEnd(const Program& program);
+// For listing: the tensors and steps of all regions, after the ports of a program with control.
+StepList EndToEnd(const Program& program);
 
 // Of a program with control, the totals are the greatest among the regions that `dims` decide.
 absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims);

@@ -13,7 +13,8 @@ namespace {
 bool IsWellFormed(const Program& program, const Instruction& instruction) {
   using Kind = Instruction::Kind;
   for (const auto* slots : {&instruction.inputs, &instruction.outputs, &instruction.drops}) {
-    if (std::ranges::any_of(*slots, [&](int slot) { return slot < 0 || slot >= program.slots; }))
+    if (std::ranges::any_of(*slots,
+                            [&](int slot) { return slot < 0 || slot >= program.control->slots; }))
       return false;
   }
   const auto takes = [&](size_t inputs, size_t outputs) {
@@ -22,15 +23,15 @@ bool IsWellFormed(const Program& program, const Instruction& instruction) {
   const auto target = static_cast<size_t>(instruction.target);
   switch (instruction.kind) {
     case Kind::kRun:
-      return target < program.regions.size() &&
-             takes(program.regions[target].inputs.size(), program.regions[target].outputs.size());
+      return target < program.regions.size() && takes(program.regions[target].main.inputs.size(),
+                                                      program.regions[target].main.outputs.size());
     case Kind::kRead:
     case Kind::kBindDims:
       return takes(1, 0);
     case Kind::kMove:
       return instruction.inputs.size() == instruction.outputs.size();
     case Kind::kJump:
-      return target < program.control.size() && instruction.values.size() == 1;
+      return target < program.control->instructions.size() && instruction.values.size() == 1;
     case Kind::kStack:
     case Kind::kJoin:
       return takes(1, 1);
@@ -41,112 +42,84 @@ bool IsWellFormed(const Program& program, const Instruction& instruction) {
   }
 }
 
-absl::Status ValidateSizes(const Program& program) {
-  const auto all_valid = [](absl::Span<const Expr> exprs) {
-    return std::ranges::all_of(exprs, &Expr::valid);
-  };
-  const auto error = [](const std::string& what) {
-    return Invalid("a size of ", what, " overflows or is too complex");
-  };
-  for (const Program::Tensor& tensor : program.tensors) {
-    if (!all_valid({tensor.size, tensor.height, tensor.width})) return error(Quote(tensor.name));
-  }
-  for (const Program::Step& step : program.steps) {
-    if (!all_valid(step.scalars) || !all_valid(step.wide_scalars) ||
-        !all_valid({step.work_items, step.flops}))
-      return error(Quote(step.label));
-  }
-  for (const Instruction& instruction : program.control) {
-    if (!all_valid(instruction.values)) return error(instruction.origin);
-  }
-  for (const Program::Image& image : program.images) {
-    if (!all_valid({image.height, image.width})) return error("an image");
-  }
-  return all_valid(program.index_extents) ? absl::OkStatus() : error("a tensor");
-}
-
 absl::Status ValidateControl(const Program& program) {
-  if (program.control.empty() && program.regions.empty()) return absl::OkStatus();
+  const auto& [checks, slots, instructions] = *program.control;
   size_t filled = program.inputs.size();
-  for (const Instruction& instruction : program.control) {
+  for (const Instruction& instruction : instructions) {
     if (!IsWellFormed(program, instruction)) return Invalid("an instruction is malformed");
+    if (!std::ranges::all_of(instruction.values, &Expr::valid))
+      return Invalid("a size of ", instruction.origin, " overflows or is too complex");
     filled += instruction.outputs.size();
   }
-  if (program.control.empty() || program.control.back().kind != Instruction::Kind::kReturn ||
-      !program.steps.empty() || !program.fallback.empty() ||
-      program.slots < std::ssize(program.inputs) || static_cast<size_t>(program.slots) > filled) {
+  if (instructions.empty() || instructions.back().kind != Instruction::Kind::kReturn ||
+      slots < std::ssize(program.inputs) || static_cast<size_t>(slots) > filled) {
     return Invalid("the control does not suit the program");
-  }
-  for (const Program& region : program.regions) {
-    if (!region.control.empty()) return Invalid("a region has control");
-    WEFT_RETURN_IF_ERROR(Validate(region));
   }
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Span<const Program> PartsOf(const Program& program) {
-  return program.control.empty() ? absl::MakeConstSpan(&program, 1)
-                                 : absl::MakeConstSpan(program.regions);
-}
-
-absl::Status Validate(const Program& program) {
-  WEFT_RETURN_IF_ERROR(ValidateControl(program));
-  WEFT_RETURN_IF_ERROR(ValidateSizes(program));
-  using Role = Program::Role;
-  const auto is_tensor = [&](int i) { return i >= 0 && i < std::ssize(program.tensors); };
-  for (const Program::Tensor& tensor : program.tensors) {
-    if (tensor.role == Role::kWeight && tensor.size != std::ssize(tensor.data.view)) {
-      return Invalid("weight ", Quote(tensor.name), " does not have its size");
-    }
-    const bool has_image = tensor.is_texture() && tensor.role == Role::kActivation;
-    if (has_image ? tensor.image < 0 || tensor.image >= std::ssize(program.images)
-                  : tensor.image != -1) {
-      return Invalid(Quote(tensor.name), " lacks its image, or has one that it should not");
-    }
-    if (tensor.is_texture() &&
-        (tensor.size != tensor.height * tensor.width * 4 * SizeOf(tensor.dtype) ||
-         (!has_image && tensor.role != Role::kWeight) ||
-         (tensor.dtype != DType::kF32 && tensor.dtype != DType::kF16))) {
-      return Invalid(Quote(tensor.name), " cannot be the texture that it says it is");
-    }
-  }
-  for (const auto* ports : {&program.inputs, &program.outputs}) {
-    for (const Program::Port& port : *ports) {
-      if (!is_tensor(port.tensor)) return Invalid(Quote(port.name), " has no tensor");
-      if (port.is_symbol &&
-          (!port.shape.empty() || program.tensors[port.tensor].dtype != DType::kI64))
-        return Invalid(Quote(port.name), " is not an int64 scalar");
-      const Role role = program.tensors[port.tensor].role;
-      if (ports == &program.inputs ? role != Role::kInput : role == Role::kActivation) {
-        return Invalid(Quote(port.name), " has a tensor of the wrong role");
-      }
-    }
-  }
-  for (const Program::Kernel& kernel : program.kernels) {
+absl::Status ValidateKernels(const KernelTable& table) {
+  const auto is_function = [&](int i) { return i >= 0 && i < std::ssize(table.functions); };
+  for (const KernelTable::Kernel& kernel : table.kernels) {
     if (kernel.work_group_size < 1 || kernel.work_group_size > 4096)
       return Invalid("a work-group size is out of range");
+    if (!std::ranges::all_of(kernel.functions, is_function))
+      return Invalid("kernel ", Quote(kernel.name), " lacks a function");
   }
-  for (const Program::Step& step : program.steps) {
-    if (step.kernel < 0 || step.kernel >= std::ssize(program.kernels) || step.tensors.empty() ||
-        !std::ranges::all_of(step.tensors, is_tensor)) {
-      return Invalid("step ", Quote(step.label), " lacks its kernel or a tensor");
-    }
+  return absl::OkStatus();
+}
+
+// Those of its inputs, and those of its outputs.
+using PortTypes = std::pair<std::vector<DType>, std::vector<DType>>;
+
+PortTypes PortTypesOf(const StepList& list) {
+  PortTypes types;
+  for (const int input : list.inputs) types.first.push_back(list.tensors[input].dtype);
+  for (const StepList::Output& output : list.outputs)
+    types.second.push_back(list.tensors[output.tensor].dtype);
+  return types;
+}
+
+}  // namespace
+
+absl::Status Validate(const Program& program) {
+  WEFT_RETURN_IF_ERROR(ValidateKernels(program.kernels));
+  for (const auto& [main, fallback] : program.regions) {
+    WEFT_RETURN_IF_ERROR(Validate(main, program.kernels.kernels.size()));
+    if (!fallback) continue;
+    WEFT_RETURN_IF_ERROR(Validate(*fallback, program.kernels.kernels.size()));
+    if (PortTypesOf(*fallback) != PortTypesOf(main))
+      return Invalid("a fallback has other inputs or outputs than its region");
   }
-  if (ArenaBuffers(program).size() != program.plan.block_of.size()) {
-    return Invalid("the plan does not cover the activations");
+  PortTypes types;
+  for (const Program::Port& input : program.inputs) {
+    if (input.is_symbol && (!input.shape.empty() || input.dtype != DType::kI64))
+      return Invalid(Quote(input.name), " is not an int64 scalar");
+    types.first.push_back(input.dtype);
   }
-  if (program.fallback.size() > 1) return Invalid("there is more than one fallback");
-  for (const Program& fallback : program.fallback) WEFT_RETURN_IF_ERROR(Validate(fallback));
-  return planner::Placer::Create(program.plan).status();
+  for (const Program::Port& output : program.outputs) types.second.push_back(output.dtype);
+  if (program.control) return ValidateControl(program);
+  if (program.regions.size() != 1 || PortTypesOf(program.regions[0].main) != types)
+    return Invalid("a program with no control needs one region, with its inputs and outputs");
+  return absl::OkStatus();
+}
+
+std::set<int> KernelsOf(const Program& program, bool fallbacks) {
+  std::set<int> kernels;
+  for (const auto& [main, fallback] : program.regions) {
+    for (const StepList::Step& step : main.steps) kernels.insert(step.kernel);
+    if (!fallback || !fallbacks) continue;
+    for (const StepList::Step& step : fallback->steps) kernels.insert(step.kernel);
+  }
+  return kernels;
 }
 
 std::string SourceOf(const Program& program) {
-  std::string source = program.prelude;
-  for (const Program::Kernel& kernel : program.kernels)
-    absl::StrAppend(&source, "\n", kernel.source);
-  return source;
+  return SourceOf(program.kernels, KernelsOf(program, /*fallbacks=*/false));
+}
+
+const std::vector<Check>& ChecksOf(const Program& program) {
+  return program.control ? program.control->checks : program.regions[0].main.checks;
 }
 
 std::vector<std::string> DimNames(const Program& program) {
@@ -177,41 +150,7 @@ absl::Status CheckDims(const Program& program, const Bindings& dims) {
   for (const std::string& name : names) {
     if (!dims.contains(name)) return error(name, "has no value");
   }
-  return RunChecks(program.checks, dims);
-}
-
-std::vector<planner::Buffer> TensorBuffers(const Program& program) {
-  std::vector<planner::Buffer> buffers;
-  buffers.reserve(program.tensors.size());
-  for (const Program::Tensor& tensor : program.tensors) {
-    buffers.push_back({.name = tensor.name,
-                       .size = tensor.size,
-                       .alignment = Program::kAlignment,
-                       .scope = tensor.is_texture() ? 1 : 0,
-                       .dtype = static_cast<int>(tensor.dtype)});
-  }
-  for (int64_t step = std::ssize(program.steps) - 1; step >= 0; --step) {
-    for (const int tensor : program.steps[step].tensors) {
-      buffers[tensor].first_use = step;
-      buffers[tensor].last_use = std::max(buffers[tensor].last_use, step);
-    }
-  }
-  return buffers;
-}
-
-std::vector<planner::Buffer> ArenaBuffers(const Program& program) {
-  std::vector<planner::Buffer> buffers = TensorBuffers(program, Program::Role::kActivation);
-  std::erase_if(buffers, [](const planner::Buffer& buffer) { return buffer.scope != 0; });
-  return buffers;
-}
-
-std::vector<planner::Buffer> TensorBuffers(const Program& program, Program::Role role) {
-  std::vector<planner::Buffer> all = TensorBuffers(program);
-  std::vector<planner::Buffer> chosen;
-  for (size_t i = 0; i < all.size(); ++i) {
-    if (program.tensors[i].role == role) chosen.push_back(std::move(all[i]));
-  }
-  return chosen;
+  return RunChecks(ChecksOf(program), dims);
 }
 
 }  // namespace weft

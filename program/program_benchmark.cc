@@ -1,25 +1,41 @@
 #include <benchmark/benchmark.h>
 
-#include <filesystem>
-
+#include "absl/strings/str_cat.h"
 #include "weft/program/file.h"
+#include "weft/program/sample_program.h"
+#include "weft/testing/growth.h"
 
 namespace weft {
 namespace {
 
-// Nearly all of the time is the checksum of the weights.
-void BM_Read(benchmark::State& state) {
-  const int64_t size = state.range(0);
-  Program program = {.plan = planner::PlanUnshared({})};
-  program.tensors.assign(100, {"w", Program::Role::kWeight, DType::kU8, size,
-                               SharedBytes::FromString(std::string(size, 'w'))});
-  const std::string path = std::filesystem::temp_directory_path() / "program_benchmark.weft";
-  if (!WriteProgram(program, path).ok()) state.SkipWithError("cannot write the file");
-  for (auto _ : state) benchmark::DoNotOptimize(ReadProgram(path).value());
-  state.SetBytesProcessed(state.iterations() * size * 100);
-  std::filesystem::remove(path);
+// Each step has a weight of 64 KiB, and one in ten a kernel of its own, as in a real model.
+Program WithSteps(int64_t steps) {
+  Program program = SampleProgram();
+  StepList& list = program.regions[0].main;
+  for (int i = 0; i < steps; ++i) {
+    if (i % 10 == 0)
+      program.kernels.kernels.push_back({absl::StrCat("k", i), std::string(4000, ' ')});
+    const std::string name = absl::StrCat("/encoder/layer.", i, "/MatMul");
+    const Expr rows = program.inputs[0].shape[0] + i % 40;
+    list.steps.push_back(
+        {i / 10, name, {2, static_cast<int>(list.tensors.size())}, {rows}, rows * 6});
+    list.tensors.push_back({name, StepList::Role::kWeight, DType::kU8, 1 << 16,
+                            SharedBytes::FromString(std::string(1 << 16, 'w'))});
+  }
+  return program;
 }
-BENCHMARK(BM_Read)->Arg(1 << 10)->Arg(1 << 20)->Unit(benchmark::kMillisecond);
+
+void BM_WriteSteps(benchmark::State& state) {
+  const Program program = WithSteps(SizeOf(state));
+  for (auto _ : state) benchmark::DoNotOptimize(SerializeProgram(program).value());
+}
+WEFT_GROWTH(BM_WriteSteps, 200);
+
+void BM_ReadSteps(benchmark::State& state) {
+  const std::string bytes = SerializeProgram(WithSteps(SizeOf(state))).value();
+  for (auto _ : state) benchmark::DoNotOptimize(ParseProgram({bytes, nullptr}).value());
+}
+WEFT_GROWTH(BM_ReadSteps, 200);
 
 }  // namespace
 }  // namespace weft

@@ -4,7 +4,9 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
 #include "program/program.pb.h"
+#include "weft/program/enums.h"
 #include "weft/program/file.h"
+#include "weft/program/limits.h"
 #include "weft/program/preamble.h"
 #include "weft/support/checksum.h"
 #include "weft/support/file.h"
@@ -21,7 +23,7 @@ struct WeightList {
     const auto [entry, added] = offsets.emplace(std::pair(bytes.data(), bytes.size()), size);
     if (added) {
       pieces.push_back(bytes);
-      size += RoundUp(std::ssize(bytes), Program::kAlignment);
+      size += RoundUp(std::ssize(bytes), kTensorAlignment);
     }
     return entry->second;
   }
@@ -33,50 +35,22 @@ struct WeightList {
 
 class HeaderWriter {
  public:
-  format::Header Write(const Program& program, WeightList& weights) && {
+  explicit HeaderWriter(WeightList& weights) : weights_(weights) {}
+
+  format::File Write(const Program& program) && {
     header_.set_target(program.target);
-    header_.set_needs_fp64(program.needs_fp64);
-    header_.set_prelude(program.prelude);
+    header_.set_flush_interval(program.flush_interval);
     for (const Program::Port& port : program.inputs) Write(port, *header_.add_inputs());
     for (const Program::Port& port : program.outputs) Write(port, *header_.add_outputs());
-    for (const Check& check : program.checks) Write(check, *header_.add_checks());
-    for (const Expr& extent : program.index_extents) header_.add_index_extents(Intern(extent));
-    for (const Program::Tensor& tensor : program.tensors) {
-      format::Tensor& out = *header_.add_tensors();
-      out.set_name(tensor.name);
-      out.set_role(static_cast<uint32_t>(tensor.role));
-      out.set_dtype(std::string(Name(tensor.dtype)));
-      out.set_size(Intern(tensor.size));
-      if (tensor.role == Program::Role::kWeight)
-        out.set_data_offset(weights.OffsetOf(tensor.data.view));
-      out.set_scope(static_cast<uint32_t>(tensor.scope));
-      out.set_height(Intern(tensor.height));
-      out.set_width(Intern(tensor.width));
-      out.set_image(tensor.image);
-      out.set_why_not_texture(tensor.why_not_texture);
+    for (const std::string& function : program.kernels.functions) header_.add_functions(function);
+    for (const KernelTable::Kernel& kernel : program.kernels.kernels)
+      Write(kernel, *header_.add_kernels());
+    for (const auto& [main, fallback] : program.regions) {
+      format::Region& out = *header_.add_regions();
+      Write(main, *out.mutable_main());
+      if (fallback) Write(*fallback, *out.mutable_fallback());
     }
-    for (const Program::Kernel& kernel : program.kernels) {
-      format::Kernel& out = *header_.add_kernels();
-      out.set_name(kernel.name);
-      out.set_source(kernel.source);
-      out.set_work_group_size(kernel.work_group_size);
-    }
-    for (const Program::Step& step : program.steps) Write(step, *header_.add_steps());
-    Write(program.plan, *header_.mutable_plan());
-    header_.set_flush_interval(program.flush_interval);
-    for (const Program::Image& image : program.images) {
-      format::Image& out = *header_.add_images();
-      out.set_half(image.dtype == DType::kF16);
-      out.set_height(Intern(image.height));
-      out.set_width(Intern(image.width));
-    }
-    for (const Program& fallback : program.fallback)
-      *header_.mutable_fallback() = HeaderWriter().Write(fallback, weights);
-    for (const Instruction& instruction : program.control)
-      Write(instruction, *header_.add_control());
-    header_.set_slots(program.slots);
-    for (const Program& region : program.regions)
-      *header_.add_regions() = HeaderWriter().Write(region, weights);
+    if (program.control) Write(*program.control, *header_.mutable_control());
     return std::move(header_);
   }
 
@@ -92,8 +66,57 @@ class HeaderWriter {
     out.set_message(check.message);
   }
 
+  static void Write(const KernelTable::Kernel& kernel, format::Kernel& out) {
+    out.set_name(kernel.name);
+    out.set_source(kernel.source);
+    out.set_work_group_size(kernel.work_group_size);
+    out.mutable_functions()->Add(kernel.functions.begin(), kernel.functions.end());
+    out.set_needs_fp64(kernel.needs_fp64);
+  }
+
+  void Write(const StepList& list, format::StepList& out) {
+    out.mutable_inputs()->Add(list.inputs.begin(), list.inputs.end());
+    for (const auto& [tensor, shape] : list.outputs) {
+      format::StepList::Output& entry = *out.add_outputs();
+      entry.set_tensor(tensor);
+      for (const Expr& dim : shape) entry.add_shape(Intern(dim));
+    }
+    for (const Check& check : list.checks) Write(check, *out.add_checks());
+    for (const Expr& extent : list.index_extents) out.add_index_extents(Intern(extent));
+    for (const StepList::Tensor& tensor : list.tensors) Write(tensor, *out.add_tensors());
+    for (const StepList::Step& step : list.steps) Write(step, *out.add_steps());
+    Write(list.plan, *out.mutable_plan());
+    for (const StepList::Image& image : list.images) {
+      format::Image& entry = *out.add_images();
+      entry.set_half(image.dtype == DType::kF16);
+      entry.set_height(Intern(image.height));
+      entry.set_width(Intern(image.width));
+    }
+  }
+
+  void Write(const StepList::Tensor& tensor, format::Tensor& out) {
+    out.set_name(tensor.name);
+    out.set_role(Encode(format::kRoles, tensor.role));
+    out.set_dtype(std::string(Name(tensor.dtype)));
+    out.set_size(Intern(tensor.size));
+    if (tensor.role == StepList::Role::kWeight)
+      out.set_data_offset(weights_.OffsetOf(tensor.data.view));
+    out.set_scope(Encode(format::kScopes, tensor.scope));
+    out.set_height(Intern(tensor.height));
+    out.set_width(Intern(tensor.width));
+    out.set_image(tensor.image);
+    out.set_why_not_texture(tensor.why_not_texture);
+  }
+
+  void Write(const Control& control, format::Control& out) {
+    for (const Check& check : control.checks) Write(check, *out.add_checks());
+    out.set_slots(control.slots);
+    for (const Instruction& instruction : control.instructions)
+      Write(instruction, *out.add_instructions());
+  }
+
   void Write(const Instruction& instruction, format::Instruction& out) {
-    out.set_kind(static_cast<uint32_t>(instruction.kind));
+    out.set_kind(Encode(format::kKinds, instruction.kind));
     out.mutable_inputs()->Add(instruction.inputs.begin(), instruction.inputs.end());
     out.mutable_outputs()->Add(instruction.outputs.begin(), instruction.outputs.end());
     for (const std::string& symbol : instruction.symbols) out.add_symbols(symbol);
@@ -108,11 +131,11 @@ class HeaderWriter {
   void Write(const Program::Port& port, format::Port& out) {
     out.set_name(port.name);
     for (const Expr& dim : port.shape) out.add_shape(Intern(dim));
-    out.set_tensor(port.tensor);
+    out.set_dtype(std::string(Name(port.dtype)));
     out.set_is_symbol(port.is_symbol);
   }
 
-  void Write(const Program::Step& step, format::Step& out) {
+  void Write(const StepList::Step& step, format::Step& out) {
     out.set_kernel(step.kernel);
     out.set_label(step.label);
     out.mutable_tensors()->Add(step.tensors.begin(), step.tensors.end());
@@ -139,7 +162,8 @@ class HeaderWriter {
       out.add_orders()->mutable_blocks()->Add(order.begin(), order.end());
   }
 
-  format::Header header_;
+  WeightList& weights_;
+  format::File header_;
   std::map<Expr, uint32_t> exprs_;
 };
 
@@ -153,7 +177,7 @@ using Pieces = absl::Span<const absl::string_view>;
 absl::Status WithPieces(const Program& program, absl::FunctionRef<absl::Status(Pieces)> use) {
   WEFT_RETURN_IF_ERROR(Validate(program));
   WeightList weights;
-  const std::string header = HeaderWriter().Write(program, weights).SerializeAsString();
+  const std::string header = HeaderWriter(weights).Write(program).SerializeAsString();
   format::Preamble preamble = {.header_size = header.size()};
   const absl::string_view padding =
       Padding(sizeof(preamble) + header.size(), format::kWeightsAlignment);
@@ -164,7 +188,7 @@ absl::Status WithPieces(const Program& program, absl::FunctionRef<absl::Status(P
   std::vector<absl::string_view> pieces = {start.substr(0, kUnsummed), start.substr(kUnsummed),
                                            header, padding};
   for (const absl::string_view bytes : weights.pieces)
-    pieces.insert(pieces.end(), {bytes, Padding(bytes.size(), Program::kAlignment)});
+    pieces.insert(pieces.end(), {bytes, Padding(bytes.size(), kTensorAlignment)});
   preamble.checksum = Checksum(absl::MakeConstSpan(pieces).subspan(1));
   return use(pieces);
 }

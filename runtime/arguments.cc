@@ -2,13 +2,13 @@
 
 namespace weft {
 
-int64_t ArgumentBytes(const Program& program, const Program::Step& step) {
+int64_t ArgumentBytes(const StepList& list, const StepList::Step& step) {
   int64_t bytes = 4 * std::ssize(step.scalars) + 8 * std::ssize(step.wide_scalars) + 4;
-  for (const int tensor : step.tensors) bytes += program.tensors[tensor].is_texture() ? 8 : 12;
+  for (const int tensor : step.tensors) bytes += list.tensors[tensor].is_texture() ? 8 : 12;
   return bytes + (step.faults.empty() ? 0 : 12);
 }
 
-absl::Status SetArguments(opencl::Kernel& kernel, const Program& program, const Program::Step& step,
+absl::Status SetArguments(opencl::Kernel& kernel, const StepList& list, const StepList::Step& step,
                           absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
                           cl_mem status, int32_t first_fault) {
   absl::Status result;
@@ -17,8 +17,8 @@ absl::Status SetArguments(opencl::Kernel& kernel, const Program& program, const 
   for (const int tensor : step.tensors) {
     const DeviceAddress& address = addresses[tensor];
     add(address.buffer != nullptr ? address.buffer : status);
-    if (program.tensors[tensor].is_texture()) continue;
-    add(static_cast<uint32_t>(address.offset / SizeOf(program.tensors[tensor].dtype)));
+    if (list.tensors[tensor].is_texture()) continue;
+    add(static_cast<uint32_t>(address.offset / SizeOf(list.tensors[tensor].dtype)));
   }
   for (const int32_t scalar : launch.scalars) add(scalar);
   for (const int64_t scalar : launch.wide_scalars) add(scalar);

@@ -1,21 +1,21 @@
-// Hands a step's arguments to its kernel, in the order that Program::Kernel describes.
+// Hands a step's arguments to its kernel, in the order that KernelTable::Kernel describes.
 #pragma once
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "weft/opencl/device.h"
-#include "weft/program/program.h"
+#include "weft/program/step_list.h"
 #include "weft/runtime/geometry.h"
-#include "weft/runtime/region.h"
+#include "weft/runtime/split_buffer.h"
 
 namespace weft {
 
 // The bytes that the step's arguments take, on a device with 64-bit addresses.
-int64_t ArgumentBytes(const Program& program, const Program::Step& step);
+int64_t ArgumentBytes(const StepList& list, const StepList::Step& step);
 
-// `addresses` has one for each tensor of the program. `status` also stands in for empty tensors,
+// `addresses` has one for each tensor of the list. `status` also stands in for empty tensors,
 // since some drivers refuse a null buffer.
-absl::Status SetArguments(opencl::Kernel& kernel, const Program& program, const Program::Step& step,
+absl::Status SetArguments(opencl::Kernel& kernel, const StepList& list, const StepList::Step& step,
                           absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
                           cl_mem status, int32_t first_fault);
 

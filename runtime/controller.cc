@@ -31,8 +31,7 @@ absl::StatusOr<HostTensor> Controller::OnHost(int slot) {
 }
 
 absl::Status Controller::RunRegion(const Instruction& instruction) {
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher,
-                        find_launcher_(model_.region(instruction.target), symbols_));
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, find_launcher_(instruction.target, symbols_));
   std::vector<AnyTensor> inputs;
   for (const int slot : instruction.inputs) {
     WEFT_ASSIGN_OR_RETURN(DeviceTensor input, OnDevice(slot));
@@ -125,15 +124,15 @@ absl::Status Controller::Execute(const Instruction& instruction, const Dims& val
 
 absl::StatusOr<std::vector<AnyTensor>> Controller::Run(absl::Span<const AnyTensor> inputs,
                                                        Destination destination) && {
-  const Program& program = model_.program();
-  WEFT_RETURN_IF_ERROR(RunChecks(program.checks, symbols_));
+  const Control& control = *model_.program().control;
+  WEFT_RETURN_IF_ERROR(RunChecks(control.checks, symbols_));
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (const auto* host = std::get_if<HostTensor>(&inputs[i])) slots_[i].host = *host;
     if (const auto* device = std::get_if<DeviceTensor>(&inputs[i])) slots_[i].device = *device;
   }
   size_t at = 0;
-  while (program.control[at].kind != Kind::kReturn) {
-    const Instruction& instruction = program.control[at];
+  while (control.instructions[at].kind != Kind::kReturn) {
+    const Instruction& instruction = control.instructions[at];
     WEFT_RETURN_IF_ERROR(workspace_.CheckNotCancelled());
     for (const int slot : instruction.drops) slots_[slot] = {};
     WEFT_ASSIGN_OR_RETURN(const Dims values, model_.InstructionValues(at, symbols_));
@@ -141,7 +140,7 @@ absl::StatusOr<std::vector<AnyTensor>> Controller::Run(absl::Span<const AnyTenso
     at = instruction.kind == Kind::kJump && values[0] == 0 ? instruction.target : at + 1;
   }
   std::vector<AnyTensor> outputs;
-  for (const int slot : program.control[at].inputs) {
+  for (const int slot : control.instructions[at].inputs) {
     if (destination == Destination::kHost) {
       WEFT_ASSIGN_OR_RETURN(outputs.emplace_back(), OnHost(slot));
     } else {

@@ -8,13 +8,13 @@
 
 #include "absl/status/statusor.h"
 #include "weft/runtime/launcher.h"
+#include "weft/runtime/loaded_program.h"
 
 namespace weft {
 
 class Controller {
  public:
-  using FindLauncher =
-      std::function<absl::StatusOr<Launcher*>(const LoadedProgram&, const Bindings&)>;
+  using FindLauncher = std::function<absl::StatusOr<Launcher*>(size_t region, const Bindings&)>;
 
   Controller(const LoadedProgram& model, Workspace& workspace, FindLauncher find_launcher,
              Bindings dims)
@@ -22,7 +22,7 @@ class Controller {
         workspace_(workspace),
         find_launcher_(std::move(find_launcher)),
         symbols_(std::move(dims)),
-        slots_(model.program().slots) {}
+        slots_(model.program().control->slots) {}
 
   // As Launcher::Enqueue. It waits for the device only to read a size.
   absl::StatusOr<std::vector<AnyTensor>> Run(absl::Span<const AnyTensor> inputs,

@@ -1,6 +1,6 @@
 #include "weft/runtime/device_tensor.h"
 
-#include "weft/program/program.h"
+#include "weft/program/limits.h"
 #include "weft/runtime/tensor_pool.h"
 #include "weft/support/status.h"
 
@@ -12,7 +12,7 @@ absl::StatusOr<DeviceTensor> DeviceTensor::Over(const std::shared_ptr<opencl::De
   DeviceTensor tensor(dtype, std::move(dims), std::make_shared<TensorPool>(device));
   if (size == 0) return tensor;
   WEFT_ASSIGN_OR_RETURN(opencl::Buffer shared, device->Share(buffer, size));
-  WEFT_ASSIGN_OR_RETURN(tensor.readable_, device->IsReadable(buffer, Program::kAlignment));
+  WEFT_ASSIGN_OR_RETURN(tensor.readable_, device->IsReadable(buffer, kTensorAlignment));
   tensor.buffer_ = std::make_shared<opencl::Buffer>(std::move(shared));
   return tensor;
 }

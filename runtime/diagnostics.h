@@ -22,7 +22,7 @@ struct Diagnostics {
 struct RunStats {
   // Summed over its launches.
   struct Step {
-    const Program::Step* step = nullptr;
+    const StepList::Step* step = nullptr;
     std::string kernel;
     double milliseconds = 0;
     int64_t flops = 0;

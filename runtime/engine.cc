@@ -14,13 +14,12 @@ namespace weft {
 
 absl::StatusOr<Session> Engine::NewSession(std::shared_ptr<const Model> model,
                                            SessionOptions options, Diagnostics diagnostics) {
-  const LoadedProgram& loaded = LoadedOf(*model);
+  const LoadedProgram& loaded = LoadedProgram::Of(*model);
   WEFT_ASSIGN_OR_RETURN(auto workspace,
                         Workspace::Create(loaded.shared_device(), options, diagnostics));
   std::shared_ptr<Engine> engine(new Engine(std::move(model), std::move(workspace)));
-  WEFT_RETURN_IF_ERROR(engine->LauncherOf(loaded).status());
-  for (int i = 0; i < loaded.region_count(); ++i)
-    WEFT_RETURN_IF_ERROR(engine->LauncherOf(loaded.region(i)).status());
+  for (size_t i = 0; i < loaded.program().regions.size(); ++i)
+    WEFT_RETURN_IF_ERROR(engine->LauncherOf(loaded.main(i)).status());
   return Session(std::move(engine));
 }
 
@@ -31,18 +30,19 @@ absl::StatusOr<Engine::Turn> Engine::TakeTurn() {
   return Turn(&busy_, [](std::atomic<bool>* busy) { *busy = false; });
 }
 
-absl::StatusOr<Launcher*> Engine::LauncherOf(const LoadedProgram& part) {
-  auto found = launchers_.find(&part);
+absl::StatusOr<Launcher*> Engine::LauncherOf(const LoadedSteps& steps) {
+  auto found = launchers_.find(&steps);
   if (found == launchers_.end()) {
-    WEFT_ASSIGN_OR_RETURN(Launcher launcher, Launcher::Create(part, *workspace_));
-    found = launchers_.emplace(&part, std::move(launcher)).first;
+    WEFT_ASSIGN_OR_RETURN(Launcher launcher, Launcher::Create(steps, *workspace_));
+    found = launchers_.emplace(&steps, std::move(launcher)).first;
   }
   return &found->second;
 }
 
-absl::StatusOr<Launcher*> Engine::LauncherAt(const LoadedProgram& part, const Bindings& dims) {
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherOf(part));
-  return launcher->IsPreparedFor(dims) ? launcher : LauncherOf(part.At(dims));
+absl::StatusOr<Launcher*> Engine::LauncherAt(size_t region, const Bindings& dims) {
+  const LoadedProgram& loaded = LoadedProgram::Of(*model_);
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherOf(loaded.main(region)));
+  return launcher->IsPreparedFor(dims) ? launcher : LauncherOf(loaded.At(region, dims));
 }
 
 MemoryUse Engine::memory() const {
@@ -53,8 +53,8 @@ MemoryUse Engine::memory() const {
 
 absl::Status Engine::Reserve(const Bindings& dims) {
   WEFT_ASSIGN_OR_RETURN(const MemoryUse needed, model_->MemoryAt(dims));
-  if (!ProgramOf(*model_).control.empty()) return workspace_->arena().Grow(needed.arena_bytes);
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(LoadedOf(*model_), dims));
+  if (ProgramOf(*model_).control) return workspace_->arena().Grow(needed.arena_bytes);
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(0, dims));
   return launcher->Prepare(dims, /*ports=*/true);
 }
 
@@ -83,11 +83,13 @@ absl::StatusOr<std::vector<AnyTensor>> Engine::Enqueue(absl::Span<const AnyTenso
   for (const AnyTensor& input : inputs) {
     WEFT_ASSIGN_OR_RETURN(readable.emplace_back(), Readable(input));
   }
-  const LoadedProgram& loaded = LoadedOf(*model_);
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(loaded, dims));
-  if (loaded.program().control.empty()) return launcher->Enqueue(dims, readable, destination);
-  return Controller(loaded, *workspace_, std::bind_front(&Engine::LauncherAt, this), dims)
-      .Run(readable, destination);
+  const LoadedProgram& loaded = LoadedProgram::Of(*model_);
+  if (loaded.program().control) {
+    return Controller(loaded, *workspace_, std::bind_front(&Engine::LauncherAt, this), dims)
+        .Run(readable, destination);
+  }
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(0, dims));
+  return launcher->Enqueue(dims, readable, destination);
 }
 
 absl::StatusOr<std::vector<AnyTensor>> Engine::Run(absl::Span<const AnyTensor> inputs,

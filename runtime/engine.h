@@ -10,6 +10,7 @@
 #include "absl/types/span.h"
 #include "weft/runtime/diagnostics.h"
 #include "weft/runtime/launcher.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/runtime/session.h"
 #include "weft/runtime/workspace.h"
 
@@ -42,9 +43,9 @@ class Engine {
   Engine(std::shared_ptr<const Model> model, std::unique_ptr<Workspace> workspace)
       : model_(std::move(model)), workspace_(std::move(workspace)) {}
 
-  absl::StatusOr<Launcher*> LauncherOf(const LoadedProgram& part);
-  // That of `part` or, at dims where its textures would not fit, of its fallback.
-  absl::StatusOr<Launcher*> LauncherAt(const LoadedProgram& part, const Bindings& dims);
+  absl::StatusOr<Launcher*> LauncherOf(const LoadedSteps& steps);
+  // That of the region or, at dims where its textures would not fit, of its fallback.
+  absl::StatusOr<Launcher*> LauncherAt(size_t region, const Bindings& dims);
   // `input`, or a copy of it if kernels cannot read it where it is.
   absl::StatusOr<AnyTensor> Readable(const AnyTensor& input);
   absl::StatusOr<std::vector<AnyTensor>> Enqueue(absl::Span<const AnyTensor> inputs,
@@ -52,7 +53,7 @@ class Engine {
 
   std::shared_ptr<const Model> model_;
   std::unique_ptr<Workspace> workspace_;
-  std::map<const LoadedProgram*, Launcher> launchers_;
+  std::map<const LoadedSteps*, Launcher> launchers_;
   std::atomic<bool> busy_ = false;
 };
 

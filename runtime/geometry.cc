@@ -1,57 +1,58 @@
 #include "weft/runtime/geometry.h"
 
+#include "weft/program/limits.h"
 #include "weft/support/status.h"
 
 namespace weft {
 
-using Role = Program::Role;
+using Role = StepList::Role;
 
-absl::StatusOr<GeometrySolver> GeometrySolver::Create(const Program& program) {
+absl::StatusOr<GeometrySolver> GeometrySolver::Create(const StepList& list) {
   // Solve reads the values back in this order.
-  std::vector<Expr> exprs = program.index_extents;
+  std::vector<Expr> exprs = list.index_extents;
   std::vector<planner::Buffer> ports;
-  for (const Program::Tensor& tensor : program.tensors) {
+  for (const StepList::Tensor& tensor : list.tensors) {
     exprs.insert(exprs.end(), {tensor.size, tensor.height, tensor.width});
     if (tensor.is_port())
-      ports.push_back({.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});
+      ports.push_back({.name = tensor.name, .size = tensor.size, .alignment = kTensorAlignment});
   }
-  for (const Program::Step& step : program.steps) {
+  for (const StepList::Step& step : list.steps) {
     exprs.insert(exprs.end(), step.scalars.begin(), step.scalars.end());
     exprs.insert(exprs.end(), step.wide_scalars.begin(), step.wide_scalars.end());
     exprs.insert(exprs.end(), {step.work_items, step.flops});
   }
-  for (const Program::Port& output : program.outputs)
+  for (const StepList::Output& output : list.outputs)
     exprs.insert(exprs.end(), output.shape.begin(), output.shape.end());
   GeometrySolver solver;
   solver.values_ = Evaluator(exprs);
   exprs.clear();
-  for (const Program::Image& image : program.images)
+  for (const StepList::Image& image : list.images)
     exprs.insert(exprs.end(), {image.height, image.width});
   solver.images_ = Evaluator(exprs);
-  WEFT_ASSIGN_OR_RETURN(solver.arena_, planner::Placer::Create(program.plan));
+  WEFT_ASSIGN_OR_RETURN(solver.arena_, planner::Placer::Create(list.plan));
   WEFT_ASSIGN_OR_RETURN(solver.ports_, planner::Placer::Create(planner::PlanUnshared(ports)));
   return solver;
 }
 
-absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bindings& dims,
+absl::StatusOr<Geometry> GeometrySolver::Solve(const StepList& list, const Bindings& dims,
                                                int64_t part_size) const {
-  WEFT_RETURN_IF_ERROR(RunChecks(program.checks, dims));
+  WEFT_RETURN_IF_ERROR(RunChecks(list.checks, dims));
   WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> values, values_.Evaluate(dims));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement arena, arena_.Place(dims, part_size));
   WEFT_ASSIGN_OR_RETURN(const planner::Placement ports, ports_.Place(dims, part_size));
   auto value = values.begin();
   int64_t too_large = 0;
   const auto index = [&] {
-    if (*value > Program::kMaxIndex || *value < -Program::kMaxIndex) too_large = *value;
+    if (*value > kMaxIndex || *value < -kMaxIndex) too_large = *value;
     return static_cast<int32_t>(*value++);
   };
-  for (size_t i = 0; i < program.index_extents.size(); ++i) index();
+  for (size_t i = 0; i < list.index_extents.size(); ++i) index();
 
   Geometry geometry = {.dims = dims, .arena_bytes = arena.total(), .port_bytes = ports.total()};
   WEFT_ASSIGN_OR_RETURN(geometry.images, Images(dims));
   auto activation = arena.offsets.begin();
   auto port = ports.offsets.begin();
-  for (const Program::Tensor& tensor : program.tensors) {
+  for (const StepList::Tensor& tensor : list.tensors) {
     geometry.sizes.push_back(value[0]);
     geometry.sides.push_back({value[1], value[2]});
     value += 3;
@@ -59,7 +60,7 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
                                    ? 0
                                    : *(tensor.is_port() ? port : activation)++);
   }
-  for (const Program::Step& step : program.steps) {
+  for (const StepList::Step& step : list.steps) {
     Geometry::Launch& launch = geometry.launches.emplace_back();
     for (size_t i = 0; i < step.scalars.size(); ++i) launch.scalars.push_back(index());
     for (size_t i = 0; i < step.wide_scalars.size(); ++i) launch.wide_scalars.push_back(*value++);
@@ -68,9 +69,9 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const Program& program, const Bin
   }
   if (too_large != 0) {
     return Unsupported("at ", ToString(dims), " a tensor has ", too_large,
-                       " elements, but kernels index at most ", Program::kMaxIndex);
+                       " elements, but kernels index at most ", kMaxIndex);
   }
-  for (const Program::Port& output : program.outputs) {
+  for (const StepList::Output& output : list.outputs) {
     geometry.output_dims.emplace_back(value, value + std::ssize(output.shape));
     value += std::ssize(output.shape);
   }

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/planner/plan.h"
-#include "weft/program/program.h"
+#include "weft/program/step_list.h"
 #include "weft/tensor/host_tensor.h"
 
 namespace weft {
@@ -19,7 +19,7 @@ struct ImageSides {
   bool operator==(const ImageSides&) const = default;
 };
 
-// Every number of a program, at given dims.
+// Every number of a list, at given dims.
 struct Geometry {
   struct Launch {
     std::vector<int32_t> scalars;
@@ -34,7 +34,7 @@ struct Geometry {
   std::vector<int64_t> sizes;
   std::vector<int64_t> offsets;
   std::vector<ImageSides> sides;
-  std::vector<ImageSides> images;  // For each of the program's.
+  std::vector<ImageSides> images;  // For each of the list's.
   int64_t arena_bytes = 0;
   int64_t port_bytes = 0;
   std::vector<Launch> launches;
@@ -43,10 +43,10 @@ struct Geometry {
 
 class GeometrySolver {
  public:
-  static absl::StatusOr<GeometrySolver> Create(const Program& program);
+  static absl::StatusOr<GeometrySolver> Create(const StepList& list);
 
-  // Fails if a check of the program does, or a tensor is too large for an allocation or an index.
-  absl::StatusOr<Geometry> Solve(const Program& program, const Bindings& dims,
+  // Fails if a check of the list does, or a tensor is too large for an allocation or an index.
+  absl::StatusOr<Geometry> Solve(const StepList& list, const Bindings& dims,
                                  int64_t part_size) const;
   absl::StatusOr<std::vector<ImageSides>> Images(const Bindings& dims) const;
 

@@ -11,11 +11,11 @@ opencl::ImageShape ShapeOf(DType dtype, ImageSides sides) {
           dtype == DType::kF16};
 }
 
-std::vector<int64_t> ImagePool::Needs(const opencl::DeviceInfo& device, const Program& program,
+std::vector<int64_t> ImagePool::Needs(const opencl::DeviceInfo& device, const StepList& list,
                                       const Geometry& geometry) {
-  std::vector<int64_t> needs(program.images.size(), 0);
-  for (size_t i = 0; i < program.tensors.size(); ++i) {
-    const Program::Tensor& tensor = program.tensors[i];
+  std::vector<int64_t> needs(list.images.size(), 0);
+  for (size_t i = 0; i < list.tensors.size(); ++i) {
+    const StepList::Tensor& tensor = list.tensors[i];
     if (tensor.image < 0) continue;
     const bool over_buffer = device.image_pitch_alignment > 0;
     const opencl::ImageShape shape =
@@ -26,10 +26,10 @@ std::vector<int64_t> ImagePool::Needs(const opencl::DeviceInfo& device, const Pr
   return needs;
 }
 
-absl::Status ImagePool::Fit(const Program& program, const Geometry& geometry) {
+absl::Status ImagePool::Fit(const StepList& list, const Geometry& geometry) {
   const opencl::DeviceInfo& info = device_->info();
   const bool over_buffers = info.image_pitch_alignment > 0;
-  const std::vector<int64_t> needs = Needs(info, program, geometry);
+  const std::vector<int64_t> needs = Needs(info, list, geometry);
   views_.clear();
   allocations_.resize(needs.size());
   for (size_t i = 0; i < needs.size(); ++i) {
@@ -39,15 +39,15 @@ absl::Status ImagePool::Fit(const Program& program, const Geometry& geometry) {
                         std::max(wanted.width, allocation.sides.width)};
     if (needs[i] <= allocation.bytes && (over_buffers || sides == allocation.sides)) continue;
     // Covering both the old and the new saves allocating again when the shapes alternate.
-    if (ShapeOf(program.images[i].dtype, sides).bytes() > info.max_allocation) sides = wanted;
-    const opencl::ImageShape shape = ShapeOf(program.images[i].dtype, sides);
+    if (ShapeOf(list.images[i].dtype, sides).bytes() > info.max_allocation) sides = wanted;
+    const opencl::ImageShape shape = ShapeOf(list.images[i].dtype, sides);
     allocation = {};
     WEFT_ASSIGN_OR_RETURN(opencl::Buffer memory,
                           over_buffers ? device_->Allocate(needs[i]) : device_->CreateImage(shape));
     allocation = {std::move(memory), over_buffers ? needs[i] : shape.bytes(), sides};
   }
-  for (size_t i = 0; over_buffers && i < program.tensors.size(); ++i) {
-    const Program::Tensor& tensor = program.tensors[i];
+  for (size_t i = 0; over_buffers && i < list.tensors.size(); ++i) {
+    const StepList::Tensor& tensor = list.tensors[i];
     views_.emplace_back();
     if (tensor.image < 0) continue;
     WEFT_ASSIGN_OR_RETURN(views_.back(),
@@ -57,8 +57,8 @@ absl::Status ImagePool::Fit(const Program& program, const Geometry& geometry) {
   return absl::OkStatus();
 }
 
-cl_mem ImagePool::ImageOf(const Program& program, int tensor) const {
-  return views_.empty() ? allocations_[program.tensors[tensor].image].memory.get()
+cl_mem ImagePool::ImageOf(const StepList& list, int tensor) const {
+  return views_.empty() ? allocations_[list.tensors[tensor].image].memory.get()
                         : views_[tensor].get();
 }
 

@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "weft/opencl/device.h"
-#include "weft/program/program.h"
+#include "weft/program/step_list.h"
 #include "weft/runtime/geometry.h"
 
 namespace weft {
@@ -20,12 +20,12 @@ class ImagePool {
   explicit ImagePool(opencl::Device& device) : device_(&device) {}
 
   // The bytes of each allocation at `geometry`.
-  static std::vector<int64_t> Needs(const opencl::DeviceInfo& device, const Program& program,
+  static std::vector<int64_t> Needs(const opencl::DeviceInfo& device, const StepList& list,
                                     const Geometry& geometry);
 
   // Allocates what is not large enough. It invalidates earlier results of ImageOf.
-  absl::Status Fit(const Program& program, const Geometry& geometry);
-  cl_mem ImageOf(const Program& program, int tensor) const;
+  absl::Status Fit(const StepList& list, const Geometry& geometry);
+  cl_mem ImageOf(const StepList& list, int tensor) const;
   int64_t size() const;
   void Clear();
 

@@ -37,7 +37,7 @@ absl::StatusOr<Bindings> BindInputs(const Program& program, absl::Span<const Any
   ShapeBinder binder;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Program::Port& port = program.inputs[i];
-    const DType dtype = program.tensors[port.tensor].dtype;
+    const DType dtype = port.dtype;
     if (DTypeOf(inputs[i]) != dtype) {
       return Invalid("input ", Quote(port.name), ": has dtype ", Name(DTypeOf(inputs[i])),
                      ", but the model takes ", Name(dtype));

@@ -12,31 +12,31 @@
 
 namespace weft {
 
-using Role = Program::Role;
+using Role = StepList::Role;
 
-absl::StatusOr<Launcher> Launcher::Create(const LoadedProgram& model, Workspace& workspace) {
-  const Program& program = model.program();
-  Launcher launcher(model, workspace);
-  launcher.is_used_.resize(program.tensors.size());
-  launcher.rates_.resize(program.steps.size());
-  for (const Program::Step& step : program.steps) {
-    WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, model.CreateKernel(step));
+absl::StatusOr<Launcher> Launcher::Create(const LoadedSteps& loaded, Workspace& workspace) {
+  const StepList& list = loaded.list();
+  Launcher launcher(loaded, workspace);
+  launcher.is_used_.resize(list.tensors.size());
+  launcher.rates_.resize(list.steps.size());
+  for (const StepList::Step& step : list.steps) {
+    WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, loaded.CreateKernel(step));
     launcher.kernels_.push_back(std::move(kernel));
     launcher.first_faults_.push_back(workspace.AddFaults(step.faults));
     launcher.touches_port_.push_back(std::ranges::any_of(
-        step.tensors, [&](int tensor) { return program.tensors[tensor].is_port(); }));
+        step.tensors, [&](int tensor) { return list.tensors[tensor].is_port(); }));
     for (const int tensor : step.tensors) launcher.is_used_[tensor] = true;
   }
-  if (workspace.diagnostics().poison) launcher.lives_ = TensorBuffers(program);
+  if (workspace.diagnostics().poison) launcher.lives_ = TensorBuffers(list);
   return launcher;
 }
 
 absl::Status Launcher::Prepare(const Bindings& dims, bool ports) {
   if (!IsPreparedFor(dims)) {
-    WEFT_ASSIGN_OR_RETURN(Geometry geometry, model_->GeometryAt(dims));
+    WEFT_ASSIGN_OR_RETURN(Geometry geometry, loaded_->GeometryAt(dims));
     geometry_.reset();
     arena_version_.reset();
-    WEFT_RETURN_IF_ERROR(images_.Fit(model_->program(), geometry));
+    WEFT_RETURN_IF_ERROR(images_.Fit(loaded_->list(), geometry));
     geometry_ = std::move(geometry);
   }
   WEFT_RETURN_IF_ERROR(workspace_->arena().Grow(geometry_->arena_bytes));
@@ -49,13 +49,13 @@ void Launcher::Trim() {
 }
 
 absl::Status Launcher::PlaceActivations() {
-  const Program& program = model_->program();
-  WEFT_ASSIGN_OR_RETURN(const Weights* weights, model_->weights());
+  const StepList& list = loaded_->list();
+  WEFT_ASSIGN_OR_RETURN(const Weights* weights, loaded_->weights());
   addresses_ = weights->addresses();
-  for (size_t i = 0; i < program.tensors.size(); ++i) {
-    if (program.tensors[i].image >= 0) {
-      addresses_[i].buffer = images_.ImageOf(program, static_cast<int>(i));
-    } else if (program.tensors[i].role == Role::kActivation && geometry_->sizes[i] > 0) {
+  for (size_t i = 0; i < list.tensors.size(); ++i) {
+    if (list.tensors[i].image >= 0) {
+      addresses_[i].buffer = images_.ImageOf(list, static_cast<int>(i));
+    } else if (list.tensors[i].role == Role::kActivation && geometry_->sizes[i] > 0) {
       addresses_[i] = workspace_->arena().At(geometry_->offsets[i]);
     }
   }
@@ -64,7 +64,7 @@ absl::Status Launcher::PlaceActivations() {
 
 absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const AnyTensor> inputs,
                                                               Destination destination) {
-  const Program& program = model_->program();
+  const StepList& list = loaded_->list();
   std::map<int, AnyTensor> apart;
   const auto place = [&](int tensor, const Dims& dims) -> absl::Status {
     if (destination == Destination::kHost) {
@@ -74,31 +74,31 @@ absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const A
       return absl::OkStatus();
     }
     WEFT_ASSIGN_OR_RETURN(DeviceTensor made,
-                          workspace_->pool().Allocate(program.tensors[tensor].dtype, dims));
+                          workspace_->pool().Allocate(list.tensors[tensor].dtype, dims));
     addresses_[tensor] = {made.buffer()};
     apart.emplace(tensor, std::move(made));
     return absl::OkStatus();
   };
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const int tensor = program.inputs[i].tensor;
+    const int tensor = list.inputs[i];
     if (const auto* resident = std::get_if<DeviceTensor>(&inputs[i])) {
       addresses_[tensor] = {resident->buffer()};
       apart.emplace(tensor, *resident);
     } else if (is_used_[tensor] ||
-               std::ranges::count(program.outputs, tensor, &Program::Port::tensor) > 0) {
+               std::ranges::count(list.outputs, tensor, &StepList::Output::tensor) > 0) {
       WEFT_RETURN_IF_ERROR(place(tensor, DimsOf(inputs[i])));
       WEFT_RETURN_IF_ERROR(workspace_->Write(addresses_[tensor], std::get<HostTensor>(inputs[i])));
     }
   }
-  for (size_t i = 0; i < program.outputs.size(); ++i) {
-    const int tensor = program.outputs[i].tensor;
+  for (size_t i = 0; i < list.outputs.size(); ++i) {
+    const int tensor = list.outputs[i].tensor;
     const Dims& dims = geometry_->output_dims[i];
-    if (apart.contains(tensor) || program.tensors[tensor].role == Role::kInput) continue;
-    if (program.tensors[tensor].role == Role::kOutput) {
+    if (apart.contains(tensor) || list.tensors[tensor].role == Role::kInput) continue;
+    if (list.tensors[tensor].role == Role::kOutput) {
       WEFT_RETURN_IF_ERROR(place(tensor, dims));
     } else if (destination == Destination::kDevice) {
       WEFT_ASSIGN_OR_RETURN(DeviceTensor copy,
-                            workspace_->pool().Allocate(program.tensors[tensor].dtype, dims));
+                            workspace_->pool().Allocate(list.tensors[tensor].dtype, dims));
       WEFT_RETURN_IF_ERROR(workspace_->queue().Copy(addresses_[tensor].buffer,
                                                     addresses_[tensor].offset, copy.buffer(), 0,
                                                     geometry_->sizes[tensor]));
@@ -113,7 +113,7 @@ absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const A
 absl::Status Launcher::Poison(int64_t step) {
   opencl::Queue& queue = workspace_->queue();
   for (size_t i = 0; i < lives_.size(); ++i) {
-    const Program::Tensor& tensor = model_->program().tensors[i];
+    const StepList::Tensor& tensor = loaded_->list().tensors[i];
     if (tensor.role == Role::kActivation &&
         (lives_[i].first_use == step || lives_[i].last_use == step - 1)) {
       WEFT_RETURN_IF_ERROR(
@@ -126,10 +126,10 @@ absl::Status Launcher::Poison(int64_t step) {
 }
 
 absl::Status Launcher::Launch() {
-  const Program& program = model_->program();
+  const StepList& list = loaded_->list();
   int64_t& launches = workspace_->stats().kernel_launches;
-  for (size_t i = 0; i < program.steps.size(); ++i) {
-    const Program::Step& step = program.steps[i];
+  for (size_t i = 0; i < list.steps.size(); ++i) {
+    const StepList::Step& step = list.steps[i];
     const Geometry::Launch& launch = geometry_->launches[i];
     if (!lives_.empty()) WEFT_RETURN_IF_ERROR(Poison(static_cast<int64_t>(i)));
     if (launch.work_items <= 0) continue;
@@ -137,21 +137,21 @@ absl::Status Launcher::Launch() {
         rates_[i], static_cast<double>(launch.flops) +
                        4 * static_cast<double>(geometry_->sizes[step.tensors[0]])));
     if (!arena_version_ || (!ports_version_ && touches_port_[i])) {
-      WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], program, step, addresses_, launch,
+      WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], list, step, addresses_, launch,
                                         workspace_->status_buffer(), first_faults_[i]));
     }
     opencl::Event* event = nullptr;
     if (workspace_->diagnostics().profile) {
-      RunStats::Step entry = {&step, program.kernels[step.kernel].name, 0, launch.flops};
+      RunStats::Step entry = {&step, loaded_->KernelOf(step).name, 0, launch.flops};
       for (const int tensor : step.tensors) entry.bytes += geometry_->sizes[tensor];
       event = workspace_->Profile(entry);
     }
     const absl::Status launched =
         opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernels_[i], launch.work_items,
-                                          program.kernels[step.kernel].work_group_size, event);
+                                          loaded_->KernelOf(step).work_group_size, event);
     if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
     ++launches;
-    if (program.flush_interval > 0 && launches % program.flush_interval == 0)
+    if (loaded_->flush_interval() > 0 && launches % loaded_->flush_interval() == 0)
       WEFT_RETURN_IF_ERROR(workspace_->queue().Flush());
   }
   return absl::OkStatus();
@@ -160,7 +160,7 @@ absl::Status Launcher::Launch() {
 absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
                                                          absl::Span<const AnyTensor> inputs,
                                                          Destination destination) {
-  const Program& program = model_->program();
+  const StepList& list = loaded_->list();
   WEFT_RETURN_IF_ERROR(Prepare(dims, destination == Destination::kHost));
   if (arena_version_ != workspace_->arena().version()) {
     arena_version_.reset();
@@ -173,14 +173,14 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
   if (apart.empty()) ports_version_ = workspace_->ports().version();
 
   std::vector<AnyTensor> outputs;
-  for (size_t i = 0; i < program.outputs.size(); ++i) {
-    const int tensor = program.outputs[i].tensor;
+  for (size_t i = 0; i < list.outputs.size(); ++i) {
+    const int tensor = list.outputs[i].tensor;
     if (destination == Destination::kDevice) {
       outputs.push_back(apart.at(tensor));
       continue;
     }
     WEFT_ASSIGN_OR_RETURN(outputs.emplace_back(),
-                          workspace_->Read(addresses_[tensor], program.tensors[tensor].dtype,
+                          workspace_->Read(addresses_[tensor], list.tensors[tensor].dtype,
                                            geometry_->output_dims[i]));
   }
   return outputs;

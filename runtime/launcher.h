@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "weft/runtime/images.h"
-#include "weft/runtime/loaded_program.h"
+#include "weft/runtime/loaded_steps.h"
 #include "weft/runtime/workspace.h"
 
 namespace weft {
@@ -17,8 +17,8 @@ enum class Destination : uint8_t { kHost, kDevice };
 
 class Launcher {
  public:
-  // `model` and `workspace` outlive the result.
-  static absl::StatusOr<Launcher> Create(const LoadedProgram& model, Workspace& workspace);
+  // `loaded` and `workspace` outlive the result.
+  static absl::StatusOr<Launcher> Create(const LoadedSteps& loaded, Workspace& workspace);
 
   bool IsPreparedFor(const Bindings& dims) const { return geometry_ && geometry_->dims == dims; }
   // Allocates the activations. With `ports`, also the inputs and outputs of a run from host to
@@ -33,8 +33,8 @@ class Launcher {
   void Trim();
 
  private:
-  Launcher(const LoadedProgram& model, Workspace& workspace)
-      : model_(&model), workspace_(&workspace), images_(model.device()) {}
+  Launcher(const LoadedSteps& loaded, Workspace& workspace)
+      : loaded_(&loaded), workspace_(&workspace), images_(loaded.device()) {}
 
   absl::Status PlaceActivations();
   // Puts ports where their tensors are or will be. Those that have a tensor of their own on the
@@ -44,7 +44,7 @@ class Launcher {
   absl::Status Launch();
   absl::Status Poison(int64_t step);
 
-  const LoadedProgram* model_;
+  const LoadedSteps* loaded_;
   Workspace* workspace_;
   // One for each step, so that arguments are set only when they change.
   std::vector<opencl::Kernel> kernels_;

@@ -10,10 +10,9 @@
 namespace weft {
 namespace {
 
-std::vector<Port> Describe(const Program& program, const std::vector<Program::Port>& ports) {
+std::vector<Port> Describe(const std::vector<Program::Port>& ports) {
   std::vector<Port> described;
-  for (const Program::Port& port : ports)
-    described.push_back({port.name, program.tensors[port.tensor].dtype, port.shape});
+  for (const Program::Port& port : ports) described.push_back({port.name, port.dtype, port.shape});
   return described;
 }
 
@@ -21,25 +20,26 @@ std::vector<Port> Describe(const Program& program, const std::vector<Program::Po
 
 Model::Model(std::unique_ptr<const LoadedProgram> loaded)
     : loaded_(std::move(loaded)),
-      inputs_(Describe(loaded_->program(), loaded_->program().inputs)),
-      outputs_(Describe(loaded_->program(), loaded_->program().outputs)) {}
+      inputs_(Describe(loaded_->program().inputs)),
+      outputs_(Describe(loaded_->program().outputs)) {}
 
 Model::~Model() = default;
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::LoadFile(
     const std::shared_ptr<opencl::Device>& device, const std::string& path) {
   WEFT_ASSIGN_OR_RETURN(Program program, ReadProgram(path));
-  return Annotate(LoadModel(device, std::move(program)), path);
+  return Annotate(LoadedProgram::Load(device, std::move(program)), path);
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::LoadBytes(
     const std::shared_ptr<opencl::Device>& device, absl::string_view bytes) {
   WEFT_ASSIGN_OR_RETURN(Program program, ParseProgram({bytes, nullptr}));
   // A fallback's weights go to the device only when a shape needs them.
-  if (std::ranges::any_of(PartsOf(program), [](const Program& p) { return !p.fallback.empty(); })) {
+  if (std::ranges::any_of(program.regions,
+                          [](const Region& r) { return r.fallback.has_value(); })) {
     WEFT_ASSIGN_OR_RETURN(program, ParseProgram(SharedBytes::FromString(std::string(bytes))));
   }
-  return LoadModel(device, std::move(program));
+  return LoadedProgram::Load(device, std::move(program));
 }
 
 opencl::Device& Model::device() const { return loaded_->device(); }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "weft/runtime/region.h"
+#include "weft/runtime/split_buffer.h"
 #include "weft/support/status.h"
 
 namespace weft {

@@ -4,6 +4,7 @@
 
 #include "weft/opencl/queue.h"
 #include "weft/opencl/queue_access.h"
+#include "weft/program/limits.h"
 #include "weft/runtime/images.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -16,16 +17,16 @@ constexpr size_t kUploadBytes = 64 << 20;
 
 }  // namespace
 
-absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& program,
+absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const StepList& list,
                                         const std::vector<const Weights*>& others,
                                         absl::FunctionRef<void(size_t)> release) {
   Weights weights(device);
-  weights.addresses_.resize(program.tensors.size());
+  weights.addresses_.resize(list.tensors.size());
   std::vector<planner::Buffer> buffers;
   std::vector<size_t> tensors;  // For each of those.
-  for (size_t i = 0; i < program.tensors.size(); ++i) {
-    const Program::Tensor& tensor = program.tensors[i];
-    if (tensor.role != Program::Role::kWeight) continue;
+  for (size_t i = 0; i < list.tensors.size(); ++i) {
+    const StepList::Tensor& tensor = list.tensors[i];
+    if (tensor.role != StepList::Role::kWeight) continue;
     const std::pair source(tensor.data.view.data(), tensor.data.view.size());
     if (tensor.is_texture()) {
       const opencl::ImageShape shape =
@@ -41,8 +42,7 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& p
       weights.addresses_[i] = (*other)->by_source_.at(source);
       release(i);
     } else {
-      buffers.push_back(
-          {.name = tensor.name, .size = tensor.size, .alignment = Program::kAlignment});
+      buffers.push_back({.name = tensor.name, .size = tensor.size, .alignment = kTensorAlignment});
       tensors.push_back(i);
     }
   }
@@ -61,7 +61,7 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const Program& p
   for (size_t first = 0, end = 0; first < tensors.size();) {
     absl::Status status;
     for (size_t queued = 0; end < tensors.size() && queued < kUploadBytes && status.ok(); ++end) {
-      const absl::string_view bytes = program.tensors[tensors[end]].data.view;
+      const absl::string_view bytes = list.tensors[tensors[end]].data.view;
       const DeviceAddress address = weights.buffers_.At(placement.offsets[end]);
       weights.by_source_[{bytes.data(), bytes.size()}] = weights.addresses_[tensors[end]] = address;
       status = queue.Write(address.buffer, address.offset, bytes);

@@ -1,4 +1,4 @@
-// A program's weights on a device.
+// A step list's weights on a device.
 #pragma once
 
 #include <map>
@@ -6,8 +6,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "weft/program/program.h"
-#include "weft/runtime/region.h"
+#include "weft/program/step_list.h"
+#include "weft/runtime/split_buffer.h"
 
 namespace weft {
 
@@ -16,18 +16,18 @@ class Weights {
   // A weight in a buffer whose bytes one of `others` has uploaded, from the same place, is used
   // from there. `device` and `others` outlive the result. `release` is told of each tensor whose
   // bytes on the host are no longer needed, so that the model is never held twice.
-  static absl::StatusOr<Weights> Upload(opencl::Device& device, const Program& program,
+  static absl::StatusOr<Weights> Upload(opencl::Device& device, const StepList& list,
                                         const std::vector<const Weights*>& others,
                                         absl::FunctionRef<void(size_t)> release);
 
-  // For each tensor of the program; set for the weights.
+  // For each tensor of the list; set for the weights.
   const std::vector<DeviceAddress>& addresses() const { return addresses_; }
   int64_t bytes() const { return buffers_.size() + image_bytes_; }
 
  private:
   explicit Weights(opencl::Device& device) : buffers_(device) {}
 
-  Region buffers_;
+  SplitBuffer buffers_;
   std::vector<opencl::Buffer> images_;
   int64_t image_bytes_ = 0;
   std::vector<DeviceAddress> addresses_;

@@ -1,6 +1,6 @@
 #include "weft/runtime/workspace.h"
 
-#include "weft/program/program.h"
+#include "weft/program/limits.h"
 #include "weft/runtime/diagnostics.h"
 #include "weft/support/status.h"
 
@@ -31,7 +31,7 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(
                         options.queue != nullptr
                             ? opencl::Queue::Share(*device, options.queue)
                             : opencl::Queue::Create(*device, diagnostics.profile));
-  WEFT_ASSIGN_OR_RETURN(opencl::Buffer status, device->Allocate(Program::kAlignment));
+  WEFT_ASSIGN_OR_RETURN(opencl::Buffer status, device->Allocate(kTensorAlignment));
   return std::unique_ptr<Workspace>(
       new Workspace(device, diagnostics, std::move(queue), std::move(status)));
 }

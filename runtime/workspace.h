@@ -16,8 +16,8 @@
 #include "weft/program/program.h"
 #include "weft/runtime/diagnostics.h"
 #include "weft/runtime/pacer.h"
-#include "weft/runtime/region.h"
 #include "weft/runtime/session.h"
+#include "weft/runtime/split_buffer.h"
 #include "weft/runtime/tensor_pool.h"
 
 namespace weft {
@@ -30,8 +30,8 @@ class Workspace {
 
   const Diagnostics& diagnostics() const { return diagnostics_; }
   opencl::Queue& queue() { return queue_; }
-  Region& arena() { return arena_; }
-  Region& ports() { return ports_; }
+  SplitBuffer& arena() { return arena_; }
+  SplitBuffer& ports() { return ports_; }
   TensorPool& pool() { return *pool_; }
   RunStats& stats() { return stats_; }
   cl_mem status_buffer() const { return status_.get(); }
@@ -72,14 +72,14 @@ class Workspace {
   std::shared_ptr<TensorPool> pool_;
   opencl::Queue queue_;
   opencl::Buffer status_;
-  Region arena_;
-  Region ports_;
+  SplitBuffer arena_;
+  SplitBuffer ports_;
   bool maps_ports_;
   std::vector<const std::string*> faults_;
   bool status_is_clear_ = false;
   std::vector<std::pair<size_t, opencl::Event>> events_;
   RunStats stats_;
-  std::map<const Program::Step*, size_t> profiled_;  // Positions in the stats.
+  std::map<const StepList::Step*, size_t> profiled_;  // Positions in the stats.
   int64_t draws_ = 0;
   std::optional<std::mt19937_64> entropy_;
   const std::atomic<bool>* cancelled_ = nullptr;

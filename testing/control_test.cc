@@ -118,8 +118,8 @@ TEST_F(ControlTest, ALongLoopAllocatesLittleAndHoldsSharedWeightsOnce) {
   const int64_t allocations = TestDevice()->counters().allocations;
   Run({{"x", Floats({2})}});
   EXPECT_LE(TestDevice()->counters().allocations - allocations, 6);
-  const LoadedProgram& model = LoadedOf(session_->model());
-  EXPECT_EQ(model.region(0).weights().value()->bytes() + model.region(1).weights().value()->bytes(),
+  const LoadedProgram& model = LoadedProgram::Of(session_->model());
+  EXPECT_EQ(model.main(0).weights().value()->bytes() + model.main(1).weights().value()->bytes(),
             4 * 4096);
 }
 

@@ -18,7 +18,8 @@ absl::StatusOr<Program> CompileText(const std::string& text, const std::string& 
 
 absl::StatusOr<Session> StartSession(Program program,
                                      const std::shared_ptr<opencl::Device>& device) {
-  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model, LoadModel(device, std::move(program)));
+  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model,
+                        LoadedProgram::Load(device, std::move(program)));
   return CreateSession(std::move(model), {.poison = true});
 }
 

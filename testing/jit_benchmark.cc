@@ -85,7 +85,7 @@ void TracedOverImported(benchmark::State& state) {
   const auto traced = Jit(TestDevice(), block, {.parameters = {{"x", {{1, Mark::Dynamic()}}}}});
   const Program program =
       Compile(ImportOnnx(AsOnnx(block).bytes()).value(), ChooseTarget({})).value();
-  Session session = Session::Create(LoadModel(TestDevice(), program).value()).value();
+  Session session = Session::Create(LoadedProgram::Load(TestDevice(), program).value()).value();
   benchmark::DoNotOptimize(traced(x));
   std::vector<double> ours;
   std::vector<double> theirs;

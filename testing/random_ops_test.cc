@@ -29,7 +29,8 @@ std::shared_ptr<const Model> Load(const std::string& op, const Attributes& attri
                               .Input("x", DType::kF32, {"n", "4"})
                               .Node(op, operands, "y", attributes)
                               .Output("y");
-  return LoadModel(TestDevice(), Compile(ImportOnnx(model.bytes()).value(), {"cpu"}).value())
+  return LoadedProgram::Load(TestDevice(),
+                             Compile(ImportOnnx(model.bytes()).value(), {"cpu"}).value())
       .value();
 }
 

@@ -11,7 +11,7 @@ namespace weft {
 namespace {
 
 using ir::Value;
-using Role = Program::Role;
+using Role = StepList::Role;
 
 class ScenarioTest : public testing::Test {
  protected:
@@ -48,14 +48,14 @@ class ScenarioTest : public testing::Test {
   std::string Scopes(const std::vector<std::string>& names) const {
     std::string scopes;
     for (const std::string& name : names) {
-      for (const Program::Tensor& tensor : program_.tensors) {
+      for (const StepList::Tensor& tensor : program_.regions[0].main.tensors) {
         if (tensor.name == name) scopes += tensor.is_texture() ? 'T' : 'B';
       }
     }
     return scopes;
   }
   int64_t Copies() const {
-    return std::ranges::count(program_.steps, true, &Program::Step::is_copy);
+    return std::ranges::count(program_.regions[0].main.steps, true, &StepList::Step::is_copy);
   }
 
   void Residual() {
@@ -142,11 +142,11 @@ TEST_F(ScenarioTest, AShapeWiderThanAnImageRunsOnBuffers) {
   Finish(
       Convolve(Named("a", Convolve(x, Weights("w1", {5, 2, 1, 1}))), Weights("w2", {3, 5, 1, 1})),
       {{{"w", 9}}, {{"w", 70001}}, {{"w", 10}}});
-  ASSERT_OK_AND_ASSIGN(const auto model, LoadModel(TestDevice(), program_));
+  ASSERT_OK_AND_ASSIGN(const auto model, LoadedProgram::Load(TestDevice(), program_));
   EXPECT_EQ(Scopes({"a"}), "T");
-  const LoadedProgram& loaded = LoadedOf(*model);
-  EXPECT_EQ(&loaded.At({{"w", 9}}), &loaded);
-  EXPECT_NE(&loaded.At({{"w", 70001}}), &loaded);
+  const LoadedProgram& loaded = LoadedProgram::Of(*model);
+  EXPECT_EQ(&loaded.At(0, {{"w", 9}}), &loaded.main(0));
+  EXPECT_NE(&loaded.At(0, {{"w", 70001}}), &loaded.main(0));
 }
 
 // The tile, and whether the weights are a texture.
@@ -176,7 +176,7 @@ TEST(WinogradRuleTest, MindsTheChannelsAndTheWeights) {
     const Value w =
         builder.Constant(RandomTensor(DType::kF32, {channels, channels, 3, 3}, 1).value());
     builder.graph().AddOutput("y", Conv(x, w, {{1, 1}, {1, 1}, {1, 1}, {1, 1}}, 1).id());
-    return Compile(builder.graph(), {"gpu"}).value().steps.size();
+    return Compile(builder.graph(), {"gpu"}).value().regions[0].main.steps.size();
   };
   EXPECT_EQ(steps(4), 1);
   EXPECT_EQ(steps(64), 3);

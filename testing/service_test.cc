@@ -26,7 +26,7 @@ class ServiceTest : public testing::TestWithParam<const char*> {
  protected:
   const ir::Graph graph_ = ir::ParseGraph(kModel).value();
   const std::shared_ptr<const Model> model_ =
-      LoadModel(TestDevice(), Compile(graph_, {GetParam()}).value()).value();
+      LoadedProgram::Load(TestDevice(), Compile(graph_, {GetParam()}).value()).value();
 };
 
 INSTANTIATE_TEST_SUITE_P(Targets, ServiceTest, testing::Values("cpu", "adreno"),
@@ -75,7 +75,8 @@ TEST_P(ServiceTest, EightThreadsShareOneModel) {
   for (std::thread& thread : threads) thread.join();
 
   // A session has a status, ports, and an arena or its images: no weights.
-  const int64_t activations = std::max<int64_t>(std::ssize(ProgramOf(*model_).images), 1);
+  const int64_t activations =
+      std::max<int64_t>(std::ssize(ProgramOf(*model_).regions[0].main.images), 1);
   EXPECT_EQ(TestDevice()->counters().allocations - allocations, 8 * (2 + activations));
 }
 

@@ -32,9 +32,12 @@ TEST(ShimTest, ADeviceWithoutImagesRunsTheFallback) {
   info.images = false;
   ASSERT_OK_AND_ASSIGN(
       const auto model,
-      LoadModel(opencl::Device::Open(info, {}).value(),
-                CompileText("func(%x: f32[n]) { %y = exp(%x) return %y }", "mali").value()));
-  EXPECT_EQ(std::ranges::count_if(ProgramOf(*model).tensors, &Program::Tensor::is_texture), 0);
+      LoadedProgram::Load(
+          opencl::Device::Open(info, {}).value(),
+          CompileText("func(%x: f32[n]) { %y = exp(%x) return %y }", "mali").value()));
+  EXPECT_EQ(std::ranges::count_if(ProgramOf(*model).regions[0].main.tensors,
+                                  &StepList::Tensor::is_texture),
+            0);
 }
 
 struct Case {

@@ -30,7 +30,7 @@ OUTSIDE = {
 IMPLIED = {
     "cc_binary": set(),
     "cc_library": set(),
-    "weft_benchmark": {BENCHMARK},
+    "weft_benchmark": {BENCHMARK, "//testing:growth"},
     "weft_component": set(),
     "weft_library": set(),
     "weft_test": {GTEST, "//testing:status_matchers"},

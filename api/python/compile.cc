@@ -70,7 +70,7 @@ weft_error* weft_python_load_memory(const weft::OnnxOptions* options, const weft
         WEFT_ASSIGN_OR_RETURN(
             weft::Program program,
             Compile(std::move(graph), ChooseTarget(options->compile, &device->device->info())));
-        return weft::LoadModel(device->device, std::move(program));
+        return weft::LoadedProgram::Load(device->device, std::move(program));
       });
 }
 }

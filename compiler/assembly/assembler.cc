@@ -7,7 +7,7 @@
 
 namespace weft::compiler {
 
-using Role = Program::Role;
+using Role = StepList::Role;
 
 namespace {
 
@@ -21,31 +21,27 @@ absl::StatusOr<HostTensor> PackArgument(const HostTensor& value, const Argument&
 }  // namespace
 
 Assembler::Assembler(const Context& context, const StoragePlan& storage, const Tuning& tuning,
-                     PackedConstants& packed)
-    : context_(context), storage_(storage), tuning_(tuning), packed_(packed) {
+                     PackedConstants& packed, KernelTableBuilder& kernels)
+    : context_(context), storage_(storage), tuning_(tuning), packed_(packed), kernels_(kernels) {
   const ir::Graph& graph = context.graph;
-  program_.target = context.profile.name;
-  program_.flush_interval = context.profile.flush_interval;
-  program_.checks = graph.checks();
-  for (const auto& [name, declared, id, is_symbol] : graph.inputs()) {
-    program_.inputs.push_back(
-        {name, declared.shape, AddTensor(id, Role::kInput, {declared.dtype}), is_symbol});
-  }
+  list_.checks = graph.checks();
+  for (const ir::Input& input : graph.inputs())
+    list_.inputs.push_back(AddTensor(input.node, Role::kInput, {input.declared.dtype}));
   for (const auto& [name, id] : graph.outputs()) {
     if (tensors_.contains({id, {}}) || graph[id].op == ir::Op::kConst) continue;
     AddTensor(id, Role::kOutput, {graph[id].type.dtype});
-    program_.tensors.back().name = name;
+    list_.tensors.back().name = name;
   }
 }
 
-Program::Tensor Assembler::Describe(ir::NodeId id, Role role, const ir::Shape& shape,
-                                    Storage storage) const {
-  Program::Tensor tensor = {id == kNoNode ? "padding" : context_.graph[id].name, role,
-                            storage.dtype, Product(shape) * SizeOf(storage.dtype)};
+StepList::Tensor Assembler::Describe(ir::NodeId id, Role role, const ir::Shape& shape,
+                                     Storage storage) const {
+  StepList::Tensor tensor = {id == kNoNode ? "padding" : context_.graph[id].name, role,
+                             storage.dtype, Product(shape) * SizeOf(storage.dtype)};
   if (tensor.name.empty()) tensor.name = absl::StrCat("%", id);
   if (storage.packing.is_texture()) {
     const texture::Extent extent = ExtentOf(shape, storage.packing);
-    tensor.scope = static_cast<Program::Scope>(storage.packing.scope);
+    tensor.scope = static_cast<StepList::Scope>(storage.packing.scope);
     tensor.height = extent.height;
     tensor.width = extent.width;
     tensor.size = extent.height * extent.width * texture::kTexelLanes * SizeOf(storage.dtype);
@@ -57,19 +53,19 @@ Program::Tensor Assembler::Describe(ir::NodeId id, Role role, const ir::Shape& s
 }
 
 int Assembler::AddTensor(ir::NodeId id, Role role, Storage storage) {
-  program_.tensors.push_back(Describe(id, role, context_.graph[id].type.shape, storage));
-  return tensors_[{id, storage.packing}] = static_cast<int>(program_.tensors.size()) - 1;
+  list_.tensors.push_back(Describe(id, role, context_.graph[id].type.shape, storage));
+  return tensors_[{id, storage.packing}] = static_cast<int>(list_.tensors.size()) - 1;
 }
 
 absl::StatusOr<int> Assembler::TensorFor(const Argument& argument) {
   if (!argument.constant) return tensors_.at({argument.node, argument.storage.packing});
   const std::tuple key(argument.node, argument.storage, argument.constant->dims(), argument.layout);
-  const auto [entry, added] = weights_.emplace(key, program_.tensors.size());
+  const auto [entry, added] = weights_.emplace(key, list_.tensors.size());
   if (!added) return entry->second;
   if (!packed_.contains(key)) {
     WEFT_ASSIGN_OR_RETURN(packed_[key], PackArgument(*argument.constant, argument));
   }
-  Program::Tensor& tensor = program_.tensors.emplace_back(Describe(
+  StepList::Tensor& tensor = list_.tensors.emplace_back(Describe(
       argument.node, Role::kWeight, ir::ToShape(argument.constant->dims()), argument.storage));
   tensor.data = packed_[key].shared_bytes();
   tensor.size = std::ssize(tensor.data.view);
@@ -94,7 +90,7 @@ absl::Status Assembler::AddStep(const Group& group, const Expr& runs) {
       GeneratedKernel kernel,
       GenerateKernel(
           {context_.graph, profile, context_.layouts, context_.stored, context_.quantised}, group));
-  Program::Step& step = kernel.step;
+  StepList::Step& step = kernel.step;
   step.work_items = step.work_items * runs;
   step.tuning_key = key;
   if (!step.flops.valid()) step.flops = 0;  // Only profiles show it.
@@ -104,25 +100,14 @@ absl::Status Assembler::AddStep(const Group& group, const Expr& runs) {
   for (const Argument& argument : kernel.arguments) {
     WEFT_ASSIGN_OR_RETURN(step.tensors.emplace_back(), TensorFor(argument));
   }
-  const int size = profile.work_group_size;
-  const auto [entry, added] =
-      kernels_.emplace(std::pair(size, kernel.definition), program_.kernels.size());
-  if (added) {
-    const std::string name = absl::StrCat(kernel.schedule, "_", entry->second);
-    program_.kernels.push_back({name,
-                                absl::StrCat("__kernel __attribute__((reqd_work_group_size(", size,
-                                             ", 1, 1)))\nvoid ", name, kernel.definition),
-                                size});
-  }
-  step.kernel = entry->second;
-  program_.steps.push_back(std::move(step));
-  program_.needs_fp64 |= kernel.uses_fp64;
-  functions_.merge(kernel.functions);
+  step.kernel = kernels_.Add({kernel.schedule, kernel.definition, profile.work_group_size,
+                              kernel.functions, kernel.uses_fp64});
+  list_.steps.push_back(std::move(step));
   extents_.merge(kernel.extents);
   return absl::OkStatus();
 }
 
-absl::StatusOr<Program> Assembler::Assemble(absl::FunctionRef<void(const Group&)> done) && {
+absl::StatusOr<StepList> Assembler::Assemble(absl::FunctionRef<void(const Group&)> done) && {
   for (const Group& group : storage_.groups) {
     WEFT_RETURN_IF_ERROR(AddSteps(group));
     done(group);
@@ -132,14 +117,12 @@ absl::StatusOr<Program> Assembler::Assemble(absl::FunctionRef<void(const Group&)
     Argument argument = {id, {node.type.dtype}, std::nullopt, context_.layouts[id]};
     if (node.op == ir::Op::kConst) argument.constant = node.value;
     WEFT_ASSIGN_OR_RETURN(const int tensor, TensorFor(argument));
-    program_.outputs.push_back({name, node.type.shape, tensor});
+    list_.outputs.push_back({tensor, node.type.shape});
   }
-  if (program_.needs_fp64) program_.prelude = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
-  for (const auto& [name, source] : functions_) absl::StrAppend(&program_.prelude, "\n", source);
   std::erase_if(extents_,
                 [](const Expr& e) { return e.AsConstant().value_or(kInt64Max) < (1 << 30); });
-  program_.index_extents.assign(extents_.begin(), extents_.end());
-  return std::move(program_);
+  list_.index_extents.assign(extents_.begin(), extents_.end());
+  return std::move(list_);
 }
 
 }  // namespace weft::compiler

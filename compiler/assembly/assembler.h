@@ -18,19 +18,19 @@ namespace weft::compiler {
 // Constants in the forms that kernels want. Programs that share one share their bytes.
 using PackedConstants = std::map<std::tuple<ir::NodeId, Storage, Dims, Layout>, HostTensor>;
 
-// Equal kernels are kept once, and so is a constant that several kernels want in one form.
+// A constant that several kernels want in one form is kept once.
 class Assembler {
  public:
   Assembler(const Context& context, const StoragePlan& storage, const Tuning& tuning,
-            PackedConstants& packed);
+            PackedConstants& packed, KernelTableBuilder& kernels);
 
-  // The program lacks only its plans. `done` is told of each group when its weights are packed.
-  absl::StatusOr<Program> Assemble(absl::FunctionRef<void(const Group&)> done) &&;
+  // The result lacks only its plans. `done` is told of each group when its weights are packed.
+  absl::StatusOr<StepList> Assemble(absl::FunctionRef<void(const Group&)> done) &&;
 
  private:
-  Program::Tensor Describe(ir::NodeId id, Program::Role role, const ir::Shape& shape,
-                           Storage storage) const;
-  int AddTensor(ir::NodeId id, Program::Role role, Storage storage);
+  StepList::Tensor Describe(ir::NodeId id, StepList::Role role, const ir::Shape& shape,
+                            Storage storage) const;
+  int AddTensor(ir::NodeId id, StepList::Role role, Storage storage);
   absl::StatusOr<int> TensorFor(const Argument& argument);
   absl::Status AddSteps(Group group);
   // The step has work only where `runs` is 1, and not 0.
@@ -40,11 +40,10 @@ class Assembler {
   const StoragePlan& storage_;
   const Tuning& tuning_;
   PackedConstants& packed_;
-  Program program_;
+  KernelTableBuilder& kernels_;
+  StepList list_;
   std::map<std::pair<ir::NodeId, texture::Packing>, int> tensors_;
   std::map<PackedConstants::key_type, int> weights_;
-  std::map<std::pair<int, std::string>, int> kernels_;
-  std::map<std::string, std::string> functions_;
   std::set<Expr> extents_;
 };
 

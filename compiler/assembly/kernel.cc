@@ -7,6 +7,7 @@
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/ir/op_kind.h"
 #include "weft/ir/queries.h"
+#include "weft/program/limits.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -56,7 +57,7 @@ bool IsCopy(const Context& context, const Group& group) {
   return false;
 }
 
-// In the order that Program::Kernel describes.
+// In the order that KernelTable::Kernel describes.
 std::string Definition(const std::vector<Argument>& arguments, const Code& code) {
   std::vector<std::string> lines;
   std::string offsets;
@@ -117,8 +118,8 @@ std::string TuningKey(const ir::Graph& graph, const Group& group) {
 absl::StatusOr<GeneratedKernel> GenerateKernel(const Context& context, const Group& group) {
   Emitter emitter(context, group);
   const Schedule schedule = ChooseSchedule(context.graph, group);
-  Program::Step step = {.label = context.graph[group.root()].name,
-                        .is_copy = IsCopy(context, group)};
+  StepList::Step step = {.label = context.graph[group.root()].name,
+                         .is_copy = IsCopy(context, group)};
   if (step.label.empty()) step.label = absl::StrCat("%", group.root());
   // A result that is always empty needs no code, and has no index to write it for.
   if (Product(context.graph[group.root()].type.shape) != 0) step.flops = schedule.write(emitter);
@@ -132,9 +133,9 @@ absl::StatusOr<GeneratedKernel> GenerateKernel(const Context& context, const Gro
                        " overflows or is too complex");
   }
   for (const Expr& extent : emitter.extents()) {
-    if (extent.AsConstant().value_or(0) <= Program::kMaxIndex) continue;
+    if (extent.AsConstant().value_or(0) <= kMaxIndex) continue;
     return Unsupported("a tensor for ", Quote(step.label), " has ", extent.constant(),
-                       " elements, but kernels index at most ", Program::kMaxIndex);
+                       " elements, but kernels index at most ", kMaxIndex);
   }
   for (const auto& [name, value] : code.parameters()) step.scalars.push_back(value);
   step.wide_scalars = code.wide_values();

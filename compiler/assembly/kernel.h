@@ -18,7 +18,7 @@ struct GeneratedKernel {
   std::string definition;
   std::map<std::string, std::string> functions;  // For the prelude, by name.
   std::vector<Argument> arguments;
-  Program::Step step;  // Lacks its kernel and tensors.
+  StepList::Step step;  // Lacks its kernel and tensors.
   std::set<Expr> extents;
   bool uses_fp64 = false;
 };

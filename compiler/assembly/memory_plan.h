@@ -1,12 +1,12 @@
-// Places a program's activations in the arena and in images.
+// Places a step list's activations in the arena and in images.
 #pragma once
 
 #include "absl/status/status.h"
 #include "weft/planner/planner.h"
-#include "weft/program/program.h"
+#include "weft/program/step_list.h"
 
 namespace weft::compiler {
 
-absl::Status PlanMemory(Program& program, const Facts& facts, planner::Strategy strategy);
+absl::Status PlanMemory(StepList& list, const Facts& facts, planner::Strategy strategy);
 
 }  // namespace weft::compiler

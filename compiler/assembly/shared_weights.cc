@@ -7,18 +7,18 @@
 
 namespace weft::compiler {
 
-void ShareWeights(std::vector<Program>& regions) {
+void ShareWeights(std::vector<Region>& regions) {
   std::map<std::pair<size_t, std::string_view>, SharedBytes> seen;
-  const auto share = [&](Program& program) {
-    for (Program::Tensor& tensor : program.tensors) {
+  const auto share = [&](StepList& list) {
+    for (StepList::Tensor& tensor : list.tensors) {
       const absl::string_view bytes = tensor.data.view;
       tensor.data =
           seen.try_emplace({bytes.size(), {bytes.data(), bytes.size()}}, tensor.data).first->second;
     }
   };
-  for (Program& region : regions) {
-    share(region);
-    std::ranges::for_each(region.fallback, share);
+  for (auto& [main, fallback] : regions) {
+    share(main);
+    if (fallback) share(*fallback);
   }
 }
 

@@ -8,6 +8,6 @@
 namespace weft::compiler {
 
 // Makes weights with equal bytes share them, so that a file and a device hold them once.
-void ShareWeights(std::vector<Program>& regions);
+void ShareWeights(std::vector<Region>& regions);
 
 }  // namespace weft::compiler

@@ -4,7 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/codegen/values.h"
-#include "weft/program/program.h"
+#include "weft/program/limits.h"
 
 namespace weft::compiler {
 namespace {
@@ -62,8 +62,7 @@ std::string Accessor::IntegerAddress(const Expr& offset) const {
 }
 
 bool Accessor::IsAligned(const Expr& offset, int lanes) const {
-  return int64_t{lanes} * element_bytes() <= Program::kAlignment &&
-         Mod(origin_ + offset, lanes) == 0;
+  return int64_t{lanes} * element_bytes() <= kTensorAlignment && Mod(origin_ + offset, lanes) == 0;
 }
 
 // The name of `builtin` for that many lanes, or of what stands in for it at `offset`.

@@ -5,7 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "weft/program/program.h"
+#include "weft/program/limits.h"
 #include "weft/symbolic/atom.h"
 
 namespace weft::compiler {
@@ -115,7 +115,7 @@ Index Code::Sizes(const ir::Shape& graph_exprs) {
 std::string Code::Element(const Expr& graph_expr) {
   const Expr e = graph_facts_.Simplify(graph_expr);
   const Range range = graph_facts_.Bounds(e);
-  if (range.min >= -Program::kMaxIndex && range.max <= Program::kMaxIndex)
+  if (range.min >= -kMaxIndex && range.max <= kMaxIndex)
     return Int(e.is_constant() ? e : Parameter(e));
   const auto position = std::ranges::find(wide_values_, e) - wide_values_.begin();
   if (position == std::ssize(wide_values_)) wide_values_.push_back(e);

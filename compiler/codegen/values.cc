@@ -20,7 +20,7 @@ constexpr std::array<const char*, kDTypeCount> kRegisterTypes = {
     "int",  "char", "uchar", "short", "ushort", "int",
     "uint", "long", "ulong", "float", "float",  "double"};
 
-// Program::kHalfArithmeticOption defines the name.
+// kHalfArithmeticOption defines the name.
 constexpr const char* kNarrow = R"(#ifdef HALF_ARITHMETIC
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define NARROW(lanes, x) convert_half##lanes(x)

@@ -57,7 +57,7 @@ class Splitter {
   }
 
  private:
-  std::vector<Instruction>& code() { return out_.program.control; }
+  std::vector<Instruction>& code() { return out_.control.instructions; }
   int Here() { return static_cast<int>(code().size()); }
   int Add(Instruction instruction) {
     code().push_back(std::move(instruction));
@@ -65,7 +65,7 @@ class Splitter {
   }
   Slots NewSlots(size_t count) {
     Slots slots(count);
-    for (int& slot : slots) slot = out_.program.slots++;
+    for (int& slot : slots) slot = out_.control.slots++;
     return slots;
   }
 
@@ -86,7 +86,7 @@ class Splitter {
     const absl::Span<const Check> checks = ir::GraphAccess::ChecksAfter(graph_, after);
     for (const Check& check : checks) facts_.Assume(check.condition);
     if (ir::GraphAccess::Depth(graph_) == 0 && after == ir::GraphAccess::kStart) {
-      out_.program.checks.assign(checks.begin(), checks.end());
+      out_.control.checks.assign(checks.begin(), checks.end());
     } else if (!checks.empty()) {
       Add({.kind = Kind::kCheck, .checks = {checks.begin(), checks.end()}});
     }
@@ -244,22 +244,21 @@ class Splitter {
 };
 
 // Empties each slot after its last use or, if it was filled before a loop that uses it, after that.
-void AddDrops(Program& program, const Slots& outputs) {
-  std::vector<Instruction>& code = program.control;
+void AddDrops(Control& control, const Slots& inputs, const Slots& outputs) {
+  std::vector<Instruction>& code = control.instructions;
   const auto count = static_cast<int>(code.size());
-  std::vector<std::pair<int, int>> lives(program.slots, {count, 0});
+  std::vector<std::pair<int, int>> lives(control.slots, {count, 0});
   for (int at = 0; at < count; ++at) {
     for (const Slots* slots : {&code[at].inputs, &code[at].outputs, &code[at].drops}) {
       for (const int slot : *slots)
-        lives[slot] = {slot < std::ssize(program.inputs) ? -1 : std::min(lives[slot].first, at),
-                       at};
+        lives[slot] = {slot < std::ssize(inputs) ? -1 : std::min(lives[slot].first, at), at};
     }
     if (code[at].kind != Kind::kJump || code[at].target > at) continue;
     for (auto& [first, last] : lives)
       last = first < code[at].target && last >= code[at].target ? at : last;
   }
   for (const int slot : outputs) lives[slot].second = count;
-  for (int slot = 0; slot < program.slots; ++slot) {
+  for (int slot = 0; slot < control.slots; ++slot) {
     if (lives[slot].first < count && lives[slot].second + 1 < count)
       code[lives[slot].second + 1].drops.push_back(slot);
   }
@@ -269,22 +268,11 @@ void AddDrops(Program& program, const Slots& outputs) {
 
 absl::StatusOr<Regions> SplitIntoRegions(const ir::Graph& graph) {
   Regions out;
-  Program& program = out.program;
-  const auto add_port = [&](const std::string& name, const ir::Type& type, Program::Role role) {
-    program.tensors.push_back({name, role, type.dtype, Product(type.shape) * SizeOf(type.dtype)});
-    return Program::Port{name, type.shape, static_cast<int>(program.tensors.size()) - 1};
-  };
-  Slots inputs;
-  for (const ir::Input& input : graph.inputs()) {
-    program.inputs.push_back(add_port(input.name, input.declared, Program::Role::kInput));
-    program.inputs.back().is_symbol = input.is_symbol;
-    inputs.push_back(program.slots++);
-  }
-  for (const auto& [name, id] : graph.outputs())
-    program.outputs.push_back(add_port(name, graph[id].type, Program::Role::kOutput));
+  Slots inputs(graph.inputs().size());
+  for (int& slot : inputs) slot = out.control.slots++;
   WEFT_ASSIGN_OR_RETURN(const Slots outputs, Splitter(graph, out, {}, {}).Run(inputs));
-  program.control.push_back({Kind::kReturn, outputs});
-  AddDrops(program, outputs);
+  out.control.instructions.push_back({Kind::kReturn, outputs});
+  AddDrops(out.control, inputs, outputs);
   return out;
 }
 

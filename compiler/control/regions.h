@@ -5,12 +5,12 @@
 
 #include "absl/status/statusor.h"
 #include "weft/ir/graph.h"
-#include "weft/program/program.h"
+#include "weft/program/control.h"
 
 namespace weft::compiler {
 
 struct Regions {
-  Program program;  // It has ports, first checks and control, and lacks its regions.
+  Control control;
   std::vector<ir::Graph> graphs;
 };
 

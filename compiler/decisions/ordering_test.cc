@@ -21,7 +21,8 @@ Program CompileBody(const std::string& body) {
 
 std::vector<std::string> Activations(const Program& program) {
   std::vector<std::string> names;
-  for (const planner::Buffer& buffer : TensorBuffers(program, Program::Role::kActivation))
+  for (const planner::Buffer& buffer :
+       TensorBuffers(program.regions[0].main, StepList::Role::kActivation))
     names.push_back(buffer.name);
   return names;
 }
@@ -58,8 +59,10 @@ TEST(OrderingTest, FinishesOneWideBranchBeforeItStartsAnother) {
     %narrow1 = matmul(%wide1, %down)
     %narrow2 = matmul(%wide2, %down)
     %last = add(%narrow1, %narrow2))");
-  EXPECT_EQ(PeakLiveBytes(TensorBuffers(program, Program::Role::kActivation), {{"n", 1}}).value(),
-            4 * (256 + 16 + 16));
+  EXPECT_EQ(
+      PeakLiveBytes(TensorBuffers(program.regions[0].main, StepList::Role::kActivation), {{"n", 1}})
+          .value(),
+      4 * (256 + 16 + 16));
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ void Keep(const ir::Graph& graph, std::vector<bool> kept, std::vector<bool>& hal
 // Numbers the tensors that cross between regions. Slots that a move joins, as those of a branch's
 // results or a loop's carried values, have one number.
 struct Crossings {
-  Crossings(const std::vector<ir::Graph>& regions, const Program& control)
+  Crossings(const std::vector<ir::Graph>& regions, const Control& control)
       : count(control.slots), inputs(regions.size()), outputs(regions.size()) {
     std::vector<int> joined(count);
     std::iota(joined.begin(), joined.end(), 0);
@@ -71,11 +71,11 @@ struct Crossings {
       while (joined[slot] != slot) slot = joined[slot] = joined[joined[slot]];
       return slot;
     };
-    for (const Instruction& move : control.control) {
+    for (const Instruction& move : control.instructions) {
       for (size_t i = 0; i < move.outputs.size() && move.kind != Instruction::Kind::kRun; ++i)
         joined[number(move.inputs[i])] = number(move.outputs[i]);
     }
-    for (const Instruction& run : control.control) {
+    for (const Instruction& run : control.instructions) {
       if (run.kind != Instruction::Kind::kRun) continue;
       std::ranges::transform(run.inputs, std::back_inserter(inputs[run.target]), number);
       std::ranges::transform(run.outputs, std::back_inserter(outputs[run.target]), number);
@@ -181,7 +181,7 @@ bool HasFilterOfOneSign(const HostTensor& weights) {
 
 }  // namespace
 
-void AnalyseRounding(std::vector<ir::Graph>& regions, const Program& control, bool fp16,
+void AnalyseRounding(std::vector<ir::Graph>& regions, const Control& control, bool fp16,
                      const std::vector<std::string>& keep) {
   const Crossings crossings(regions, control);
   const auto needs = NeedsOf(regions, crossings);

@@ -7,17 +7,17 @@
 
 #include "absl/status/status.h"
 #include "weft/ir/graph.h"
-#include "weft/program/program.h"
+#include "weft/program/control.h"
 
 namespace weft::compiler {
 
 // Sets each node's `rounding`, from what its readers need (needs.h) and how large it may be
 // (magnitudes.h). `regions` are simplified, and no rewrite has merged their nodes yet. Both are
-// followed from one region to another through `control`, a program that may have none.
+// followed from one region to another through `control`, which may be empty.
 //
 // Nothing is a half without `fp16`, and neither are the operands and results of the layers whose
 // names match one of the `keep` patterns: a shell glob, or a part of a name.
-void AnalyseRounding(std::vector<ir::Graph>& regions, const Program& control, bool fp16,
+void AnalyseRounding(std::vector<ir::Graph>& regions, const Control& control, bool fp16,
                      const std::vector<std::string>& keep);
 
 // For each node, whether it is narrowed if it is stored. Results keep their dtype.

@@ -31,7 +31,7 @@ absl::StatusOr<std::vector<std::string>> Halves(const std::vector<std::string>& 
       const Program program,
       Compile(ir::ParseGraph(kModel).value(), {.target = "cpu", .fp16 = true, .keep_fp32 = keep}));
   std::vector<std::string> names;
-  for (const Program::Tensor& tensor : program.tensors) {
+  for (const StepList::Tensor& tensor : program.regions[0].main.tensors) {
     if (tensor.dtype == DType::kF16) names.push_back(tensor.name);
   }
   return names;
@@ -58,7 +58,9 @@ TEST(PrecisionTest, ATableOfEmbeddingsIsHalvedThoughANormFollows) {
     })")
                               .value();
   const Program program = Compile(graph, {.target = "cpu", .fp16 = true}).value();
-  EXPECT_EQ(std::ranges::count(program.tensors, DType::kF16, &Program::Tensor::dtype), 1);
+  EXPECT_EQ(
+      std::ranges::count(program.regions[0].main.tensors, DType::kF16, &StepList::Tensor::dtype),
+      1);
 }
 
 TEST(PrecisionTest, ATestForNaNEndsAtAttentionButNotAtALayer) {

@@ -23,7 +23,8 @@ class AttentionTest : public testing::TestWithParam<std::string> {
     builder_.graph().AddOutput("y", result.id());
     const CompileOptions options = {GetParam()};
     WEFT_ASSIGN_OR_RETURN(const Program program, Compile(builder_.graph(), options));
-    for (const planner::Buffer& tensor : TensorBuffers(program, Program::Role::kActivation))
+    for (const planner::Buffer& tensor :
+         TensorBuffers(program.regions[0].main, StepList::Role::kActivation))
       EXPECT_FALSE(tensor.size.Mentions("q") && tensor.size.Mentions("k")) << tensor.name;
     return MatchesInterpreter(builder_.graph(), options, shapes);
   }

@@ -36,7 +36,7 @@ const bool kListening =
 
 std::string ReportsOfPlanted(const std::string& fault) {
   Program program = CompileText("func(%x: f32[n]) { %y = exp(%x) return %y }", "gpu").value();
-  std::string& source = program.kernels[0].source;
+  std::string& source = program.kernels.kernels[0].source;
   source.insert(source.rfind('}'), fault);
   EXPECT_OK(
       StartSession(program).value().Run({{"x", HostTensor::Zeros(DType::kF32, {64}).value()}}));

@@ -247,7 +247,7 @@ TEST_P(ScheduleTest, QuantisedWeightsStayPacked) {
     })";
   EXPECT_OK(Matches(text, {{{"n", 1}}, {{"n", 19}}}));
   const Program program = CompileText(text, GetParam()).value();
-  for (const Program::Tensor& tensor : program.tensors)
+  for (const StepList::Tensor& tensor : program.regions[0].main.tensors)
     EXPECT_LT(tensor.size.AsConstant().value_or(0), 43 * 30 * 2) << tensor.name;
 }
 

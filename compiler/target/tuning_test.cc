@@ -39,8 +39,8 @@ TEST(TuningTest, ChangesOnlyTheKernelThatItNames) {
   CompileOptions options = {"gpu"};
   options.tuning = "weft-tuning 1 gpu\nmatmul f32[?, 8] f32[8, 8]: work_group_size=128";
   ASSERT_OK_AND_ASSIGN(const Program program, Compile(graph, options));
-  EXPECT_EQ(program.kernels[0].work_group_size, 128);
-  EXPECT_EQ(program.kernels[1].work_group_size, 64);
+  EXPECT_EQ(program.kernels.kernels[0].work_group_size, 128);
+  EXPECT_EQ(program.kernels.kernels[1].work_group_size, 64);
   options.tuning = "weft-tuning 1 mali";
   EXPECT_THAT(Compile(graph, options), FailsWith("the tuning is for the target \"mali\""));
 }

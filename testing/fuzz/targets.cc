@@ -82,7 +82,7 @@ absl::Status RunWeft(const std::string& bytes) {
   WEFT_ASSIGN_OR_RETURN(const Program program, ParseProgram({file, nullptr}));
   Bindings dims;
   for (const std::string& name : DimNames(program)) dims[name] = 3;
-  for (const Program& part : PartsOf(program)) {
+  for (const auto& [part, fallback] : program.regions) {
     WEFT_ASSIGN_OR_RETURN(const GeometrySolver solver, GeometrySolver::Create(part));
     solver.Solve(part, dims, 1 << 20).IgnoreError();
   }
@@ -94,15 +94,8 @@ Seeds WeftSeeds() {
   for (const ir::Graph& graph : SmallGraphs()) {
     Program program = Compile(graph, {seeds.size() % 2 == 0 ? "cpu" : "mali"}).value();
     // Only the driver reads kernels, and they are most of a file.
-    for (std::vector pending = {&program}; !pending.empty();) {
-      Program& part = *pending.back();
-      pending.pop_back();
-      part.prelude.clear();
-      for (Program::Kernel& kernel : part.kernels) kernel.source.clear();
-      for (auto* parts : {&part.fallback, &part.regions}) {
-        for (Program& inner : *parts) pending.push_back(&inner);
-      }
-    }
+    for (std::string& function : program.kernels.functions) function.clear();
+    for (KernelTable::Kernel& kernel : program.kernels.kernels) kernel.source.clear();
     seeds.push_back(SerializeProgram(program).value());
   }
   return seeds;

@@ -66,12 +66,12 @@ check_aarch64() {
   ln -s "$clone" include/weft
   mkdir -p c/weft
   cp "$clone"/api/c/weft*.h c/weft
-  protoc -I "$clone" --cpp_out=include program/program.proto
+  protoc -I "$clone" --cpp_out=include program/program.proto program/version1.proto
   # The host's abseil, Protobuf and OpenCL headers serve any architecture.
   {
     find "$clone"/{support,symbolic,tensor,planner,program,opencl,runtime,api/c} -name '*.cc' \
       ! -name '*_test.cc' ! -name '*_benchmark.cc'
-    echo include/program/program.pb.cc
+    printf '%s\n' include/program/*.pb.cc
   } | xargs -P "$(nproc)" -n 1 aarch64-linux-gnu-g++ -std=c++20 -Wall -Werror -Wno-psabi -c -o /dev/null \
     -DCL_TARGET_OPENCL_VERSION=120 -I include -I c -idirafter /usr/include
 }

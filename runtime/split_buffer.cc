@@ -1,24 +1,24 @@
-#include "weft/runtime/region.h"
+#include "weft/runtime/split_buffer.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "weft/program/program.h"
+#include "weft/program/limits.h"
 #include "weft/support/status.h"
 
 namespace weft {
 
 int64_t PartSize(const opencl::DeviceInfo& device) {
   // Kernels take offsets in 32 bits.
-  const int64_t limit = std::clamp<int64_t>(device.max_allocation, Program::kAlignment, UINT32_MAX);
-  return limit - limit % Program::kAlignment;
+  const int64_t limit = std::clamp<int64_t>(device.max_allocation, kTensorAlignment, UINT32_MAX);
+  return limit - limit % kTensorAlignment;
 }
 
-int64_t Region::size() const {
+int64_t SplitBuffer::size() const {
   return parts_.empty() ? 0 : (std::ssize(parts_) - 1) * part_size_ + parts_.back().size;
 }
 
-absl::Status Region::Grow(int64_t size) {
+absl::Status SplitBuffer::Grow(int64_t size) {
   if (size <= this->size()) return absl::OkStatus();
   if (size > device_->info().global_memory) {
     return absl::ResourceExhaustedError(absl::StrCat("the model needs ", size, " bytes, but ",
@@ -36,7 +36,7 @@ absl::Status Region::Grow(int64_t size) {
   return absl::OkStatus();
 }
 
-DeviceAddress Region::At(int64_t offset) const {
+DeviceAddress SplitBuffer::At(int64_t offset) const {
   if (offset >= size()) return {};
   return {parts_[offset / part_size_].buffer.get(), offset % part_size_};
 }

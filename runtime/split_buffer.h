@@ -14,13 +14,13 @@ struct DeviceAddress {
   int64_t offset = 0;  // In bytes.
 };
 
-// The size of a region's allocations. No tensor may cross a multiple of it.
+// The size of a split buffer's allocations. No tensor may cross a multiple of it.
 int64_t PartSize(const opencl::DeviceInfo& device);
 
-class Region {
+class SplitBuffer {
  public:
-  // `device` outlives the region.
-  explicit Region(opencl::Device& device, bool mappable = false)
+  // `device` outlives it.
+  explicit SplitBuffer(opencl::Device& device, bool mappable = false)
       : device_(&device), mappable_(mappable), part_size_(PartSize(device.info())) {}
 
   // The bytes that are allocated.

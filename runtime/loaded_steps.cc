@@ -1,0 +1,56 @@
+#include "weft/runtime/loaded_steps.h"
+
+#include <numeric>
+
+#include "weft/runtime/device_support.h"
+#include "weft/runtime/images.h"
+#include "weft/support/status.h"
+
+namespace weft {
+
+std::vector<const Weights*> LoadedSteps::LentWeights() const {
+  std::vector<const Weights*> lent;
+  for (const LoadedSteps* lender : lenders_) lent.push_back(&*lender->weights_);
+  return lent;
+}
+
+absl::Status LoadedSteps::MoveWeights() {
+  WEFT_ASSIGN_OR_RETURN(weights_, Weights::Upload(device(), list_, LentWeights(),
+                                                  [&](size_t i) { list_.tensors[i].data = {}; }));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const Weights*> LoadedSteps::weights() const {
+  const std::lock_guard lock(mutex_);
+  if (!weights_) {
+    // The host's copy stays, for another try if this one fails.
+    WEFT_ASSIGN_OR_RETURN(weights_, Weights::Upload(device(), list_, LentWeights(), [](size_t) {}));
+  }
+  return &*weights_;
+}
+
+absl::StatusOr<opencl::Kernel> LoadedSteps::CreateKernel(const StepList::Step& step) const {
+  return device().CreateKernel(shared_.module, KernelOf(step).name, KernelOf(step).work_group_size);
+}
+
+absl::StatusOr<Geometry> LoadedSteps::GeometryAt(const Bindings& dims) const {
+  return solver_.Solve(list_, dims, PartSize(device().info()));
+}
+
+bool LoadedSteps::ImagesFitAt(const Bindings& dims) const {
+  // Dims that cannot be evaluated fail either way.
+  const std::vector<ImageSides> images = solver_.Images(dims).value_or(std::vector<ImageSides>());
+  for (size_t i = 0; i < images.size(); ++i) {
+    if (!Fits(device().info(), list_.images[i].dtype, images[i])) return false;
+  }
+  return true;
+}
+
+absl::StatusOr<MemoryUse> LoadedSteps::MemoryAt(const Bindings& dims) const {
+  WEFT_ASSIGN_OR_RETURN(const Geometry geometry, GeometryAt(dims));
+  const std::vector<int64_t> images = ImagePool::Needs(device().info(), list_, geometry);
+  return MemoryUse{std::accumulate(images.begin(), images.end(), geometry.arena_bytes),
+                   geometry.port_bytes};
+}
+
+}  // namespace weft

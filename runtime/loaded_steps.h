@@ -1,0 +1,61 @@
+// One list of steps on a device: its weights, and its sizes at any dims.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/opencl/device.h"
+#include "weft/program/program.h"
+#include "weft/runtime/geometry.h"
+#include "weft/runtime/model.h"
+#include "weft/runtime/weights.h"
+
+namespace weft {
+
+// Any thread may use the const methods.
+class LoadedSteps {
+ public:
+  // What all lists of a program have in common. It outlives them.
+  struct Shared {
+    std::shared_ptr<opencl::Device> device;
+    Program program;
+    opencl::Module module;
+  };
+
+  // `list` is one of the program's. Weights that one of `lenders` holds are not uploaded again.
+  LoadedSteps(const Shared& shared, StepList& list, GeometrySolver solver,
+              std::vector<const LoadedSteps*> lenders)
+      : shared_(shared), list_(list), solver_(std::move(solver)), lenders_(std::move(lenders)) {}
+
+  // Uploads the weights now, and lets go of the host's copy.
+  absl::Status MoveWeights();
+  // Uploads them if need be.
+  absl::StatusOr<const Weights*> weights() const;
+
+  const StepList& list() const { return list_; }
+  opencl::Device& device() const { return *shared_.device; }
+  int flush_interval() const { return shared_.program.flush_interval; }
+  const KernelTable::Kernel& KernelOf(const StepList::Step& step) const {
+    return shared_.program.kernels.kernels[step.kernel];
+  }
+  absl::StatusOr<opencl::Kernel> CreateKernel(const StepList::Step& step) const;
+
+  absl::StatusOr<Geometry> GeometryAt(const Bindings& dims) const;
+  bool ImagesFitAt(const Bindings& dims) const;
+  absl::StatusOr<MemoryUse> MemoryAt(const Bindings& dims) const;
+
+ private:
+  std::vector<const Weights*> LentWeights() const;
+
+  const Shared& shared_;
+  StepList& list_;
+  GeometrySolver solver_;
+  std::vector<const LoadedSteps*> lenders_;
+  mutable std::mutex mutex_;
+  mutable std::optional<Weights> weights_;  // Set once, under the mutex.
+};
+
+}  // namespace weft
