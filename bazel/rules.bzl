@@ -47,7 +47,7 @@ def weft_component(name, public_hdrs, public_deps, deps, friends, apart = [], **
     )
     weft_library(
         name = name,
-        srcs = [source for source in sources("**/*") if source not in others],
+        srcs = sources("**/*", exclude = others),
         hdrs = public_hdrs,
         implementation_deps = [":private_headers"] + deps,
         visibility = ["//visibility:public"],
@@ -110,6 +110,6 @@ def stages(*names):
     """Returns the visibility of a stage of the compiler, which the pipeline and `names` may use."""
     return ["//compiler:__pkg__", "//harness:__pkg__"] + ["//compiler/%s:__subpackages__" % name for name in names]
 
-def sources(pattern = "*"):
+def sources(pattern = "*", exclude = []):
     """Returns the package's library sources: its .cc files, less tests and benchmarks."""
-    return native.glob([pattern + ".cc"], exclude = ["**/*_test.cc", "**/*_benchmark.cc"])
+    return native.glob([pattern + ".cc"], exclude = exclude + ["**/*_test.cc", "**/*_benchmark.cc"])

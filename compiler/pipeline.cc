@@ -15,6 +15,7 @@
 #include "weft/compiler/rewrites/byte_products.h"
 #include "weft/compiler/rewrites/sibling_products.h"
 #include "weft/compiler/rewrites/winograd.h"
+#include "weft/compiler/schedules/schedules.h"
 #include "weft/ir/graph_access.h"
 #include "weft/ir/op_kind.h"
 #include "weft/ir/passes/rewrite.h"
@@ -34,16 +35,20 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
   const std::vector<bool> halves = compiler::StoredAsHalves(simple);
   const std::vector<compiler::Layout> layouts =
-      compiler::AssignLayouts(simple, int64_t{profile.lanes} * profile.tiles[0].vectors);
+      compiler::AssignLayouts(simple, compiler::QuantisedPanel(profile));
   const std::vector<bool> quantised = compiler::FindQuantisedWeights(simple);
   const compiler::Fusion fusion = compiler::Fuse(simple, quantised);
   const compiler::Context context = {simple, profile, layouts, fusion.stored, quantised};
   const std::vector<compiler::Group> groups = OrderGroups(context, fusion.groups);
 
+  std::vector<compiler::AccessPattern> patterns;
+  for (const compiler::Group& group : groups)
+    patterns.push_back(compiler::ChooseSchedule({context, group}).access);
   compiler::PackedConstants packed;
   const std::vector<int> uses = CountUses(simple);
   const auto assemble = [&](bool textures) -> absl::StatusOr<StepList> {
-    const compiler::StoragePlan storage = AssignStorage(context, groups, halves, textures);
+    const compiler::StoragePlan storage =
+        AssignStorage(context, groups, patterns, halves, textures);
     // No assembly follows that on buffers, so it lets weights go rather than hold them twice.
     const auto drop_weights = [&](const compiler::Group& group) {
       const ir::Node& anchor = simple[group.anchor()];
@@ -51,9 +56,9 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
           uses[anchor.operands[1]] == 1)
         ir::GraphAccess::DropValue(simple, anchor.operands[1]);
     };
-    WEFT_ASSIGN_OR_RETURN(
-        StepList list,
-        compiler::Assembler(context, storage, tuning, packed, kernels).Assemble(drop_weights));
+    WEFT_ASSIGN_OR_RETURN(StepList list,
+                          compiler::Assembler(context, storage, tuning, packed, kernels)
+                              .Assemble(compiler::ChooseSchedule, drop_weights));
     WEFT_RETURN_IF_ERROR(compiler::PlanMemory(list, simple.facts(), options.planner));
     return list;
   };

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "weft/compiler/assembly/packing.h"
+#include "weft/compiler/schedules/schedules.h"
 #include "weft/support/status.h"
 
 namespace weft::compiler {
@@ -72,44 +73,52 @@ absl::StatusOr<int> Assembler::TensorFor(const Argument& argument) {
   return entry->second;
 }
 
-absl::Status Assembler::AddSteps(Group group) {
-  if (!group.is_copy && context_.graph[group.anchor()].op == ir::Op::kScatter) {
-    WEFT_RETURN_IF_ERROR(AddStep(group, 1));
-    group.updates = true;
-  }
-  const Expr few = context_.graph.facts().Simplify(HasFewRows(context_, group));
-  if (few != 1) WEFT_RETURN_IF_ERROR(AddStep(group, 1 - few));
-  group.few_rows = true;
-  return few != 0 ? AddStep(group, few) : absl::OkStatus();
-}
-
-absl::Status Assembler::AddStep(const Group& group, const Expr& runs) {
-  const std::string key = TuningKey(context_.graph, group);
+absl::Status Assembler::AddGroup(const Group& group, Scheduler scheduler) {
+  const std::string key = TuningKey({context_, group});
   const Profile profile = tuning_.Apply(key, context_.profile);
-  WEFT_ASSIGN_OR_RETURN(
-      GeneratedKernel kernel,
-      GenerateKernel(
-          {context_.graph, profile, context_.layouts, context_.stored, context_.quantised}, group));
-  StepList::Step& step = kernel.step;
-  step.work_items = step.work_items * runs;
-  step.tuning_key = key;
-  if (!step.flops.valid()) step.flops = 0;  // Only profiles show it.
+  const Context tuned = {context_.graph, profile, context_.layouts, context_.stored,
+                         context_.quantised};
+  const Task task(tuned, group);
+
   const std::pair root(group.root(), group.result.packing);
   if (group.overwrites) tensors_[root] = tensors_.at({*group.overwrites, {}});
   if (!tensors_.contains(root)) AddTensor(group.root(), Role::kActivation, group.result);
-  for (const Argument& argument : kernel.arguments) {
-    WEFT_ASSIGN_OR_RETURN(step.tensors.emplace_back(), TensorFor(argument));
+  for (const Variant& variant : scheduler(task).variants) {
+    if (variant.runs != 0) WEFT_RETURN_IF_ERROR(AddVariant(task, variant, key));
   }
-  step.kernel = kernels_.Add({kernel.schedule, kernel.definition, profile.work_group_size,
-                              kernel.functions, kernel.uses_fp64});
-  list_.steps.push_back(std::move(step));
-  extents_.merge(kernel.extents);
   return absl::OkStatus();
 }
 
-absl::StatusOr<StepList> Assembler::Assemble(absl::FunctionRef<void(const Group&)> done) && {
+absl::Status Assembler::AddVariant(const Task& task, const Variant& variant,
+                                   const std::string& key) {
+  const auto first_temporary = static_cast<int>(list_.tensors.size());
+  for (const ir::Type& type : variant.tensors.temporaries) {
+    StepList::Tensor& tensor = list_.tensors.emplace_back(
+        Describe(task.group().root(), Role::kActivation, type.shape, {type.dtype}));
+    absl::StrAppend(&tensor.name, " (temporary)");
+    tensor.size = tensor.size * variant.runs;
+    if (!storage_.why_not_texture.empty()) tensor.why_not_texture = "it is a schedule's temporary";
+  }
+  for (const Launch& launch : variant.launches) {
+    WEFT_ASSIGN_OR_RETURN(GeneratedKernel kernel, GenerateKernel(task, variant, launch));
+    StepList::Step& step = kernel.step;
+    for (const Argument& argument : kernel.arguments) {
+      WEFT_ASSIGN_OR_RETURN(step.tensors.emplace_back(), argument.temporary
+                                                             ? first_temporary + *argument.temporary
+                                                             : TensorFor(argument));
+    }
+    step.kernel = kernels_.Add(std::move(kernel.draft));
+    step.tuning_key = key;
+    list_.steps.push_back(std::move(step));
+    extents_.merge(kernel.extents);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<StepList> Assembler::Assemble(Scheduler scheduler,
+                                             absl::FunctionRef<void(const Group&)> done) && {
   for (const Group& group : storage_.groups) {
-    WEFT_RETURN_IF_ERROR(AddSteps(group));
+    WEFT_RETURN_IF_ERROR(AddGroup(group, scheduler));
     done(group);
   }
   for (const auto& [name, id] : context_.graph.outputs()) {

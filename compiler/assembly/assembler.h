@@ -18,6 +18,8 @@ namespace weft::compiler {
 // Constants in the forms that kernels want. Programs that share one share their bytes.
 using PackedConstants = std::map<std::tuple<ir::NodeId, Storage, Dims, Layout>, HostTensor>;
 
+using Scheduler = absl::FunctionRef<Schedule(const Task&)>;
+
 // A constant that several kernels want in one form is kept once.
 class Assembler {
  public:
@@ -25,16 +27,16 @@ class Assembler {
             PackedConstants& packed, KernelTableBuilder& kernels);
 
   // The result lacks only its plans. `done` is told of each group when its weights are packed.
-  absl::StatusOr<StepList> Assemble(absl::FunctionRef<void(const Group&)> done) &&;
+  absl::StatusOr<StepList> Assemble(Scheduler scheduler,
+                                    absl::FunctionRef<void(const Group&)> done) &&;
 
  private:
   StepList::Tensor Describe(ir::NodeId id, StepList::Role role, const ir::Shape& shape,
                             Storage storage) const;
   int AddTensor(ir::NodeId id, StepList::Role role, Storage storage);
   absl::StatusOr<int> TensorFor(const Argument& argument);
-  absl::Status AddSteps(Group group);
-  // The step has work only where `runs` is 1, and not 0.
-  absl::Status AddStep(const Group& group, const Expr& runs);
+  absl::Status AddGroup(const Group& group, Scheduler scheduler);
+  absl::Status AddVariant(const Task& task, const Variant& variant, const std::string& key);
 
   const Context& context_;
   const StoragePlan& storage_;

@@ -119,7 +119,8 @@ Val Accessor::Load(const Index& index) const {
   return stored == dtype_ ? value : Apply(*code_, ir::Op::kCast, dtype_, {value});
 }
 
-void Accessor::Store(const Index& index, const Val& value) const {
+void Accessor::Store(const Index& index, const Val& given) const {
+  const Val value = Widen(given);
   if (is_texture()) {
     WriteImage(*code_, {argument_, dtype_, dims_, storage_.packing}, index, value);
     return;
@@ -153,10 +154,10 @@ Accessor Accessor::From(const Index& origin) const {
   return moved;
 }
 
-Accessor Accessor::Or(const std::string& condition, const Accessor& otherwise) const {
-  return condition.empty()
+Accessor Accessor::Or(const Predicate& condition, const Accessor& otherwise) const {
+  return condition.always()
              ? *this
-             : Through(absl::StrCat(condition, " ? ", pointer_, " : ", otherwise.pointer_));
+             : Through(absl::StrCat(condition.text(), " ? ", pointer_, " : ", otherwise.pointer_));
 }
 
 }  // namespace weft::compiler

@@ -33,12 +33,12 @@ class Accessor {
   std::string IntegerAddress(const Expr& offset) const;
   int element_bytes() const { return SizeOf(storage_.dtype); }
   Val Load(const Index& index) const;
-  void Store(const Index& index, const Val& value) const;
+  void Store(const Index& index, const Val& given) const;
 
   // The same tensor, reached through a pointer to `origin`.
   Accessor From(const Index& origin) const;
   // The same, but with the pointer of `otherwise` unless `condition` holds.
-  Accessor Or(const std::string& condition, const Accessor& otherwise) const;
+  Accessor Or(const Predicate& condition, const Accessor& otherwise) const;
 
  private:
   bool IsContiguous(const Expr& offset) const;

@@ -1,8 +1,10 @@
 #include "weft/compiler/codegen/choices.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "absl/strings/str_join.h"
+#include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/codegen/views.h"
 #include "weft/symbolic/text.h"
 
@@ -50,24 +52,25 @@ void WithinData(Emitter& emitter, const ir::Node& node, Index at,
                 const std::map<int, Val>& unchecked, absl::FunctionRef<void(const Index&)> visit) {
   Code& code = emitter.code();
   const ir::Shape& shape = emitter.graph()[node.operands[0]].type.shape;
-  std::vector<std::string> conditions;
+  Predicate in_range;
   for (const auto& [axis, value] : unchecked) {
     const std::string dim = code.Int(code.Size(shape[axis]));
-    conditions.push_back(absl::StrCat(value.text, " >= -(", dim, ") && ", value.text, " < ", dim));
+    in_range &= Predicate(absl::StrCat(value.text, " >= -(", dim, ") && ", value.text, " < ", dim));
   }
-  code.If(Code::All(conditions));
-  for (const auto& [axis, value] : unchecked) {
-    const Expr dim = code.Size(shape[axis]);
-    at[axis] = code.NameIndex(
-        "i",
-        absl::StrCat("(int)", value.text, " + (", value.text, " < 0 ? ", code.Int(dim), " : 0)"),
-        dim);
-  }
-  visit(at);
-  code.Else();
-  code.Fault(absl::StrCat(node.origin.empty() ? Name(node.op) : node.origin,
-                          ": an index is out of range for data of shape ", ToString(shape)));
-  code.Close();
+  const auto within = [&] {
+    for (const auto& [axis, value] : unchecked) {
+      const Expr dim = code.Size(shape[axis]);
+      at[axis] = code.NameIndex(
+          "i",
+          absl::StrCat("(int)", value.text, " + (", value.text, " < 0 ? ", code.Int(dim), " : 0)"),
+          dim);
+    }
+    visit(at);
+  };
+  code.If(in_range, within, [&] {
+    code.Fault(absl::StrCat(node.origin.empty() ? Name(node.op) : node.origin,
+                            ": an index is out of range for data of shape ", ToString(shape)));
+  });
 }
 
 Val EmitIota(Code& code, const Expr& position) {
@@ -114,13 +117,10 @@ Val EmitPad(Emitter& emitter, const ir::Node& node, const Index& index) {
     }
     padded.push_back(i);
   }
-  std::vector<std::string> inside;
-  inside.reserve(padded.size());
-  for (const size_t i : padded) inside.push_back(code.InRange(FirstLane(code, inner[i]), dims[i]));
+  Predicate inside;
+  for (const size_t i : padded) inside &= code.InRange(FirstLane(code, inner[i]), dims[i]);
   Val result = Variable(code, emitter.Emit(node.operands[1], {}), code.LanesAt(index));
-  code.If(Code::All(inside));
-  Assign(code, result, emitter.Emit(node.operands[0], inner));
-  code.Close();
+  code.If(inside, [&] { Assign(code, result, emitter.Emit(node.operands[0], inner)); });
   return result;
 }
 
@@ -137,20 +137,18 @@ Val EmitConcat(Emitter& emitter, const ir::Node& node, const Index& index) {
   }
   const Expr position = FirstLane(code, index[axis]);
   Val result = Variable(code, Literal(node.type.dtype, 0), code.LanesAt(index));
-  int open = 0;
-  for (size_t i = 0; i < node.operands.size(); ++i) {
-    const bool last = i + 1 == node.operands.size();
-    if (!last && code.facts().Proves(Ge(position, edges[i + 1]))) continue;
-    const std::string condition = last ? "" : code.AtMost(position, edges[i + 1] - 1);
-    code.If(condition);
-    ++open;
+  // Chooses among the parts from number `i` on.
+  const std::function<void(size_t)> choose = [&](size_t i) {
+    const size_t last = node.operands.size() - 1;
+    while (i < last && code.facts().Proves(Ge(position, edges[i + 1]))) ++i;
     Index inner = index;
     inner[axis] = inner[axis] - edges[i];
-    Assign(code, result, emitter.Emit(node.operands[i], inner));
-    if (condition.empty()) break;
-    code.Else();
-  }
-  for (; open > 0; --open) code.Close();
+    code.If(
+        i == last ? Predicate() : code.AtMost(position, edges[i + 1] - 1),
+        [&] { Assign(code, result, emitter.Emit(node.operands[i], inner)); },
+        [&] { choose(i + 1); });
+  };
+  choose(0);
   return result;
 }
 

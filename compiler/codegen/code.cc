@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "weft/program/limits.h"
+#include "weft/support/status.h"
 #include "weft/symbolic/atom.h"
 
 namespace weft::compiler {
@@ -22,65 +23,90 @@ std::string Enclosed(const std::string& text) {
 
 }  // namespace
 
-void Code::Open(const std::string& header) {
-  const Scope& outer = scopes_.back();
-  Scope scope = {outer.facts, outer.lanes, outer.lane, !header.empty()};
-  if (scope.braces) {
+void Code::Nest(const std::string& header, Block body, bool is_branch) {
+  const Level& outer = levels_.back();
+  Level inner = {outer.facts, outer.lanes, outer.lane, outer.in_branch || is_branch};
+  levels_.push_back(std::move(inner));
+  if (header.empty()) {
+    body();
+  } else {
     Line(header, " {");
     ++indent_;
-  }
-  scopes_.push_back(std::move(scope));
-}
-
-void Code::Close() {
-  if (scopes_.back().braces) {
+    body();
     --indent_;
     Line("}");
   }
-  scopes_.pop_back();
+  levels_.pop_back();
 }
 
-void Code::If(const std::string& condition) {
-  Open(condition.empty() ? "" : "if (" + condition + ")");
+void Code::If(const Predicate& condition, Block then) {
+  Nest(condition.always() ? "" : "if (" + condition.text() + ")", then, !condition.always());
 }
 
-void Code::Else() {
-  --indent_;
-  scopes_.pop_back();
-  Open("} else");
+void Code::If(const Predicate& condition, Block then, Block otherwise) {
+  If(condition, then);
+  if (condition.always()) return;
+  body_.erase(body_.rfind('\n', body_.size() - 2) + 1);  // The line of the closing brace.
+  Nest("} else", otherwise, /*is_branch=*/true);
 }
 
-Expr Code::For(absl::string_view prefix, const Expr& begin, const Expr& end, const Expr& extent) {
+void Code::While(const Predicate& condition, Block body) {
+  Nest("while (" + condition.text() + ")", body, /*is_branch=*/true);
+}
+
+void Code::For(absl::string_view prefix, const Expr& begin, const Expr& end, const Expr& extent,
+               BlockOf<Expr> body) {
   if (Simplify(end - begin) == 1) {
-    Open("");
-    return begin;
+    Nest("", [&] { body(begin); });
+    return;
   }
   const std::string from = Int(begin);
   const std::string to = Int(end);
   const std::string name = Fresh(prefix);
-  Open(absl::StrCat("for (int ", name, " = ", from, "; ", name, " < ", to, "; ++", name, ")"));
-  scopes_.back().facts.AssumeIndex(Expr::Symbol(name), extent);
-  return Expr::Symbol(name);
+  Nest(absl::StrCat("for (int ", name, " = ", from, "; ", name, " < ", to, "; ++", name, ")"), [&] {
+    levels_.back().facts.AssumeIndex(Expr::Symbol(name), extent);
+    body(Expr::Symbol(name));
+  });
 }
 
-Expr Code::OpenLanes(int lanes) {
-  Open("");
-  if (lanes == 1) return 0;
-  Expr lane = AnyIndex("lane", lanes);
-  scopes_.back().lanes = lanes;
-  scopes_.back().lane = lane.name();
-  return lane;
+void Code::ForRest(absl::string_view prefix, const Index& extents, Index& index,
+                   BlockOf<Index> body) {
+  if (index.size() == extents.size()) {
+    body(index);
+    return;
+  }
+  For(prefix, extents[index.size()], [&](const Expr& i) {
+    index.push_back(i);
+    ForRest(prefix, extents, index, body);
+  });
+}
+
+void Code::ForAll(absl::string_view prefix, const Index& extents, BlockOf<Index> body) {
+  Index index;
+  ForRest(prefix, extents, index, body);
+}
+
+void Code::InLanes(int lanes, BlockOf<Expr> body) {
+  Nest("", [&] {
+    const Expr lane = lanes == 1 ? 0 : AnyIndex("lane", lanes);
+    if (lanes > 1) {
+      levels_.back().lanes = lanes;
+      levels_.back().lane = lane.name();
+    }
+    body(lane);
+  });
 }
 
 int Code::LanesAt(const Index& index) const {
   return std::ranges::any_of(index, [&](const Expr& e) { return Varies(e); }) ? lanes() : 1;
 }
 
-std::string Code::ForEachLane() {
-  std::string lane = scopes_.back().lane;
-  Open(absl::StrCat("for (int ", lane, " = 0; ", lane, " < ", lanes(), "; ++", lane, ")"));
-  scopes_.back().lanes = 1;
-  return lane;
+void Code::ForEachLane(BlockOf<std::string> body) {
+  const std::string lane = levels_.back().lane;
+  Nest(absl::StrCat("for (int ", lane, " = 0; ", lane, " < ", lanes(), "; ++", lane, ")"), [&] {
+    levels_.back().lanes = 1;
+    body(lane);
+  });
 }
 
 Expr Code::Parameter(const Expr& graph_expr) {
@@ -90,7 +116,7 @@ Expr Code::Parameter(const Expr& graph_expr) {
   parameters_.emplace_back(absl::StrCat("d", parameters_.size()), graph_expr);
   Expr symbol = Expr::Symbol(parameters_.back().first);
   if (graph_facts_.Proves(Ge(graph_expr, 0))) {
-    for (Scope& scope : scopes_) scope.facts.Assume(Ge(symbol, 0));
+    for (Level& level : levels_) level.facts.Assume(Ge(symbol, 0));
   }
   return symbol;
 }
@@ -124,7 +150,7 @@ std::string Code::Element(const Expr& graph_expr) {
 
 Expr Code::AnyIndex(absl::string_view prefix, const Expr& extent) {
   Expr symbol = Expr::Symbol(Fresh(prefix));
-  scopes_.back().facts.AssumeIndex(symbol, extent);
+  levels_.back().facts.AssumeIndex(symbol, extent);
   return symbol;
 }
 
@@ -141,7 +167,7 @@ Index Code::Unflatten(Expr flat, const Index& dims) {
       std::ranges::find_if(dims, [](const Expr& d) { return d != 1; }) - dims.begin());
   if (first == dims.size() || std::ranges::count(dims, 0) > 0) return index;
   for (size_t i = dims.size() - 1; i > first; --i) {
-    scopes_.back().facts.Assume(Ge(dims[i], 1));
+    levels_.back().facts.Assume(Ge(dims[i], 1));
     index[i] = Simplify(Mod(flat, dims[i]));
     flat = Simplify(FloorDiv(flat, dims[i]));
   }
@@ -158,7 +184,7 @@ Expr Code::Flatten(const Index& index, const Index& dims) {
 std::string Code::Int(const Expr& e) { return Print(Simplify(e)); }
 
 std::string Code::Print(const Expr& e) {
-  if (!e.valid()) return "INDEX_OVERFLOW";  // The compiler looks for this.
+  overflowed_ |= !e.valid();
   std::string text;
   const auto append = [&](int64_t coefficient, std::vector<std::string> factors) {
     if (factors.empty() || (coefficient != 1 && coefficient != -1)) {
@@ -180,8 +206,8 @@ std::string Code::Print(const Expr& e) {
 std::string Code::Print(const AtomPtr& atom) {
   using Kind = Atom::Kind;
   if (atom->kind == Kind::kSymbol) return *printed_.insert(atom->name).first;
-  for (const Scope& scope : scopes_) {
-    if (const auto found = scope.atoms.find(atom); found != scope.atoms.end()) return found->second;
+  for (const Level& level : levels_) {
+    if (const auto found = level.atoms.find(atom); found != level.atoms.end()) return found->second;
   }
   const std::vector<Expr>& args = atom->args;
   std::string value = Print(args[0]);
@@ -203,33 +229,40 @@ std::string Code::Print(const AtomPtr& atom) {
   }
   const std::string name = Fresh("q");
   Line("const int ", name, " = ", value, ";");
-  return scopes_.back().atoms[atom] = name;
+  return levels_.back().atoms[atom] = name;
 }
 
-std::string Code::AtMost(const Expr& a, const Expr& b) {
-  if (facts().Proves(Le(a, b))) return "";
+Predicate Code::AtMost(const Expr& a, const Expr& b) {
+  if (facts().Proves(Le(a, b))) return {};
   const std::string left = Int(a);
-  return absl::StrCat(left, " <= ", Int(b));
+  return Predicate(absl::StrCat(left, " <= ", Int(b)));
 }
 
-std::string Code::InRange(const Expr& e, const Expr& extent) {
-  return All({AtMost(0, e), AtMost(e, extent - 1)});
+Predicate Code::InRange(const Expr& e, const Expr& extent) {
+  return AtMost(0, e) && AtMost(e, extent - 1);
 }
 
-std::string Code::All(const std::vector<std::string>& conditions) {
-  std::vector<std::string> open = conditions;
-  std::erase(open, "");
-  return absl::StrJoin(open, " && ");
-}
-
-Index Code::WorkItem(const ir::Shape& graph_extents) {
-  work_items_ = graph_facts_.Simplify(Product(graph_extents));
+Index Code::WorkItem() {
   Line("const size_t position = get_global_id(1) * get_global_size(0) + get_global_id(0);");
   Line("if (position >= (size_t)items) return;");
-  const Index extents = Sizes(graph_extents);
+  const Index extents = Sizes(grid_.extents);
   Index index = Unflatten(NameIndex("item", "(int)position", kInt64Max), extents);
   for (size_t i = 0; i < index.size(); ++i) index[i] = NameIndex("g", Int(index[i]), extents[i]);
   return index;
+}
+
+void Code::Barrier() {
+  Line("barrier(CLK_LOCAL_MEM_FENCE);");
+  has_barrier_ = true;
+  barrier_in_branch_ |= levels_.back().in_branch;
+}
+
+absl::StatusOr<std::string> Code::Finish() {
+  if (overflowed_) return Unsupported("its index arithmetic overflows or is too complex");
+  if (barrier_in_branch_) return absl::InternalError("its schedule puts a barrier in a branch");
+  // Without this, PoCL 3.1 takes a branch after the last barrier the same way in every work-item.
+  if (has_barrier_) Barrier();
+  return body_;
 }
 
 void Code::Fault(const std::string& message) {
@@ -240,15 +273,15 @@ void Code::Fault(const std::string& message) {
 
 std::optional<Val> Code::Recall(ir::NodeId node, const Index& index) const {
   const std::tuple key(node, lanes(), index);
-  for (const Scope& scope : scopes_) {
-    if (const auto found = scope.values.find(key); found != scope.values.end())
+  for (const Level& level : levels_) {
+    if (const auto found = level.values.find(key); found != level.values.end())
       return found->second;
   }
   return std::nullopt;
 }
 
 void Code::Remember(ir::NodeId node, const Index& index, const Val& value) {
-  scopes_.back().values[{node, lanes(), index}] = value;
+  levels_.back().values[{node, lanes(), index}] = value;
 }
 
 std::vector<std::pair<std::string, Expr>> Code::parameters() const {

@@ -17,7 +17,7 @@ class Cursor {
   }
 
   // Unless `condition` holds, later loads read `otherwise`, at their distance from the origin.
-  void Redirect(const std::string& condition, const Accessor& otherwise) {
+  void Redirect(const Predicate& condition, const Accessor& otherwise) {
     if (accessor_) accessor_ = accessor_->Or(condition, otherwise);
   }
 

@@ -19,29 +19,19 @@ namespace {
 void CheckDivisor(Code& code, const ir::Node& node, const Val& divisor) {
   const std::string is_zero =
       absl::StrCat(divisor.text, " == ", Spread(Literal(divisor.dtype, 0), divisor.lanes));
-  code.If(divisor.lanes > 1 ? "any(" + is_zero + ")" : is_zero);
-  code.Fault(absl::StrCat(node.origin.empty() ? Name(node.op) : node.origin,
-                          ": an integer is divided by zero"));
-  code.Close();
+  code.If(Predicate(divisor.lanes > 1 ? "any(" + is_zero + ")" : is_zero), [&] {
+    code.Fault(absl::StrCat(node.origin.empty() ? Name(node.op) : node.origin,
+                            ": an integer is divided by zero"));
+  });
 }
 
 }  // namespace
 
-Emitter::Emitter(const Context& context, const Group& group)
-    : context_(context), group_(group), code_(context.graph.facts()) {
-  Root();
+Emitter::Emitter(const Task& task, const ScheduleTensors& tensors, Grid grid,
+                 std::optional<int> output)
+    : Task(task), tensors_(tensors), code_(graph().facts(), std::move(grid)) {
+  output ? Temporary(*output) : Root();
   extents_.insert(Product(anchor().type.shape));
-}
-
-bool Emitter::writes_texels() const {
-  const texture::Packing packing = group_.result.packing;
-  return packing.is_texture() && graph()[group_.root()].type.shape[packing.axis] != 1;
-}
-
-Storage Emitter::StorageOf(NodeId id) const {
-  while (!IsLoaded(id) && IsSimpleView(graph()[id].op)) id = graph()[id].operands[0];
-  const auto found = group_.reads.find(id);
-  return found != group_.reads.end() ? found->second : Storage{graph()[id].type.dtype};
 }
 
 Accessor Emitter::Add(const Argument& argument, const ir::Type& type) {
@@ -58,22 +48,32 @@ Accessor Emitter::Add(const Argument& argument, const ir::Type& type) {
 }
 
 Accessor Emitter::Root() {
-  const NodeId root = group_.root();
-  return Add({root, group_.result, std::nullopt, layout(root)}, graph()[root].type);
+  const NodeId root = group().root();
+  return Add({root, group().result, std::nullopt, layout(root)}, graph()[root].type);
 }
 
 Accessor Emitter::Access(NodeId id) {
   const ir::Node& node = graph()[id];
   if (node.op == Op::kConst) return Constant(id, node.value, layout(id));
   // One pointer serves both, since the arguments are `restrict`.
-  return id == group_.overwrites ? Root()
-                                 : Add({id, StorageOf(id), std::nullopt, layout(id)}, node.type);
+  return id == group().overwrites ? Root()
+                                  : Add({id, StorageOf(id), std::nullopt, layout(id)}, node.type);
 }
 
 Accessor Emitter::Constant(NodeId id, const HostTensor& value, const Layout& layout) {
   const Storage storage = StorageOf(id);
   return Add({id, storage, value, storage.packing.is_texture() ? Layout() : layout},
              {value.dtype(), ir::ToShape(value.dims())});
+}
+
+Accessor Emitter::Weights(NodeId id) {
+  const WeightLayout& wanted = tensors_.weights.at(id);
+  return Constant(id, graph()[id].value.Reshaped(wanted.dims), wanted.layout);
+}
+
+Accessor Emitter::Temporary(int number) {
+  const ir::Type& type = tensors_.temporaries[number];
+  return Add({kNoNode, {type.dtype}, std::nullopt, Layout::RowMajor(type.rank()), number}, type);
 }
 
 Accessor Emitter::Zeros(NodeId like, int64_t count) {
@@ -140,18 +140,18 @@ Val Emitter::Compute(NodeId id, const Index& index) {
 }
 
 void Emitter::StoreRoot(Index index) {
-  for (size_t i = 1; i < group_.members.size(); ++i) {
-    const ir::Node& member = graph()[group_.members[i]];
+  for (size_t i = 1; i < group().members.size(); ++i) {
+    const ir::Node& member = graph()[group().members[i]];
     if (!IsInvertibleView(member.op)) continue;
     // Computed here, since an index that goes there and back need not simplify to itself.
-    Bind(group_.members[i], Emit(member.operands[0], index));
+    Bind(group().members[i], Emit(member.operands[0], index));
     index = ResultIndex(code_, graph(), member, index);
   }
-  Root().Store(index, Emit(group_.root(), index));
+  Root().Store(index, Emit(group().root(), index));
 }
 
 void Emitter::Finish(const Index& index, const Val& anchor_value) {
-  Bind(group_.anchor(), anchor_value);
+  Bind(group().anchor(), anchor_value);
   StoreRoot(index);
 }
 

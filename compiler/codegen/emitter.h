@@ -11,12 +11,24 @@
 #include "weft/compiler/codegen/accessor.h"
 #include "weft/compiler/codegen/code.h"
 #include "weft/compiler/codegen/values.h"
-#include "weft/compiler/decisions/context.h"
-#include "weft/compiler/decisions/group.h"
 #include "weft/compiler/decisions/layout.h"
-#include "weft/compiler/target/profile.h"
+#include "weft/compiler/decisions/task.h"
 
 namespace weft::compiler {
+
+// A constant in the form that a kernel wants.
+struct WeightLayout {
+  Dims dims;  // The shape that the kernel indexes it as.
+  Layout layout;
+};
+
+// The tensors that a schedule adds to those of the graph.
+struct ScheduleTensors {
+  std::map<ir::NodeId, WeightLayout> weights;
+  // Row-major buffers, which carry values from one launch to a later one. Shapes are graph
+  // expressions.
+  std::vector<ir::Type> temporaries;
+};
 
 // A tensor that a kernel takes.
 struct Argument {
@@ -25,29 +37,19 @@ struct Argument {
   // Of a constant: its value, in the shape that the kernel indexes, and the layout that it wants.
   std::optional<HostTensor> constant;
   Layout layout;
+  std::optional<int> temporary;  // Its number, if it is one.
 
   bool operator==(const Argument&) const = default;
 };
 
-class Emitter {
+class Emitter : public Task {
  public:
-  Emitter(const Context& context, const Group& group);
+  // For a kernel over `grid` that writes the temporary `output`, or else the group's root.
+  Emitter(const Task& task, const ScheduleTensors& tensors, Grid grid, std::optional<int> output);
   Emitter(const Emitter&) = delete;
   Emitter& operator=(const Emitter&) = delete;
 
   Code& code() { return code_; }
-  const ir::Graph& graph() const { return context_.graph; }
-  const Profile& profile() const { return context_.profile; }
-  const Layout& layout(ir::NodeId id) const { return context_.layouts[id]; }
-  const Group& group() const { return group_; }
-  const ir::Node& anchor() const { return graph()[group_.anchor()]; }
-
-  // Of a tensor that the kernel loads.
-  bool IsTexture(ir::NodeId id) const { return StorageOf(id).packing.is_texture(); }
-  bool IsQuantised(ir::NodeId id) const { return context_.quantised[id]; }
-  bool IsHalf(ir::NodeId id) const { return StorageOf(id).dtype == DType::kF16; }
-  // Whether stores need four lanes along the root's packed axis, even at its end.
-  bool writes_texels() const;
 
   // Every index is within the node's shape, in each lane.
   Val Emit(ir::NodeId id, const Index& index);
@@ -65,28 +67,25 @@ class Emitter {
   Accessor Root();
   // Follows simple views to a stored tensor, and moves `index` along.
   std::optional<Accessor> Locate(ir::NodeId id, Index& index);
-  // A constant, packed in `layout` at compile time.
-  Accessor Constant(ir::NodeId id, const HostTensor& value, const Layout& layout);
-
+  // A constant that the schedule has given a layout.
+  Accessor Weights(ir::NodeId id);
+  // The one that the kernel writes, or one that an earlier launch has.
+  Accessor Temporary(int number);
   // A vector of zeros, stored as `like` is.
   Accessor Zeros(ir::NodeId like, int64_t count);
 
-  // The root is the first.
+  // The kernel writes the first.
   const std::vector<Argument>& arguments() const { return arguments_; }
   // The element counts of the nodes that the kernel indexes, as graph expressions.
   const std::set<Expr>& extents() const { return extents_; }
   bool uses_fp64() const { return uses_fp64_; }
 
  private:
-  bool IsLoaded(ir::NodeId id) const {
-    return context_.stored[id] && (id != group_.root() || group_.is_copy);
-  }
-  Storage StorageOf(ir::NodeId id) const;
+  Accessor Constant(ir::NodeId id, const HostTensor& value, const Layout& layout);
   Accessor Access(ir::NodeId id);
   Accessor Add(const Argument& argument, const ir::Type& type);
 
-  const Context& context_;
-  const Group& group_;
+  const ScheduleTensors& tensors_;
   Code code_;
   std::vector<Argument> arguments_;
   std::map<ir::NodeId, Val> bound_;

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "weft/compiler/codegen/math_library.h"
 #include "weft/tensor/dtype_count.h"
@@ -28,6 +27,17 @@ constexpr const char* kNarrow = R"(#ifdef HALF_ARITHMETIC
 #define NARROW(lanes, x) (x)
 #endif
 )";
+
+constexpr const char* kNarrowType = R"(#ifdef HALF_ARITHMETIC
+#define NARROW_TYPE(lanes) half##lanes
+#else
+#define NARROW_TYPE(lanes) float##lanes
+#endif
+)";
+
+std::string NarrowText(const std::string& text, int lanes) {
+  return absl::StrCat("NARROW(", Width(lanes), ", ", text, ")");
+}
 
 std::string Convert(const std::string& text, DType to, int lanes, const char* mode = "") {
   return absl::StrCat("convert_", RegisterType(to, lanes), mode, "(", text, ")");
@@ -155,13 +165,25 @@ Val Literal(DType dtype, double value) { return Literal(HostTensor::OfDoubles(dt
 
 std::string Spread(const Val& value, int lanes) {
   if (value.lanes == lanes) return value.text;
+  if (value.held == Register::kHalf) return NarrowText(Spread(Widen(value), lanes), lanes);
   return absl::StrCat("(", RegisterType(value.dtype, lanes), ")(",
                       value.dtype == DType::kBool ? "-" : "", value.text, ")");
 }
 
 Val Lane(const Val& value, int lane) {
-  return value.lanes == 1 ? value
-                          : Val{absl::StrCat(value.text, ".s", absl::Hex(lane)), value.dtype};
+  return value.lanes == 1
+             ? value
+             : Val{absl::StrCat(value.text, ".s", absl::Hex(lane)), value.dtype, 1, value.held};
+}
+
+Val Narrow(Code& code, const Val& value) {
+  code.Define("NARROW", kNarrow);
+  return {NarrowText(value.text, value.lanes), value.dtype, value.lanes, Register::kHalf};
+}
+
+Val Widen(const Val& value) {
+  if (value.held == Register::kNative) return value;
+  return {Convert(value.text, DType::kF32, value.lanes), value.dtype, value.lanes};
 }
 
 Val Let(Code& code, DType dtype, int lanes, const std::string& text) {
@@ -171,9 +193,13 @@ Val Let(Code& code, DType dtype, int lanes, const std::string& text) {
 }
 
 Val Variable(Code& code, const Val& initial, int lanes) {
-  Val variable = {code.Fresh("a"), initial.dtype, lanes};
-  code.Line(RegisterType(initial.dtype, lanes), " ", variable.text, " = ", Spread(initial, lanes),
-            ";");
+  Val variable = {code.Fresh("a"), initial.dtype, lanes, initial.held};
+  std::string type = RegisterType(initial.dtype, lanes);
+  if (initial.held == Register::kHalf) {
+    code.Define("NARROW_TYPE", kNarrowType);
+    type = absl::StrCat("NARROW_TYPE(", Width(lanes), ")");
+  }
+  code.Line(type, " ", variable.text, " = ", Spread(initial, lanes), ";");
   return variable;
 }
 
@@ -193,16 +219,17 @@ void AddProducts(Code& code, const Val& variable, const Val& scalars,
       MultiplyAdd(code, variable, Lane(scalars, i), vectors[i]);
     return;
   }
-  code.Define("NARROW", kNarrow);
-  std::string sum;
+  const int lanes = variable.lanes;
+  Val sum = {"", variable.dtype, lanes, Register::kHalf};
   for (int i = 0; i < std::ssize(vectors); ++i) {
-    absl::StrAppend(&sum, i == 0 ? "" : " + ", "NARROW(, ", Lane(scalars, i).text, ") * NARROW(",
-                    Width(variable.lanes), ", ", Spread(vectors[i], variable.lanes), ")");
+    absl::StrAppend(&sum.text, i == 0 ? "" : " + ", Narrow(code, Lane(scalars, i)).text, " * ",
+                    Narrow(code, {Spread(vectors[i], lanes), variable.dtype, lanes}).text);
   }
-  code.Line(variable.text, " += ", Convert(sum, DType::kF32, variable.lanes), ";");
+  code.Line(variable.text, " += ", Widen(sum).text, ";");
 }
 
-Val Apply(Code& code, Op op, DType dtype, const std::vector<Val>& operands, bool exact) {
+Val Apply(Code& code, Op op, DType dtype, std::vector<Val> operands, bool exact) {
+  std::ranges::transform(operands, operands.begin(), Widen);
   const int lanes = std::ranges::max(operands, {}, &Val::lanes).lanes;
   const DType from = operands.back().dtype;
   const std::string a = Spread(operands[op == Op::kSelect ? 1 : 0], lanes);
@@ -235,74 +262,6 @@ Val FoldLanes(Code& code, Op op, Val value) {
     value = Apply(code, op, value.dtype, {half(".lo"), half(".hi")});
   }
   return value;
-}
-
-Scratch::Scratch(Code& code, DType dtype, int lanes, int vectors, bool local)
-    : code_(code), dtype_(dtype), lanes_(lanes), vectors_(vectors), name_(code.Fresh("s")) {
-  const std::string declaration =
-      absl::StrCat("union { ", RegisterType(dtype, lanes), " vectors[", vectors, "]; ",
-                   RegisterType(dtype), " elements[", lanes * vectors, "]; } ", name_, ";");
-  local ? code.Declare("__local " + declaration) : code.Line(declaration);
-}
-
-std::string Scratch::Place(const std::string& position, int lanes) const {
-  return absl::StrCat(name_, lanes == 1 ? ".elements[" : ".vectors[", position, "]");
-}
-
-// Bools are kept as in scalars.
-void Scratch::Write(const std::string& position, const Val& value) {
-  code_.Line(Place(position, value.lanes), " = ",
-             dtype_ == DType::kBool && value.lanes > 1 ? "-" : "", value.text, ";");
-}
-
-Val Scratch::Read(const std::string& position, int lanes) {
-  return Let(code_, dtype_, lanes,
-             (dtype_ == DType::kBool && lanes > 1 ? "-" : "") + Place(position, lanes));
-}
-
-std::optional<Expr> Scratch::WholeVector(const Expr& element) const {
-  if (!code_.Varies(element) || code_.lanes() != lanes_) return std::nullopt;
-  const Expr first = code_.AtLane(element, 0);
-  for (int lane = 1; lane < lanes_; ++lane) {
-    if (code_.AtLane(element, lane) != first + lane) return std::nullopt;
-  }
-  return Mod(first, lanes_) == 0 ? std::optional(FloorDiv(first, lanes_)) : std::nullopt;
-}
-
-void Scratch::WriteAt(const Expr& element, const Val& value) {
-  if (const std::optional<Expr> vector = WholeVector(element)) {
-    Write(code_.Int(*vector), {Spread(value, lanes_), dtype_, lanes_});
-    return;
-  }
-  const Val named = Let(code_, dtype_, value.lanes, value.text);
-  for (int lane = 0; lane < code_.LanesAt({element}); ++lane)
-    Write(code_.Int(code_.Varies(element) ? code_.AtLane(element, lane) : element),
-          Lane(named, lane));
-}
-
-Val Scratch::ReadAt(const Expr& element) {
-  if (!code_.Varies(element)) return Read(code_.Int(element), 1);
-  if (const std::optional<Expr> vector = WholeVector(element))
-    return Read(code_.Int(*vector), lanes_);
-  std::vector<std::string> lanes(code_.lanes());
-  for (int lane = 0; lane < code_.lanes(); ++lane)
-    lanes[lane] = Place(code_.Int(code_.AtLane(element, lane)), 1);
-  return Let(code_, dtype_, code_.lanes(),
-             absl::StrCat("(", RegisterType(dtype_, code_.lanes()), ")(",
-                          absl::StrJoin(lanes, ", "), ")"));
-}
-
-void Scratch::Fill(const Val& scalar) {
-  Write(code_.Int(code_.For("v", vectors_)), {Spread(scalar, lanes_), dtype_, lanes_});
-  code_.Close();
-}
-
-Val ByLanes(Code& code, DType dtype, absl::FunctionRef<Val(const std::string&)> scalar) {
-  Scratch lanes(code, dtype, code.lanes());
-  const std::string lane = code.ForEachLane();
-  lanes.Write(lane, scalar(lane));
-  code.Close();
-  return lanes.Read("0", code.lanes());
 }
 
 }  // namespace weft::compiler

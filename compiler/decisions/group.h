@@ -27,8 +27,6 @@ struct Group {
   std::vector<ir::NodeId> members;
   // If the anchor is the second product of this, the kernel computes all of it.
   std::optional<Attention> attention;
-  bool few_rows = false;  // Which of two variants of a product's kernel this is.
-  bool updates = false;   // Which of a scatter's two steps this is.
   // A stored tensor whose memory the root takes over.
   std::optional<ir::NodeId> overwrites;
 

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "weft/compiler/decisions/fusion.h"
 #include "weft/compiler/decisions/reads.h"
 #include "weft/ir/op_kind.h"
-#include "weft/ir/queries.h"
 #include "weft/texture/assign.h"
 
 namespace weft::compiler {
@@ -16,28 +14,7 @@ using ir::NodeId;
 using ir::Op;
 using texture::kTexelLanes;
 
-constexpr int kNoAxis = -1;
-
-// A vector of filters must not straddle two groups.
-bool GroupsAlignWithTexels(const ir::Graph& graph, const Node& conv) {
-  const int64_t groups = conv.ints("groups")[0];
-  return groups == 1 || IsDepthwise(graph, conv) ||
-         Mod(conv.type.shape[1], groups * kTexelLanes) == 0;
-}
-
-// The axis of the anchor that its schedule lays lanes along when it stores.
-int LaneAxis(const Context& context, const Group& group) {
-  const Node& anchor = context.graph[group.anchor()];
-  if (anchor.op == Op::kMatMul || anchor.op == Op::kWinogradInput) return anchor.type.rank() - 1;
-  if (anchor.op == Op::kConv) return GroupsAlignWithTexels(context.graph, anchor) ? 1 : kNoAxis;
-  if (KindOf(anchor.op) == ir::OpKind::kWindow) return 1;
-  if (KindOf(anchor.op) != ir::OpKind::kReduce) return kNoAxis;
-  const ir::Shape& full = context.graph[anchor.operands[0]].type.shape;
-  const int inner = context.layouts[anchor.operands[0]].InnermostAxis(full);
-  const auto view = std::ranges::find_if(
-      group.members, [&](NodeId id) { return IsInvertibleView(context.graph[id].op); });
-  return context.graph[*(view - 1)].type.shape[inner] == full[inner] ? inner : kNoAxis;
-}
+constexpr int kNoAxis = AccessPattern::kNoAxis;
 
 // The axis of the view's result along which the fours of its operand's `axis` stay whole.
 int FollowAxis(const ir::Graph& graph, const Node& view, int axis) {
@@ -55,13 +32,13 @@ int FollowAxis(const ir::Graph& graph, const Node& view, int axis) {
   return kNoAxis;
 }
 
-bool WritesWholeTexels(const Context& context, const Group& group, int packed_axis) {
-  const ir::Graph& graph = context.graph;
-  if (graph[group.anchor()].op == Op::kScatter) return false;
-  if (packed_axis == kNoAxis || !IsAnchor(graph[group.anchor()].op) ||
+bool WritesWholeTexels(const ir::Graph& graph, const Group& group, const AccessPattern& pattern,
+                       int packed_axis) {
+  if (pattern.reads_result) return false;
+  if (packed_axis == kNoAxis || pattern.lane_axis == AccessPattern::kAnyAxis ||
       graph[group.root()].type.shape[packed_axis] == 1)
     return true;
-  int axis = LaneAxis(context, group);
+  int axis = pattern.lane_axis;
   for (const NodeId id : group.members) {
     if (axis != kNoAxis && IsInvertibleView(graph[id].op))
       axis = FollowAxis(graph, graph[id], axis);
@@ -69,23 +46,20 @@ bool WritesWholeTexels(const Context& context, const Group& group, int packed_ax
   return axis == packed_axis;
 }
 
-texture::Kernel Describe(const Context& context, const Group& group, const std::vector<int>& axes,
-                         const std::vector<bool>& halves) {
+texture::Kernel Describe(const Context& context, const Group& group, const AccessPattern& pattern,
+                         const std::vector<int>& axes, const std::vector<bool>& halves) {
   const ir::Graph& graph = context.graph;
   const Node& anchor = graph[group.anchor()];
-  texture::Kernel kernel = {group.root(), WritesWholeTexels(context, group, axes[group.root()])};
+  texture::Kernel kernel = {group.root(),
+                            WritesWholeTexels(graph, group, pattern, axes[group.root()])};
   for (const Read& read : ReadsOf(context, group)) {
     const Node& node = graph[read.node];
     texture::Read entry = {read.node, !read.indexed, axes[read.node],
                            halves[read.node] || node.type.dtype == DType::kF16};
-    if (node.op == Op::kConst && anchor.op == Op::kConv && anchor.operands[1] == read.node) {
-      entry.can_be_texture &= GroupsAlignWithTexels(graph, anchor);
-      entry.axis = 0;
-      entry.window.assign(node.value.dims().begin() + 2, node.value.dims().end());
-    } else if (node.op == Op::kConst && anchor.op == Op::kMatMul &&
-               anchor.operands[1] == read.node) {
-      entry.axis = node.type.rank() - 1;
-      if (graph[anchor.operands[0]].op == Op::kWinogradInput) entry.window = {3, 3};
+    if (pattern.weights && anchor.operands[1] == read.node) {
+      entry.can_be_texture &= pattern.weights->can_be_texture;
+      entry.axis = pattern.weights->axis;
+      entry.window.assign(pattern.weights->window.begin(), pattern.weights->window.end());
     }
     const bool is_operand = std::ranges::count(anchor.operands, read.node) > 0;
     kernel.reads.insert(is_operand ? kernel.reads.begin() : kernel.reads.end(), entry);
@@ -96,13 +70,15 @@ texture::Kernel Describe(const Context& context, const Group& group, const std::
 }  // namespace
 
 StoragePlan AssignStorage(const Context& context, const std::vector<Group>& groups,
+                          const std::vector<AccessPattern>& patterns,
                           const std::vector<bool>& halves, bool textures) {
   const ir::Graph& graph = context.graph;
   std::vector<int> axes;
   for (const Layout& layout : PreferredLayouts(graph))
     axes.push_back(layout.order.empty() ? kNoAxis : static_cast<int>(layout.order.back()));
   std::vector<texture::Kernel> kernels;
-  for (const Group& group : groups) kernels.push_back(Describe(context, group, axes, halves));
+  for (size_t i = 0; i < groups.size(); ++i)
+    kernels.push_back(Describe(context, groups[i], patterns[i], axes, halves));
   texture::Limits limits = context.profile.texture_limits;
   if (!textures) limits.max_reads = 0;
   texture::Assignment assignment = AssignScopes(graph, kernels, axes, limits);

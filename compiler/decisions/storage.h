@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "weft/compiler/decisions/access_pattern.h"
 #include "weft/compiler/decisions/context.h"
 #include "weft/compiler/decisions/group.h"
 
@@ -16,8 +17,9 @@ struct StoragePlan {
   std::map<ir::NodeId, std::string> why_not_texture;
 };
 
-// `halves` marks the nodes that are stored as float16.
+// `patterns` has one for each group. `halves` marks the nodes that are stored as float16.
 StoragePlan AssignStorage(const Context& context, const std::vector<Group>& groups,
+                          const std::vector<AccessPattern>& patterns,
                           const std::vector<bool>& halves, bool textures);
 
 }  // namespace weft::compiler

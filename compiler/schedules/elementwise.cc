@@ -1,16 +1,26 @@
-#include "weft/compiler/schedules/loops.h"
+// Elementwise ops and views, in vectors along the result's innermost axis. For tanh(a + b):
+//
+//     const float4 v0 = *(__global const float4*)&a[g0 * 384 + g1 * 4];
+//     const float4 v1 = *(__global const float4*)&b[g1 * 4];
+//     *(__global float4*)&y[g0 * 384 + g1 * 4] = tanh_float4(v0 + v1);
 #include "weft/compiler/schedules/schedules.h"
+#include "weft/compiler/schedules/sweep.h"
 
 namespace weft::compiler {
 
-Expr ScheduleElementwise(Emitter& emitter) {
-  const ir::Shape& shape = emitter.anchor().type.shape;
-  const Layout& layout = emitter.layout(emitter.group().root());
+Schedule ScheduleElementwise(const Task& task) {
+  const ir::Shape& shape = task.anchor().type.shape;
+  const Layout& layout = task.layout(task.group().root());
   const int axis =
-      emitter.writes_texels() ? emitter.group().result.packing.axis : layout.InnermostAxis(shape);
-  ForEachElement(emitter, {shape, layout, axis, emitter.profile().lanes},
-                 [&](const Index& index) { emitter.StoreRoot(index); });
-  return Product(shape);
+      task.writes_texels() ? task.group().result.packing.axis : layout.InnermostAxis(shape);
+  const char* name = "elementwise";
+  if (task.group().is_copy) name = task.anchor().op == ir::Op::kInput ? "pack" : "copy";
+  const auto store = [](Emitter& emitter, const Index& index, const Cooperation&) {
+    emitter.StoreRoot(index);
+  };
+  return OneLaunch(
+      SweepLaunch(task, name, {shape, layout, axis, task.profile().lanes}, Product(shape), store),
+      AccessPattern::kAnyAxis);
 }
 
 }  // namespace weft::compiler

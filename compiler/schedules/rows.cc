@@ -1,10 +1,19 @@
-// A work-item or a work-group takes whole rows, and passes over each once for every reduction and
-// once to store. Lanes lie along the innermost axis, whether that is reduced or kept.
+// Reductions, softmax and normalisation. A work-item takes whole rows, and passes over each once
+// for every reduction and once to store. For a softmax:
+//
+//     float8 partial = -INFINITY;
+//     for (int i = 0; i < length / 8; ++i) partial = max(partial, x[row][i]);
+//     const float peak = fold_lanes(partial);
+//     ...the same for the sum of exp(x - peak)...
+//     for (int i = 0; i < length / 8; ++i) y[row][i] = exp(x[row][i] - peak) / sum;
+//
+// Lanes lie along the innermost axis, whether that is reduced or kept. On a cooperative profile a
+// work-group takes a long row: its items take vectors in turns, and fold through local memory.
 #include <algorithm>
 #include <optional>
 
-#include "weft/compiler/schedules/loops.h"
 #include "weft/compiler/schedules/schedules.h"
+#include "weft/compiler/schedules/sweep.h"
 #include "weft/ir/op_kind.h"
 
 namespace weft::compiler {
@@ -30,64 +39,51 @@ void AddCompensated(Code& code, const Val& total, const Val& lost, const Val& x)
   Assign(code, total, sum);
 }
 
-class RowSchedule {
+// The axes that the anchor reduces, outermost in memory first.
+Dims ReducedAxes(const Task& task) {
+  Dims axes;
+  for (const int64_t axis : task.layout(task.anchor().operands[0]).order) {
+    if (task.operand(0).type.shape[axis] != task.anchor().type.shape[axis]) axes.push_back(axis);
+  }
+  return axes;
+}
+
+class RowWriter {
  public:
-  explicit RowSchedule(Emitter& emitter)
+  RowWriter(Emitter& emitter, Cooperation items)
       : emitter_(emitter),
         code_(emitter.code()),
-        full_(emitter.graph()[emitter.anchor().operands[0]].type.shape),
-        layout_(emitter.layout(emitter.anchor().operands[0])),
-        inner_(layout_.InnermostAxis(full_)) {
-    for (const int64_t axis : layout_.order) {
-      if (full_[axis] != emitter.anchor().type.shape[axis]) reduced_.push_back(axis);
-    }
-  }
+        full_(emitter.operand(0).type.shape),
+        inner_(emitter.layout(emitter.anchor().operands[0]).InnermostAxis(full_)),
+        reduced_(ReducedAxes(emitter)),
+        items_(std::move(items)) {}
 
-  Expr Run() {
-    Expr length = 1;
-    for (const int64_t axis : reduced_) length = length * full_[axis];
-    // The work-group shares the loop over the last reduced axis, if that can be long.
-    const Profile& profile = emitter_.profile();
-    if (profile.shared_reductions && !reduced_.empty() &&
-        full_[reduced_.back()].AsConstant().value_or(kInt64Max) >= profile.work_group_size) {
-      team_ = profile.work_group_size;
-    }
-    const int vector_axis = std::ranges::count(reduced_, inner_) > 0 ? -1 : inner_;
-    ForEachElement(
-        emitter_,
-        {emitter_.anchor().type.shape, layout_, vector_axis, emitter_.profile().wide_lanes, length},
-        [&](const Index& row) { EmitRow(row); }, team_, &member_);
-    return Product(full_) * std::ssize(emitter_.group().members);
-  }
-
- private:
-  void EmitRow(const Index& row) {
-    bool stores_row = true;
+  void Write(const Index& row) {
+    bool one_for_each_row = true;  // Whether the last member so far has the reduced shape.
     for (const ir::NodeId id : emitter_.group().members) {
       const ir::Node& node = emitter_.graph()[id];
       if (IsInvertibleView(node.op)) break;
-      stores_row = node.type.shape == emitter_.anchor().type.shape;
+      one_for_each_row = node.type.shape == emitter_.anchor().type.shape;
       if (KindOf(node.op) == ir::OpKind::kReduce) {
-        emitter_.Bind(id, FoldTeam(code_, Combiner(node.op), Fold(node, row, 0), team_, member_));
-      } else if (stores_row) {
+        emitter_.Bind(id, FoldAcross(code_, items_, Combiner(node.op), Fold(node, row, 0)));
+      } else if (one_for_each_row) {
         emitter_.Bind(id, emitter_.Compute(id, row));
       }
     }
-    if (stores_row) {
-      code_.If(code_.AtMost(member_, 0));
-      emitter_.StoreRoot(row);
-      code_.Close();
+    if (one_for_each_row) {
+      code_.If(code_.AtMost(items_.local_id, 0), [&] { emitter_.StoreRoot(row); });
     } else {
       Store(row, 0);
     }
   }
 
+ private:
   int LanesAlong(int64_t axis) const {
     return axis == inner_ ? LanesFor(full_[axis], emitter_.profile().wide_lanes) : 1;
   }
 
   Chunk ChunkAt(size_t level) const {
-    return level + 1 == reduced_.size() ? Chunk{.team = team_, .member = member_} : Chunk();
+    return level + 1 == reduced_.size() ? Chunk{.items = items_} : Chunk();
   }
 
   // Folds the reduced axes from number `level` on.
@@ -102,22 +98,23 @@ class RowSchedule {
     const int lanes = LanesAlong(axis);
     const bool in_parts = combiner == ir::Op::kAdd && IsFloat(identity.dtype);
     Chunk chunk = ChunkAt(level);
-    const int64_t vectors = kVectorsPerPartialSum * chunk.team;
+    const int64_t vectors = kVectorsPerPartialSum * chunk.items.size;
     const Expr parts = in_parts ? code_.Size(CeilDiv(full_[axis], vectors * lanes)) : 1;
     Val total = Variable(code_, identity, code_.lanes());
     std::optional<Val> lost;
     if (parts.AsConstant().value_or(kInt64Max) > kMostPlainParts)
       lost = Variable(code_, identity, total.lanes);
-    chunk.index = code_.For("part", parts);
     chunk.vectors = parts == 1 ? 0 : vectors;
-    const Val partial = Variable(code_, identity, std::max(lanes, total.lanes));
-    ForEachVector(code_, code_.Size(full_[axis]), lanes, chunk, [&](const Expr& position) {
-      index[axis] = position;
-      add(code_.lanes() == partial.lanes ? partial : total, Fold(reduce, index, level + 1));
+    code_.For("part", parts, [&](const Expr& number) {
+      chunk.index = number;
+      const Val partial = Variable(code_, identity, std::max(lanes, total.lanes));
+      ForEachVector(code_, code_.Size(full_[axis]), lanes, chunk, [&](const Expr& position) {
+        index[axis] = position;
+        add(code_.lanes() == partial.lanes ? partial : total, Fold(reduce, index, level + 1));
+      });
+      const Val part = lanes > 1 ? FoldLanes(code_, combiner, partial) : partial;
+      lost ? AddCompensated(code_, total, *lost, part) : add(total, part);
     });
-    const Val part = lanes > 1 ? FoldLanes(code_, combiner, partial) : partial;
-    lost ? AddCompensated(code_, total, *lost, part) : add(total, part);
-    code_.Close();
     return total;
   }
 
@@ -140,15 +137,41 @@ class RowSchedule {
   Emitter& emitter_;
   Code& code_;
   const ir::Shape& full_;
-  const Layout& layout_;
-  int inner_;
-  Dims reduced_;  // Outermost first.
-  int64_t team_ = 1;
-  Expr member_ = 0;
+  int inner_;  // The innermost axis.
+  Dims reduced_;
+  Cooperation items_;  // They share the loop over the last reduced axis.
 };
+
+// The innermost axis, unless it has been reduced by the time that the result is stored.
+int LaneAxis(const Task& task, int inner) {
+  const std::vector<ir::NodeId>& members = task.group().members;
+  const auto view = std::ranges::find_if(
+      members, [&](ir::NodeId id) { return IsInvertibleView(task.graph()[id].op); });
+  return inner >= 0 &&
+                 task.graph()[*(view - 1)].type.shape[inner] == task.operand(0).type.shape[inner]
+             ? inner
+             : AccessPattern::kNoAxis;
+}
 
 }  // namespace
 
-Expr ScheduleRows(Emitter& emitter) { return RowSchedule(emitter).Run(); }
+Schedule ScheduleRows(const Task& task) {
+  const Profile& profile = task.profile();
+  const ir::Shape& full = task.operand(0).type.shape;
+  const Layout& layout = task.layout(task.anchor().operands[0]);
+  const Dims reduced = ReducedAxes(task);
+  const int inner = layout.InnermostAxis(full);
+  Sweep sweep = {task.anchor().type.shape, layout,
+                 std::ranges::count(reduced, inner) > 0 ? -1 : inner, profile.wide_lanes};
+  for (const int64_t axis : reduced) sweep.cost = sweep.cost * full[axis];
+  sweep.cooperative =
+      profile.cooperative && !reduced.empty() &&
+      full[reduced.back()].AsConstant().value_or(kInt64Max) >= profile.work_group_size;
+  const auto write = [](Emitter& emitter, const Index& row, const Cooperation& items) {
+    RowWriter(emitter, items).Write(row);
+  };
+  const Expr flops = Product(full) * std::ssize(task.group().members);
+  return OneLaunch(SweepLaunch(task, "reduce", sweep, flops, write), LaneAxis(task, inner));
+}
 
 }  // namespace weft::compiler

@@ -1,12 +1,21 @@
-// A scatter takes two steps: one writes the data, and one puts the updates in.
+// A scatter is two launches: one writes the data, and one puts the updates in. For rows that are
+// added, the second is:
+//
+//     for (int k = 0; k < updates; ++k) {
+//       const long i = indices[k];
+//       if (i >= -rows && i < rows) y[i < 0 ? i + rows : i][column] += update[k][column];
+//       else atomic_min(status, first_fault);
+//     }
 #include <algorithm>
+#include <map>
 
 #include "weft/compiler/codegen/choices.h"
-#include "weft/compiler/schedules/loops.h"
 #include "weft/compiler/schedules/schedules.h"
+#include "weft/compiler/schedules/sweep.h"
 #include "weft/ir/op_kind.h"
 
 namespace weft::compiler {
+
 namespace {
 
 void Update(Emitter& emitter, const Index& index) {
@@ -32,23 +41,32 @@ void Update(Emitter& emitter, const Index& index) {
   });
 }
 
-}  // namespace
-
-Expr ScheduleScatterData(Emitter& emitter) {
-  const ir::Node& node = emitter.anchor();
-  const Layout& layout = emitter.layout(emitter.group().root());
-  ForEachElement(
-      emitter,
-      {node.type.shape, layout, layout.InnermostAxis(node.type.shape), emitter.profile().lanes},
-      [&](const Index& index) { emitter.Finish(index, emitter.Emit(node.operands[0], index)); });
-  return 0;
+Launch CopyData(const Task& task) {
+  const ir::Shape& shape = task.anchor().type.shape;
+  const Layout& layout = task.layout(task.group().root());
+  return SweepLaunch(task, "elementwise",
+                     {shape, layout, layout.InnermostAxis(shape), task.profile().lanes}, 0,
+                     [](Emitter& emitter, const Index& index, const Cooperation&) {
+                       emitter.Finish(index, emitter.Emit(emitter.anchor().operands[0], index));
+                     });
 }
 
-Expr ScheduleScatter(Emitter& emitter) {
+// Loops over `axes` of the updates, from number `next` on.
+void UpdateAlong(Emitter& emitter, const Dims& axes, size_t next, Index index) {
+  if (next == axes.size()) {
+    Update(emitter, index);
+    return;
+  }
   Code& code = emitter.code();
-  const ir::Node& node = emitter.anchor();
-  const ir::Shape& shape = emitter.graph()[node.operands[1]].type.shape;
-  if (Product(shape) == 0) return 0;
+  code.For("k", code.Size(emitter.operand(1).type.shape[axes[next]]), [&](const Expr& k) {
+    index[axes[next]] = k;
+    UpdateAlong(emitter, axes, next + 1, index);
+  });
+}
+
+Launch PutUpdates(const Task& task) {
+  const ir::Node& node = task.anchor();
+  const ir::Shape& shape = task.operand(1).type.shape;
   // Updates that combine may meet at one place unless they differ along an axis that the data
   // shares. One work-item takes all that may meet, in order.
   ir::Shape apart = shape;
@@ -58,14 +76,19 @@ Expr ScheduleScatter(Emitter& emitter) {
     serial.push_back(axis);
     apart[axis] = 1;
   }
-  const Sweep sweep = {apart, Layout::RowMajor(static_cast<int>(shape.size())),
-                       static_cast<int>(shape.size()) - 1, 1, serial.empty() ? 1 : 256};
-  ForEachElement(emitter, sweep, [&](Index index) {
-    for (const int64_t axis : serial) index[axis] = code.For("k", code.Size(shape[axis]));
-    Update(emitter, index);
-    for (size_t i = 0; i < serial.size(); ++i) code.Close();
-  });
-  return Product(shape);
+  const int rank = task.operand(1).type.rank();
+  const Sweep sweep = {Product(shape) == 0 ? shape : apart, Layout::RowMajor(rank), rank - 1, 1,
+                       serial.empty() ? 1 : 256};
+  return SweepLaunch(task, "scatter", sweep, Product(shape),
+                     [serial](Emitter& emitter, const Index& index, const Cooperation&) {
+                       UpdateAlong(emitter, serial, 0, index);
+                     });
+}
+
+}  // namespace
+
+Schedule ScheduleScatter(const Task& task) {
+  return {{{{CopyData(task), PutUpdates(task)}}}, {.reads_result = true}};
 }
 
 }  // namespace weft::compiler

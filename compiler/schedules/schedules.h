@@ -1,27 +1,34 @@
-// The loop nests of kernels. Each opens its loops and leaves the values within them to the emitter.
+// The schedule for each kind of group.
 #pragma once
 
-#include "weft/compiler/codegen/emitter.h"
+#include <string>
+
+#include "weft/compiler/schedules/schedule.h"
 
 namespace weft::compiler {
 
-// Each returns the arithmetic operations of the anchor, as a graph expression.
-Expr ScheduleElementwise(Emitter& emitter);
+Schedule ChooseSchedule(const Task& task);
+// What a tuning calls the task: "matmul f32[?, 384] f32[384, 1536]".
+std::string TuningKey(const Task& task);
+
+// ChooseSchedule picks one of these by the group's anchor. Each is in the file of its name.
+Schedule ScheduleElementwise(const Task& task);
 // Reductions, with the elementwise ops and reductions of the same rows that follow them.
-Expr ScheduleRows(Emitter& emitter);
-Expr ScheduleScan(Emitter& emitter);
-Expr ScheduleScatterData(Emitter& emitter);
-Expr ScheduleScatter(Emitter& emitter);
-Expr ScheduleSort(Emitter& emitter);
+Schedule ScheduleRows(const Task& task);
+Schedule ScheduleScan(const Task& task);
+Schedule ScheduleScatter(const Task& task);
+Schedule ScheduleSort(const Task& task);
 // Pooling and depthwise convolution.
-Expr ScheduleWindow(Emitter& emitter);
-Expr ScheduleWinogradInput(Emitter& emitter);
-Expr ScheduleWinogradOutput(Emitter& emitter);
-Expr ScheduleMatMul(Emitter& emitter);
-// Attention.
-Expr ScheduleFewQueries(Emitter& emitter);
-Expr ScheduleManyQueries(Emitter& emitter);
-// Any other convolution, as a product whose rows are output positions.
-Expr ScheduleConv(Emitter& emitter);
+Schedule ScheduleWindow(const Task& task);
+Schedule ScheduleWinogradInput(const Task& task);
+Schedule ScheduleWinogradOutput(const Task& task);
+Schedule ScheduleMatMul(const Task& task);
+// Any other convolution.
+Schedule ScheduleConv(const Task& task);
+Schedule ScheduleAttention(const Task& task);
+
+// The columns of a panel of quantised weights. Products and gathers may share those constants, so
+// they have one layout for the whole graph.
+int64_t QuantisedPanel(const Profile& profile);
 
 }  // namespace weft::compiler

@@ -1,4 +1,4 @@
-// The geometry of a convolution or a pooling, in kernel expressions.
+// The geometry of a convolution or a pooling.
 #pragma once
 
 #include "weft/compiler/codegen/emitter.h"
@@ -6,21 +6,29 @@
 namespace weft::compiler {
 
 struct SlideGeometry {
-  // Of the emitter's anchor.
-  explicit SlideGeometry(Emitter& emitter) {
-    const ir::Node& node = emitter.anchor();
-    const ir::Shape& shape = emitter.graph()[node.operands[0]].type.shape;
+  // Of the task's anchor, in graph expressions.
+  explicit SlideGeometry(const Task& task) {
+    const ir::Node& node = task.anchor();
+    const ir::Shape& shape = task.operand(0).type.shape;
     if (node.op == ir::Op::kConv) {
-      const ir::Shape& weights = emitter.graph()[node.operands[1]].type.shape;
-      window.assign(weights.begin() + 2, weights.end());
+      window.assign(task.operand(1).type.shape.begin() + 2, task.operand(1).type.shape.end());
     } else {
       window = node.attr("window");
     }
     strides = node.attr("strides");
     dilations = node.attr("dilations");
-    low = emitter.code().Sizes(node.attr("low"));
-    input = emitter.code().Sizes({shape.begin() + 2, shape.end()});
-    for (int i = 0; i < rank(); ++i) padded.push_back(low[i] != 0 || node.attr("high")[i] != 0);
+    low = node.attr("low");
+    input.assign(shape.begin() + 2, shape.end());
+    for (int i = 0; i < rank(); ++i)
+      padded.push_back(task.graph().facts().Simplify(low[i]) != 0 || node.attr("high")[i] != 0);
+  }
+
+  // The same, in expressions of that kernel.
+  SlideGeometry In(Code& code) const {
+    SlideGeometry slide = *this;
+    slide.low = code.Sizes(low);
+    slide.input = code.Sizes(input);
+    return slide;
   }
 
   int rank() const { return static_cast<int>(window.size()); }

@@ -1,12 +1,22 @@
-// Lanes lie along the channels, and a work-item keeps a few neighbours of the last axis in
-// registers. Their taps along that axis are unrolled, so that each input is tested and loaded once.
+// Pooling and depthwise convolution. Lanes lie along the channels, and a work-item keeps a tile of
+// neighbouring outputs of the last axis in registers. Their taps along that axis are unrolled, so
+// that each input is tested and loaded once. For a tile of 2 and a window of 3:
+//
+//     for (int k = 0; k < 3; ++k) {
+//       if (h + k is inside) {
+//         if (w is inside)     { x = in[h + k][w];     a0 += x * w0; }
+//         if (w + 1 is inside) { x = in[h + k][w + 1]; a0 += x * w1; a1 += x * w0; }
+//         ...
+//       }
+//     }
 #include <algorithm>
 #include <map>
 #include <optional>
 
-#include "weft/compiler/schedules/loops.h"
+#include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/slide.h"
+#include "weft/compiler/schedules/sweep.h"
 #include "weft/ir/op_kind.h"
 
 namespace weft::compiler {
@@ -14,27 +24,33 @@ namespace {
 
 constexpr int64_t kMaxUnrolledTaps = 7;
 
-class WindowSchedule {
+class WindowWriter {
  public:
-  explicit WindowSchedule(Emitter& emitter)
+  WindowWriter(Emitter& emitter, SlideGeometry slide, int tile)
       : emitter_(emitter),
         code_(emitter.code()),
         node_(emitter.anchor()),
-        slide_(emitter),
+        slide_(std::move(slide)),
         last_(slide_.rank() - 1),
-        tile_(static_cast<int>(
-            std::clamp<int64_t>(node_.type.shape.back().AsConstant().value_or(kInt64Max), 1,
-                                emitter.profile().window_tile))) {}
+        tile_(tile) {}
 
-  Expr Run() {
-    ir::Shape tiles = node_.type.shape;
-    tiles.back() = CeilDiv(tiles.back(), tile_);
-    const Expr taps = Product(slide_.window);
-    ForEachElement(emitter_,
-                   {tiles, Layout::ChannelsLast(node_.type.rank()), 1,
-                    emitter_.profile().wide_lanes, taps * tile_},
-                   [&](const Index& index) { EmitTile(index); });
-    return Product(node_.type.shape) * taps * (node_.op == ir::Op::kConv ? 2 : 1);
+  // `first` counts tiles along the last axis.
+  void WriteTile(Index first) {
+    first.back() = first.back() * tile_;
+    const int lanes = code_.lanes();
+    std::vector<Val> totals(tile_);
+    for (Val& total : totals)
+      total = Variable(code_, Literal(IdentityOf(Combiner(node_.op), node_.type.dtype)), lanes);
+    AddWindow(first, {}, totals);
+
+    // Through an array, the consumers' code is written once and not for each output.
+    Scratch results(code_, node_.type.dtype, lanes, tile_);
+    for (int t = 0; t < tile_; ++t) results.Write(absl::StrCat(t), totals[t]);
+    code_.For("j", tile_, [&](const Expr& t) {
+      first.back() = first.back() + t;
+      code_.If(code_.AtMost(first.back(), code_.Size(node_.type.shape.back()) - 1),
+               [&] { emitter_.Finish(first, results.Read(code_.Int(t), lanes)); });
+    });
   }
 
  private:
@@ -42,10 +58,25 @@ class WindowSchedule {
     Index index = {channel, 0};
     index.insert(index.end(), taps.begin(), taps.end());
     const ir::NodeId id = node_.operands[1];
-    if (emitter_.graph()[id].op != ir::Op::kConst) return emitter_.Emit(id, index);
-    Layout channels_inner = Layout::RowMajor(node_.type.rank());
-    std::ranges::rotate(channels_inner.order, channels_inner.order.begin() + 1);
-    return emitter_.Constant(id, emitter_.graph()[id].value, channels_inner).Load(index);
+    return emitter_.graph()[id].op == ir::Op::kConst ? emitter_.Weights(id).Load(index)
+                                                     : emitter_.Emit(id, index);
+  }
+
+  // Loops over the taps of the axes that `taps` lacks.
+  void AddWindow(const Index& first, Index taps, const std::vector<Val>& totals) {
+    const auto axis = static_cast<int>(taps.size());
+    const int64_t count = slide_.window[axis].constant();
+    const int64_t unrolled = axis < last_ || count > kMaxUnrolledTaps ? 1 : count;
+    code_.For("k", count / unrolled, [&](const Expr& tap) {
+      taps.push_back(tap);
+      if (axis == last_) {
+        AddTaps(first, taps, unrolled, totals);
+        return;
+      }
+      const Expr source = slide_.Source(axis, first[axis + 2], tap);
+      code_.If(slide_.padded[axis] ? code_.InRange(source, slide_.input[axis]) : Predicate(),
+               [&] { AddWindow(first, taps, totals); });
+    });
   }
 
   // Adds `count` taps of the last axis, from the one in `taps` on, to every output of the tile.
@@ -70,49 +101,19 @@ class WindowSchedule {
         uses[(t * slide_.strides[last_] + tap * slide_.dilations[last_]).constant()].emplace_back(
             t, tap);
     }
-    for (const auto& [distance, pairs] : uses) {
-      at.back() = slide_.Source(last_, first.back(), start) + distance;
-      code_.If(code_.InRange(at.back(), slide_.input[last_]));
-      const Val x = emitter_.Emit(node_.operands[0], at);
-      for (const auto& [t, tap] : pairs) {
-        if (weights.empty()) {
-          Assign(code_, totals[t], Apply(code_, Combiner(node_.op), x.dtype, {totals[t], x}));
-        } else {
-          MultiplyAdd(code_, totals[t], x, weights[tap]);
+    for (const auto& use : uses) {
+      at.back() = slide_.Source(last_, first.back(), start) + use.first;
+      code_.If(code_.InRange(at.back(), slide_.input[last_]), [&] {
+        const Val x = emitter_.Emit(node_.operands[0], at);
+        for (const auto& [t, tap] : use.second) {
+          if (weights.empty()) {
+            Assign(code_, totals[t], Apply(code_, Combiner(node_.op), x.dtype, {totals[t], x}));
+          } else {
+            MultiplyAdd(code_, totals[t], x, weights[tap]);
+          }
         }
-      }
-      code_.Close();
+      });
     }
-  }
-
-  void EmitTile(Index first) {
-    first.back() = first.back() * tile_;
-    const int lanes = code_.lanes();
-    std::vector<Val> totals(tile_);
-    for (Val& total : totals)
-      total = Variable(code_, Literal(IdentityOf(Combiner(node_.op), node_.type.dtype)), lanes);
-
-    Index taps(slide_.rank());
-    for (int i = 0; i < last_; ++i) {
-      taps[i] = code_.For("k", slide_.window[i]);
-      code_.If(slide_.padded[i]
-                   ? code_.InRange(slide_.Source(i, first[i + 2], taps[i]), slide_.input[i])
-                   : "");
-    }
-    const int64_t count = slide_.window[last_].constant();
-    const int64_t unrolled = count > kMaxUnrolledTaps ? 1 : count;
-    taps.back() = code_.For("k", count / unrolled);
-    AddTaps(first, taps, unrolled, totals);
-    for (int i = 0; i < 2 * last_ + 1; ++i) code_.Close();
-
-    Scratch results(code_, node_.type.dtype, lanes, tile_);
-    for (int t = 0; t < tile_; ++t) results.Write(absl::StrCat(t), totals[t]);
-    const Expr t = code_.For("j", tile_);
-    first.back() = first.back() + t;
-    code_.If(code_.AtMost(first.back(), code_.Size(node_.type.shape.back()) - 1));
-    emitter_.Finish(first, results.Read(code_.Int(t), lanes));
-    code_.Close();
-    code_.Close();
   }
 
   Emitter& emitter_;
@@ -125,6 +126,36 @@ class WindowSchedule {
 
 }  // namespace
 
-Expr ScheduleWindow(Emitter& emitter) { return WindowSchedule(emitter).Run(); }
+Schedule ScheduleWindow(const Task& task) {
+  const ir::Node& node = task.anchor();
+  const bool is_conv = node.op == ir::Op::kConv;
+  const auto tile = static_cast<int>(std::clamp<int64_t>(
+      node.type.shape.back().AsConstant().value_or(kInt64Max), 1, task.profile().window_tile));
+  ir::Shape tiles = node.type.shape;
+  tiles.back() = CeilDiv(tiles.back(), tile);
+  const SlideGeometry slide(task);
+  const Expr taps = Product(slide.window);
+  Launch launch = SweepLaunch(
+      task, is_conv ? "depthwise" : "pool",
+      {tiles, Layout::ChannelsLast(node.type.rank()), 1, task.profile().wide_lanes, taps * tile},
+      Product(node.type.shape) * taps * (is_conv ? 2 : 1),
+      [slide, tile](Emitter& emitter, Index index, const Cooperation&) {
+        WindowWriter(emitter, slide.In(emitter.code()), tile).WriteTile(std::move(index));
+      });
+  // The input's sizes are the kernel's first parameters.
+  launch.write = [slide, write = launch.write](Emitter& emitter) {
+    slide.In(emitter.code());
+    write(emitter);
+  };
+  Schedule schedule = OneLaunch(std::move(launch), /*lane_axis=*/1);
+  if (is_conv && task.operand(1).op == ir::Op::kConst) {
+    const Dims& dims = task.operand(1).value.dims();
+    Layout channels_inner = Layout::RowMajor(node.type.rank());
+    std::ranges::rotate(channels_inner.order, channels_inner.order.begin() + 1);
+    schedule.variants[0].tensors.weights[node.operands[1]] = {dims, channels_inner};
+    schedule.access.weights = {0, {dims.begin() + 2, dims.end()}};
+  }
+  return schedule;
+}
 
 }  // namespace weft::compiler

@@ -1,10 +1,18 @@
-// A work-item transforms one patch, for one vector of channels, in registers.
+// The transforms around a Winograd product (ir/winograd.h). A work-item transforms one patch, for
+// one vector of channels, by columns and then by rows. For the input of a tile of 2:
+//
+//     for (int j = 0; j < 4; ++j) {
+//       x0 = in[h][w + j]; ... x3 = in[h + 3][w + j];
+//       t[0][j] = x0 - x2; t[1][j] = x1 + x2; t[2][j] = x2 - x1; t[3][j] = x1 - x3;
+//     }
+//     for (int i = 0; i < 4; ++i) ...the same along t[i], into out[4 * i + j][tile]...
 #include "weft/ir/winograd.h"
 
 #include <cmath>
 
-#include "weft/compiler/schedules/loops.h"
+#include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/schedules/schedules.h"
+#include "weft/compiler/schedules/sweep.h"
 
 namespace weft::compiler {
 namespace {
@@ -37,80 +45,87 @@ void Transform(Code& code, const Matrix& matrix, DType dtype,
   const int lanes = code.lanes();
   Scratch halfway(code, dtype, lanes, static_cast<int>(from * to));
   std::vector<Val> line(from);
-  const Expr column = code.For("j", from);
-  for (int64_t i = 0; i < from; ++i) line[i] = x(i, column);
-  std::vector<Val> results = Multiply(code, matrix, line);
-  for (int64_t i = 0; i < to; ++i) halfway.Write(code.Int(i * from + column), results[i]);
-  code.Close();
-
-  const Expr row = code.For("i", to);
-  for (int64_t j = 0; j < from; ++j) line[j] = halfway.Read(code.Int(row * from + j), lanes);
-  results = Multiply(code, matrix, line);
-  Scratch finished(code, dtype, lanes, static_cast<int>(to));
-  for (int64_t j = 0; j < to; ++j) finished.Write(absl::StrCat(j), results[j]);
-  const Expr j = code.For("j", to);
-  store(row, j, finished.Read(code.Int(j), lanes));
-  code.Close();
-  code.Close();
+  code.For("j", from, [&](const Expr& column) {
+    for (int64_t i = 0; i < from; ++i) line[i] = x(i, column);
+    const std::vector<Val> results = Multiply(code, matrix, line);
+    for (int64_t i = 0; i < to; ++i) halfway.Write(code.Int(i * from + column), results[i]);
+  });
+  code.For("i", to, [&](const Expr& row) {
+    for (int64_t j = 0; j < from; ++j) line[j] = halfway.Read(code.Int(row * from + j), lanes);
+    const std::vector<Val> results = Multiply(code, matrix, line);
+    Scratch finished(code, dtype, lanes, static_cast<int>(to));
+    for (int64_t j = 0; j < to; ++j) finished.Write(absl::StrCat(j), results[j]);
+    code.For("j", to, [&](const Expr& j) { store(row, j, finished.Read(code.Int(j), lanes)); });
+  });
 }
 
-// Visits [n, c, tile row, tile column] of an image of `size`.
-void ForEachTile(Emitter& emitter, const ir::Shape& image, const ir::Shape& size, int64_t tile,
-                 absl::FunctionRef<void(const Index& at, const Expr& row)> body) {
-  const ir::Shape tiles = {image[0], image[1], CeilDiv(size[0], tile), CeilDiv(size[1], tile)};
-  ForEachElement(
-      emitter,
-      {tiles, Layout::ChannelsLast(4), 1, emitter.profile().wide_lanes, (tile + 2) * (tile + 2)},
-      [&](const Index& at) { body(at, at[0] * emitter.code().Size(tiles[2]) + at[2]); });
-}
-
-}  // namespace
-
-Expr ScheduleWinogradInput(Emitter& emitter) {
+// `at` is [n, c, tile row, tile column], and `row` numbers the tile rows of all images.
+void TransformInput(Emitter& emitter, const Index& at, const Expr& row) {
   Code& code = emitter.code();
   const ir::Node& node = emitter.anchor();
-  const ir::Shape& shape = emitter.graph()[node.operands[0]].type.shape;
+  const ir::Shape& shape = emitter.operand(0).type.shape;
   const int64_t tile = node.ints("tile")[0];
-  const int64_t patch = tile + 2;
-  ForEachTile(emitter, shape, node.attr("size"), tile, [&](const Index& at, const Expr& row) {
-    const Index low = code.Sizes(node.attr("low"));
-    const auto load = [&](int64_t i, const Expr& j) {
-      const Expr h = at[2] * tile + i - low[0];
-      const Expr w = at[3] * tile + j - low[1];
-      Val value = Variable(code, Literal(node.type.dtype, 0), code.lanes());
-      code.If(
-          Code::All({code.InRange(h, code.Size(shape[2])), code.InRange(w, code.Size(shape[3]))}));
-      Assign(code, value, emitter.Emit(node.operands[0], {at[0], at[1], h, w}));
-      code.Close();
-      return value;
-    };
-    Transform(code, ir::WinogradFor(tile).input, node.type.dtype, load,
-              [&](const Expr& i, const Expr& j, const Val& value) {
-                emitter.Finish({i * patch + j, row, at[3], at[1]}, value);
-              });
-  });
-  return Product(node.type.shape) * patch * 2;
+  const Index low = code.Sizes(node.attr("low"));
+  const auto load = [&](int64_t i, const Expr& j) {
+    const Expr h = at[2] * tile + i - low[0];
+    const Expr w = at[3] * tile + j - low[1];
+    Val value = Variable(code, Literal(node.type.dtype, 0), code.lanes());
+    code.If(code.InRange(h, code.Size(shape[2])) && code.InRange(w, code.Size(shape[3])),
+            [&] { Assign(code, value, emitter.Emit(node.operands[0], {at[0], at[1], h, w})); });
+    return value;
+  };
+  const auto store = [&](const Expr& i, const Expr& j, const Val& value) {
+    emitter.Finish({i * (tile + 2) + j, row, at[3], at[1]}, value);
+  };
+  Transform(code, ir::WinogradFor(tile).input, node.type.dtype, load, store);
 }
 
-Expr ScheduleWinogradOutput(Emitter& emitter) {
+void TransformOutput(Emitter& emitter, const Index& at, const Expr& row) {
   Code& code = emitter.code();
   const ir::Node& node = emitter.anchor();
   const ir::Shape& shape = node.type.shape;
   const int64_t tile = node.ints("tile")[0];
-  ForEachTile(emitter, shape, {shape[2], shape[3]}, tile, [&](const Index& at, const Expr& row) {
-    const auto load = [&](int64_t i, const Expr& j) {
-      return emitter.Emit(node.operands[0], {i * (tile + 2) + j, row, at[3], at[1]});
-    };
-    Transform(code, ir::WinogradFor(tile).output, node.type.dtype, load,
-              [&](const Expr& i, const Expr& j, const Val& value) {
-                const Index index = {at[0], at[1], at[2] * tile + i, at[3] * tile + j};
-                code.If(Code::All({code.AtMost(index[2], code.Size(shape[2]) - 1),
-                                   code.AtMost(index[3], code.Size(shape[3]) - 1)}));
-                emitter.Finish(index, value);
-                code.Close();
-              });
-  });
-  return Product(emitter.graph()[node.operands[0]].type.shape) * tile * 2;
+  const auto load = [&](int64_t i, const Expr& j) {
+    return emitter.Emit(node.operands[0], {i * (tile + 2) + j, row, at[3], at[1]});
+  };
+  const auto store = [&](const Expr& i, const Expr& j, const Val& value) {
+    const Index index = {at[0], at[1], at[2] * tile + i, at[3] * tile + j};
+    code.If(code.AtMost(index[2], code.Size(shape[2]) - 1) &&
+                code.AtMost(index[3], code.Size(shape[3]) - 1),
+            [&] { emitter.Finish(index, value); });
+  };
+  Transform(code, ir::WinogradFor(tile).output, node.type.dtype, load, store);
+}
+
+// Over the tiles of a convolution's result, whose shape is `image`.
+Launch OverTiles(const Task& task, const char* name, const ir::Shape& image, const Expr& flops,
+                 void (*transform)(Emitter&, const Index& at, const Expr& row)) {
+  const int64_t tile = task.anchor().ints("tile")[0];
+  const ir::Shape tiles = {image[0], image[1], CeilDiv(image[2], tile), CeilDiv(image[3], tile)};
+  const Sweep sweep = {tiles, Layout::ChannelsLast(4), 1, task.profile().wide_lanes,
+                       (tile + 2) * (tile + 2)};
+  return SweepLaunch(task, name, sweep, flops,
+                     [=](Emitter& emitter, const Index& at, const Cooperation&) {
+                       transform(emitter, at, at[0] * emitter.code().Size(tiles[2]) + at[2]);
+                     });
+}
+
+}  // namespace
+
+Schedule ScheduleWinogradInput(const Task& task) {
+  const ir::Node& node = task.anchor();
+  const ir::Shape& input = task.operand(0).type.shape;
+  const ir::Shape image = {input[0], input[1], node.attr("size")[0], node.attr("size")[1]};
+  const Expr flops = Product(node.type.shape) * (node.ints("tile")[0] + 2) * 2;
+  return OneLaunch(OverTiles(task, "winograd_in", image, flops, TransformInput),
+                   node.type.rank() - 1);
+}
+
+Schedule ScheduleWinogradOutput(const Task& task) {
+  const ir::Node& node = task.anchor();
+  const Expr flops = Product(task.operand(0).type.shape) * node.ints("tile")[0] * 2;
+  return OneLaunch(OverTiles(task, "winograd_out", node.type.shape, flops, TransformOutput),
+                   /*lane_axis=*/1);
 }
 
 }  // namespace weft::compiler

@@ -15,13 +15,14 @@ std::vector<Profile> Profiles() {
                            .few_rows = 2,
                            .window_tile = 2,
                            .depth_lanes = 4,
-                           .shared_reductions = true,
+                           .cooperative = true,
+                           .lockstep = true,
                            .winograd_tiles = {2, 4},
                            .winograd_weight_bytes = 4 << 20,
                            .winograd_transform_cost = 12};
   Profile gpu = any_gpu;
   gpu.name = "gpu";
-  gpu.shared_depth = 16;
+  gpu.local_depth = 16;
 
   // Mobile GPUs read images through a cache that buffers lack, and gain little from local memory.
   Profile mobile = any_gpu;

@@ -44,11 +44,14 @@ struct Profile {
   // The steps of a product's sum that one vector load of its left operand serves.
   int depth_lanes = 1;
   // With a depth above 0, products go through local memory, that many steps at a time, and a
-  // work-item computes `shared_rows` by one vector. It divides the work-group size.
-  int shared_depth = 0;
-  int shared_rows = 8;
-  // Whether a work-group, and not one item, reduces a long row.
-  bool shared_reductions = false;
+  // work-item computes `local_rows` by one vector. It divides the work-group size.
+  int local_depth = 0;
+  int local_rows = 8;
+  // Whether the items of a work-group share the work on a long row, or on a block of attention,
+  // through local memory. Otherwise each is a loop nest of its own.
+  bool cooperative = false;
+  // Whether they run in step, so that a branch which some of them take costs them all.
+  bool lockstep = false;
   // The output tiles of Winograd convolution to choose from, and the most that one convolution's
   // transformed weights may take.
   std::vector<int64_t> winograd_tiles;

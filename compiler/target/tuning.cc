@@ -36,8 +36,8 @@ constexpr Knob kKnobs[] = {
     {"block_kib", 1, 1 << 14, false, [](Profile& p, int n) { p.block_bytes = int64_t{n} << 10; }},
     {"elements_per_item", 1, 1 << 20, false, [](Profile& p, int n) { p.elements_per_item = n; }},
     {"window_tile", 1, 8, false, [](Profile& p, int n) { p.window_tile = n; }},
-    {"shared_depth", 0, 64, true, [](Profile& p, int n) { p.shared_depth = n; }},
-    {"shared_rows", 1, 16, true, [](Profile& p, int n) { p.shared_rows = n; }},
+    {"shared_depth", 0, 64, true, [](Profile& p, int n) { p.local_depth = n; }},
+    {"shared_rows", 1, 16, true, [](Profile& p, int n) { p.local_rows = n; }},
 };
 
 const Knob* FindKnob(absl::string_view name) {
@@ -79,9 +79,9 @@ Profile Tuning::Apply(const std::string& key, Profile profile) const {
   for (const auto& [name, value] : found->second) {
     if (const Knob* knob = FindKnob(name)) knob->set(profile, static_cast<int>(value));
   }
-  profile.shared_rows = std::min(profile.shared_rows, profile.work_group_size);
-  if (profile.shared_depth > 0)
-    profile.shared_depth = std::max(profile.shared_depth, profile.depth_lanes);
+  profile.local_rows = std::min(profile.local_rows, profile.work_group_size);
+  if (profile.local_depth > 0)
+    profile.local_depth = std::max(profile.local_depth, profile.depth_lanes);
   return profile;
 }
 
@@ -91,7 +91,7 @@ std::vector<Tuning::Settings> TuningCandidates(const Profile& profile) {
     return Tuning::Settings{
         {"tile_rows", rows}, {"tile_vectors", vectors}, {"window_tile", window}};
   };
-  if (profile.work_group_size == 1) {
+  if (!profile.lockstep) {
     return {tile(4, 3, 2), {{"block_kib", 64}, {"elements_per_item", 1024}},
             tile(5, 2, 7), {{"block_kib", 512}, {"elements_per_item", 16384}},
             tile(7, 2, 6), tile(3, 4, 3),
