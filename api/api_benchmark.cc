@@ -1,20 +1,31 @@
+// From an ONNX file to a result.
 #include <benchmark/benchmark.h>
 
 #include "weft/api/compile.h"
-#include "weft/api/onnx_program.h"
-#include "weft/program/program.h"
+#include "weft/testing/growth.h"
+#include "weft/testing/onnx_network.h"
+#include "weft/testing/test_device.h"
 
 namespace weft {
 namespace {
 
-void BM_CompileOnnx(benchmark::State& state, const std::string& name) {
-  const OnnxOptions options = {.compile = {"cpu"}};
-  for (auto _ : state)
-    benchmark::DoNotOptimize(
-        CompileOnnxFile("testing/cases/models/" + name + "/model.onnx", options).value());
+void BM_CompileBlocks(benchmark::State& state) {
+  const NetworkFile file(Size(state));
+  for (auto _ : state) {
+    if (!CompileOnnx(file.path(), "/dev/null", {.compile = {"cpu"}}).ok())
+      state.SkipWithError("it does not compile");
+  }
 }
-BENCHMARK_CAPTURE(BM_CompileOnnx, bert, "bert_torchscript")->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(BM_CompileOnnx, resnet, "resnet")->Unit(benchmark::kMillisecond);
+WEFT_GROWTH(BM_CompileBlocks, 16);
+
+void BM_RunImageRows(benchmark::State& state) {
+  const NetworkFile file(4);
+  Session session = Session::Create(LoadOnnx(TestDevice(), file.path()).value()).value();
+  const NamedTensors inputs = {
+      {"x0", HostTensor::Zeros(DType::kF32, {1, 16, Size(state), 128}).value()}};
+  for (auto _ : state) benchmark::DoNotOptimize(session.Run(inputs).value());
+}
+WEFT_GROWTH(BM_RunImageRows, 64);
 
 }  // namespace
 }  // namespace weft

@@ -1,17 +1,28 @@
+// A transformer encoder, from its graph to its program.
 #include <benchmark/benchmark.h>
 
 #include "weft/compiler/pipeline.h"
-#include "weft/testing/random_graph.h"
+#include "weft/testing/encoder.h"
+#include "weft/testing/growth.h"
 
 namespace weft {
 namespace {
 
-void BM_Compile(benchmark::State& state) {
-  const ir::Graph graph = RandomGraph(1, static_cast<int>(state.range(0))).value();
-  const CompileOptions options = {"cpu"};
+void CompileFor(benchmark::State& state, const CompileOptions& options) {
+  const ir::Graph graph = EncoderGraph(Size(state));
   for (auto _ : state) benchmark::DoNotOptimize(Compile(graph, options).value());
 }
-BENCHMARK(BM_Compile)->Arg(10)->Arg(100)->Unit(benchmark::kMillisecond);
+
+void BM_LayersForCpu(benchmark::State& state) { CompileFor(state, {"cpu"}); }
+WEFT_GROWTH(BM_LayersForCpu, 6);
+
+void BM_LayersForGpu(benchmark::State& state) { CompileFor(state, {"gpu"}); }
+WEFT_GROWTH(BM_LayersForGpu, 6);
+
+void BM_LayersAsHalfTextures(benchmark::State& state) {
+  CompileFor(state, {.target = "adreno", .fp16 = true});
+}
+WEFT_GROWTH(BM_LayersAsHalfTextures, 6);
 
 }  // namespace
 }  // namespace weft

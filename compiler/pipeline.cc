@@ -29,7 +29,7 @@ namespace {
 // `simple` is simplified, and has its rounding.
 absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& options,
                                      const Profile& profile, const Tuning& tuning,
-                                     KernelTableBuilder& kernels) {
+                                     compiler::Scheduler scheduler, KernelTableBuilder& kernels) {
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
@@ -43,7 +43,7 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
 
   std::vector<compiler::AccessPattern> patterns;
   for (const compiler::Group& group : groups)
-    patterns.push_back(compiler::ChooseSchedule({context, group}).access);
+    patterns.push_back(scheduler({context, group}).access);
   compiler::PackedConstants packed;
   const std::vector<int> uses = CountUses(simple);
   const auto assemble = [&](bool textures) -> absl::StatusOr<StepList> {
@@ -58,7 +58,7 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
     };
     WEFT_ASSIGN_OR_RETURN(StepList list,
                           compiler::Assembler(context, storage, tuning, packed, kernels)
-                              .Assemble(compiler::ChooseSchedule, drop_weights));
+                              .Assemble(scheduler, drop_weights));
     WEFT_RETURN_IF_ERROR(compiler::PlanMemory(list, simple.facts(), options.planner));
     return list;
   };
@@ -71,7 +71,8 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
 }
 
 absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& options,
-                                       const Profile& profile, const Tuning& tuning) {
+                                       const Profile& profile, const Tuning& tuning,
+                                       compiler::Scheduler scheduler) {
   Program program = {profile.name, profile.flush_interval};
   for (const auto& [name, declared, id, is_symbol] : graph.inputs())
     program.inputs.push_back({name, declared.dtype, declared.shape, is_symbol});
@@ -95,8 +96,9 @@ absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& op
   compiler::AnalyseRounding(split.graphs, split.control, options.fp16, options.keep_fp32);
   KernelTableBuilder kernels;
   for (ir::Graph& region : split.graphs) {
-    WEFT_ASSIGN_OR_RETURN(program.regions.emplace_back(),
-                          CompileRegion(std::move(region), options, profile, tuning, kernels));
+    WEFT_ASSIGN_OR_RETURN(
+        program.regions.emplace_back(),
+        CompileRegion(std::move(region), options, profile, tuning, scheduler, kernels));
   }
   program.kernels = std::move(kernels).Finish();
   if (program.control) compiler::ShareWeights(program.regions);
@@ -135,14 +137,14 @@ absl::StatusOr<Program> Compile(ir::Graph graph, const CompileOptions& options) 
 }
 
 absl::StatusOr<Program> Compile(ir::Graph graph, const CompileOptions& options,
-                                const Profile& profile) {
+                                const Profile& profile, compiler::Scheduler scheduler) {
   WEFT_ASSIGN_OR_RETURN(const Tuning tuning, options.tuning.empty() ? Tuning{profile.name}
                                                                     : ParseTuning(options.tuning));
   if (tuning.target != profile.name)
     return Invalid("the tuning is for the target ", Quote(tuning.target), ", not ", profile.name);
   if (options.fp16) WEFT_RETURN_IF_ERROR(compiler::CheckPatterns(graph, options.keep_fp32));
   WEFT_ASSIGN_OR_RETURN(Program program,
-                        CompileRegions(std::move(graph), options, profile, tuning));
+                        CompileRegions(std::move(graph), options, profile, tuning, scheduler));
   NoticeUnusedTuning(tuning, program, options);
   return program;
 }

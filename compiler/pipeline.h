@@ -3,6 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/compiler/compiler.h"
+#include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/target/profile.h"
 #include "weft/compiler/target/tuning.h"
 #include "weft/program/program.h"
@@ -14,8 +15,9 @@ absl::StatusOr<Profile> ProfileFor(const CompileOptions& options);
 // The same graph and options always give the same program. If the graph is moved in, its weights
 // are let go as they are packed.
 absl::StatusOr<Program> Compile(ir::Graph graph, const CompileOptions& options);
-// With `profile` in place of the target's.
+// With `profile` in place of the target's, and `scheduler` choosing how each group is computed.
 absl::StatusOr<Program> Compile(ir::Graph graph, const CompileOptions& options,
-                                const Profile& profile);
+                                const Profile& profile,
+                                compiler::Scheduler scheduler = compiler::ChooseSchedule);
 
 }  // namespace weft

@@ -1,17 +1,18 @@
+// A residual network, from its file's bytes to its graph.
 #include <benchmark/benchmark.h>
 
 #include "weft/importer/importer.h"
+#include "weft/testing/growth.h"
+#include "weft/testing/onnx_network.h"
 
 namespace weft {
 namespace {
 
-void BM_Import(benchmark::State& state, const std::string& name) {
-  for (auto _ : state)
-    benchmark::DoNotOptimize(
-        ImportOnnxFile("testing/cases/models/" + name + "/model.onnx").value());
+void BM_ImportBlocks(benchmark::State& state) {
+  const std::string bytes = ResidualNetwork(Size(state));
+  for (auto _ : state) benchmark::DoNotOptimize(ImportOnnx(bytes).value());
 }
-BENCHMARK_CAPTURE(BM_Import, bert, "bert_torchscript")->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(BM_Import, unet, "unet")->Unit(benchmark::kMillisecond);
+WEFT_GROWTH(BM_ImportBlocks, 50);
 
 }  // namespace
 }  // namespace weft

@@ -1,23 +1,39 @@
+// What is done to the graph of a transformer encoder.
 #include <benchmark/benchmark.h>
 
-#include "weft/ir/composites.h"
+#include "weft/ir/interpreter.h"
 #include "weft/ir/passes/passes.h"
+#include "weft/ir/text.h"
+#include "weft/testing/encoder.h"
+#include "weft/testing/growth.h"
 
 namespace weft::ir {
 namespace {
 
-void BM_BuildAndSimplify(benchmark::State& state) {
-  for (auto _ : state) {
-    Builder builder;
-    Value x = builder.Input("x", {DType::kF32, {Expr::Symbol("batch"), Expr::Symbol("seq"), 64}});
-    for (int i = 0; i < state.range(0); ++i) {
-      x = Standardize(x + MatMul(Softmax(MatMul(x, SwapAxes(x, 1, 2)), {-1}), x), {-1}, 1e-5);
-    }
-    builder.graph().AddOutput("y", x.id());
-    benchmark::DoNotOptimize(Simplify(builder.graph()).value());
-  }
+void BM_BuildLayers(benchmark::State& state) {
+  for (auto _ : state) benchmark::DoNotOptimize(EncoderGraph(Size(state)));
 }
-BENCHMARK(BM_BuildAndSimplify)->Arg(10)->Arg(100)->Unit(benchmark::kMillisecond);
+WEFT_GROWTH(BM_BuildLayers, 12);
+
+void BM_SimplifyLayers(benchmark::State& state) {
+  const Graph graph = EncoderGraph(Size(state));
+  for (auto _ : state) benchmark::DoNotOptimize(Simplify(graph).value());
+}
+WEFT_GROWTH(BM_SimplifyLayers, 12);
+
+void BM_PrintAndParseLayers(benchmark::State& state) {
+  const Graph graph = EncoderGraph(Size(state));
+  for (auto _ : state) benchmark::DoNotOptimize(ParseGraph(ToString(graph)).value());
+}
+WEFT_GROWTH(BM_PrintAndParseLayers, 2);
+
+void BM_InterpretBatches(benchmark::State& state) {
+  const Graph graph = EncoderGraph(1);
+  const NamedTensors inputs = {
+      {"x", HostTensor::Zeros(DType::kF32, {Size(state), 16, 64}).value()}};
+  for (auto _ : state) benchmark::DoNotOptimize(Interpret(graph, inputs).value());
+}
+WEFT_GROWTH(BM_InterpretBatches, 1);
 
 }  // namespace
 }  // namespace weft::ir

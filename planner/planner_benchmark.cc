@@ -1,8 +1,11 @@
+// Planning once, placing at each new shape, and packing fixed sizes.
 #include <benchmark/benchmark.h>
 
 #include <random>
 
+#include "weft/planner/packer.h"
 #include "weft/planner/planner.h"
+#include "weft/testing/growth.h"
 
 namespace weft::planner {
 namespace {
@@ -24,29 +27,36 @@ Problem Network(int64_t count) {
   return problem;
 }
 
-void BM_Plan(benchmark::State& state, Strategy strategy) {
-  const Problem problem = Network(state.range(0));
-  for (auto _ : state) benchmark::DoNotOptimize(MakePlan(problem, strategy).value());
+void BM_PlanArena(benchmark::State& state) {
+  const Problem problem = Network(Size(state));
+  for (auto _ : state) benchmark::DoNotOptimize(MakePlan(problem, Strategy::kArena).value());
 }
-BENCHMARK_CAPTURE(BM_Plan, arena, Strategy::kArena)
-    ->Arg(1000)
-    ->Arg(10000)
-    ->Unit(benchmark::kMillisecond);
-BENCHMARK_CAPTURE(BM_Plan, tokens, Strategy::kTokens)
-    ->Arg(1000)
-    ->Arg(10000)
-    ->Unit(benchmark::kMillisecond);
+WEFT_GROWTH(BM_PlanArena, 300);
 
-// A new shape's offsets. Real models have some tens to hundreds of buffers.
+void BM_PlanTokens(benchmark::State& state) {
+  const Problem problem = Network(Size(state));
+  for (auto _ : state) benchmark::DoNotOptimize(MakePlan(problem, Strategy::kTokens).value());
+}
+WEFT_GROWTH(BM_PlanTokens, 300);
+
 void BM_Place(benchmark::State& state) {
-  const Problem problem = Network(state.range(0));
+  const Problem problem = Network(Size(state));
   const Placer placer = Placer::Create(MakePlan(problem).value()).value();
   const Bindings dims = {{"batch", 2}, {"seq", 77}};
-  for (auto _ : state) benchmark::DoNotOptimize(placer.Place(dims).value());
   state.counters["over_peak"] = static_cast<double>(placer.Place(dims)->total()) /
                                 static_cast<double>(PeakLiveBytes(problem.buffers, dims).value());
+  for (auto _ : state) benchmark::DoNotOptimize(placer.Place(dims).value());
 }
-BENCHMARK(BM_Place)->Arg(100)->Arg(1000)->Unit(benchmark::kMicrosecond);
+WEFT_GROWTH(BM_Place, 100);
+
+void BM_PackToThePeak(benchmark::State& state) {
+  std::vector<Buffer> buffers = Network(Size(state)).buffers;
+  for (Buffer& buffer : buffers)
+    buffer.size = Evaluate(buffer.size, {{"batch", 2}, {"seq", 64}}).value();
+  const PackOptions options = {.capacity = PeakLiveBytes(buffers, {}).value()};
+  for (auto _ : state) benchmark::DoNotOptimize(Pack(buffers, options).value());
+}
+WEFT_GROWTH(BM_PackToThePeak, 100);
 
 }  // namespace
 }  // namespace weft::planner

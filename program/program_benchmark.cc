@@ -26,13 +26,13 @@ Program WithSteps(int64_t steps) {
 }
 
 void BM_WriteSteps(benchmark::State& state) {
-  const Program program = WithSteps(SizeOf(state));
+  const Program program = WithSteps(Size(state));
   for (auto _ : state) benchmark::DoNotOptimize(SerializeProgram(program).value());
 }
 WEFT_GROWTH(BM_WriteSteps, 200);
 
 void BM_ReadSteps(benchmark::State& state) {
-  const std::string bytes = SerializeProgram(WithSteps(SizeOf(state))).value();
+  const std::string bytes = SerializeProgram(WithSteps(Size(state))).value();
   for (auto _ : state) benchmark::DoNotOptimize(ParseProgram({bytes, nullptr}).value());
 }
 WEFT_GROWTH(BM_ReadSteps, 200);

@@ -15,7 +15,7 @@ Session Start(const Program& program) {
 HostTensor Rows(int64_t n) { return HostTensor::Zeros(DType::kF32, {n, 64}).value(); }
 
 void RunChain(benchmark::State& state, int64_t shapes) {
-  Session session = Start(ChainProgram(static_cast<int>(SizeOf(state))));
+  Session session = Start(ChainProgram(static_cast<int>(Size(state))));
   int64_t run = 0;
   for (auto _ : state)
     benchmark::DoNotOptimize(session.Run({{"x", Rows(1 + run++ % shapes)}}).value());
@@ -30,7 +30,7 @@ WEFT_GROWTH(BM_StepsAtANewShape, 100);
 void BM_TripsOfALoop(benchmark::State& state) {
   Session session = Start(LoopProgram());
   const NamedTensors inputs = {
-      {"x", Rows(1)}, {"trips", HostTensor::OfInts(DType::kI64, {SizeOf(state)}).Reshaped({})}};
+      {"x", Rows(1)}, {"trips", HostTensor::OfInts(DType::kI64, {Size(state)}).Reshaped({})}};
   for (auto _ : state) benchmark::DoNotOptimize(session.Run(inputs).value());
 }
 WEFT_GROWTH(BM_TripsOfALoop, 100);

@@ -5,14 +5,15 @@
 
 #include <string>
 
-#include "weft/ir/passes/passes.h"
+#include "absl/functional/function_ref.h"
 #include "weft/ir/text.h"
 #include "weft/support/status.h"
 
 namespace weft {
 
 // The graph's text after `pass`, or the error.
-inline std::string RunPass(ir::Pass pass, const std::string& text) {
+inline std::string RunPass(absl::FunctionRef<absl::StatusOr<ir::Graph>(const ir::Graph&)> pass,
+                           const std::string& text) {
   absl::StatusOr<ir::Graph> graph = ir::ParseGraph(text);
   if (graph.ok()) graph = pass(*graph);
   if (graph.ok() && !Verify(*graph).ok()) graph = Verify(*graph);

@@ -10,7 +10,7 @@ namespace weft {
 
 inline constexpr int64_t kGrowthFactor = 10;
 
-inline int64_t SizeOf(const benchmark::State& state) { return state.range(0); }
+inline int64_t Size(const benchmark::State& state) { return state.range(0); }
 
 }  // namespace weft
 

@@ -1,5 +1,7 @@
+// Recording a function, and finding its trace again.
 #include <benchmark/benchmark.h>
 
+#include "weft/testing/growth.h"
 #include "weft/tracer/jit.h"
 
 namespace weft {
@@ -16,28 +18,32 @@ class Idle : public Backend, public Backend::Executable {
   }
 };
 
-Tensor Attend(const Tensor& q, const Tensor& k) {
-  const Tensor scores = MatMul(q, Transpose(k, -1, -2));
-  return q.dim(1) > 512 ? Softmax(scores * 0.5F, -1) : Softmax(scores, -1);
+auto Layers(int64_t count) {
+  return Jit(std::make_shared<Idle>(), [count](Tensor x) {
+    for (int64_t i = 0; i < count; ++i) {
+      const Tensor scores = MatMul(x, Transpose(x, -1, -2));
+      x = LayerNorm(x + MatMul(Softmax(x.dim(1) > 512 ? scores * 0.5F : scores, -1), x));
+    }
+    return x;
+  });
 }
 
 Tensor Zeros(int64_t length) { return HostTensor::Zeros(DType::kF32, {1, length, 64}).value(); }
 
-// A whole call that finds a trace with symbols and a relation.
-void GuardHit(benchmark::State& state) {
-  const auto attend = Jit(std::make_shared<Idle>(), Attend);
+void BM_RecordLayers(benchmark::State& state) {
   const Tensor x = Zeros(9);
-  benchmark::DoNotOptimize(attend(Zeros(8), Zeros(8)));
-  for (auto iteration : state) benchmark::DoNotOptimize(attend(x, x));
+  for (auto _ : state) benchmark::DoNotOptimize(Layers(Size(state))(x).value());
 }
-BENCHMARK(GuardHit);
+WEFT_GROWTH(BM_RecordLayers, 12);
 
-void Record(benchmark::State& state) {
+// A whole call that finds a trace with a symbol and a guard on it.
+void BM_HitATraceOfLayers(benchmark::State& state) {
+  const auto layers = Layers(Size(state));
   const Tensor x = Zeros(9);
-  for (auto iteration : state)
-    benchmark::DoNotOptimize(Jit(std::make_shared<Idle>(), Attend)(x, x));
+  for (const int64_t length : {7, 8}) benchmark::DoNotOptimize(layers(Zeros(length)).value());
+  for (auto _ : state) benchmark::DoNotOptimize(layers(x).value());
 }
-BENCHMARK(Record);
+WEFT_GROWTH(BM_HitATraceOfLayers, 12);
 
 }  // namespace
 }  // namespace weft

@@ -18,8 +18,6 @@ namespace weft::compiler {
 // Constants in the forms that kernels want. Programs that share one share their bytes.
 using PackedConstants = std::map<std::tuple<ir::NodeId, Storage, Dims, Layout>, HostTensor>;
 
-using Scheduler = absl::FunctionRef<Schedule(const Task&)>;
-
 // A constant that several kernels want in one form is kept once.
 class Assembler {
  public:

@@ -41,8 +41,8 @@ TEST_P(AttentionTest, MaskedWithOddHeadsAndMergedBatches) {
   const Value query = Input("query", {2, q_, 11});
   const Value scores = Reshape(MatMul(query * 4.0, Input("key", {2, 11, k_})), {1, 2, q_, k_});
   const Value mask = Cast(Input("mask", {k_}, DType::kBool), DType::kF32) * -3.4e38;
-  const Value shares = Reshape(ir::Softmax(scores + mask, {-1}), {2, q_, k_});
-  EXPECT_OK(Matches(Unary(Op::kTanh, MatMul(shares, Input("value", {2, k_, 7}))),
+  const Value weights = Reshape(ir::Softmax(scores + mask, {-1}), {2, q_, k_});
+  EXPECT_OK(Matches(Unary(Op::kTanh, MatMul(weights, Input("value", {2, k_, 7}))),
                     {{{"q", 67}, {"k", 53}},
                      {{"q", 1}, {"k", 70}},
                      {{"q", 5}, {"k", 1}},
@@ -64,13 +64,13 @@ TEST_P(AttentionTest, CausalWithGroupedQueriesAndRowsThatSeeNothing) {
   const Value query = Input("query", {4, q_, 8});
   const Value scores = MatMul(query, SwapAxes(repeated("key"), 1, 2) * 3.0);
   const Value last = AlongAxis(builder_.Iota(q_), 0, 2) + builder_.Dim(k_ - q_);
-  const Value shares = ir::Softmax(
+  const Value weights = ir::Softmax(
       Select(LessEqual(builder_.Iota(k_), last), scores, builder_.Scalar(DType::kF32, -INFINITY)),
       {-1});
   const Value safe =
-      Select(Unary(Op::kNot, Equal(shares, shares)), builder_.Scalar(DType::kF32, 0), shares);
-  const Value mixed = Reshape(SwapAxes(MatMul(safe, repeated("value")), 0, 1), {q_, 32});
-  EXPECT_OK(Matches(ir::Standardize(mixed, {-1}, 1e-3),
+      Select(Unary(Op::kNot, Equal(weights, weights)), builder_.Scalar(DType::kF32, 0), weights);
+  const Value attended = Reshape(SwapAxes(MatMul(safe, repeated("value")), 0, 1), {q_, 32});
+  EXPECT_OK(Matches(ir::Standardize(attended, {-1}, 1e-3),
                     {{{"q", 19}, {"k", 50}}, {{"q", 9}, {"k", 4}}, {{"q", 2}, {"k", 1}}}));
 }
 

@@ -37,6 +37,8 @@ struct Schedule {
   AccessPattern access;
 };
 
+using Scheduler = Schedule (*)(const Task&);
+
 inline Schedule OneLaunch(Launch launch, int lane_axis) {
   return {{{{std::move(launch)}}}, {lane_axis}};
 }

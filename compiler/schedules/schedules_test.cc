@@ -182,10 +182,10 @@ TEST_P(ScheduleTest, SoftmaxAcrossRowsThatEndInPartOfAVector) {
         %peak = reduce_max(%x) {axes = [1]}
         %peaks = broadcast(%peak) {shape = [n, h, $w]}
         %below = sub(%x, %peaks)
-        %shares = exp(%below)
-        %total = reduce_sum(%shares) {axes = [1]}
+        %weights = exp(%below)
+        %total = reduce_sum(%weights) {axes = [1]}
         %totals = broadcast(%total) {shape = [n, h, $w]}
-        %y = div(%shares, %totals)
+        %y = div(%weights, %totals)
         %sums = reduce_sum(%y) {axes = [0]}
         return %sums
       })",

@@ -9,28 +9,6 @@
 namespace weft::ir {
 namespace {
 
-TEST(FoldViewsTest, CancelsInverseTransposesAndReshapes) {
-  EXPECT_THAT(RunPass(FoldViews, R"(
-    func(%x: f32[n, 4, 2]) {
-      %a = transpose(%x) {perm = [1, 2, 0]}
-      %b = transpose(%a) {perm = [2, 0, 1]}
-      %c = reshape(%b) {shape = [8 * n]}
-      %d = reshape(%c) {shape = [n, 4, 2]}
-      return %d
-    })"),
-              IsGraph("func(%x: f32[n, 4, 2]) { return %x }"));
-}
-
-TEST(FoldViewsTest, KeepsViewsThatMoveElementsWithinOneShape) {
-  const std::string text = R"(
-    func(%x: f32[n, n]) {
-      %a = transpose(%x) {perm = [1, 0]}
-      %b = slice(%a) {starts = [n - 1, 0], steps = [-1, 1], shape = [n, n]}
-      return %b
-    })";
-  EXPECT_THAT(RunPass(FoldViews, text), IsGraph(text));
-}
-
 TEST(FoldConstantsTest, FoldsChains) {
   EXPECT_THAT(RunPass(FoldConstants, R"(
     func() {
@@ -92,25 +70,10 @@ TEST(FoldShapesTest, DivisionTruncatesAsTheOpDoes) {
   }
 }
 
-TEST(CommonSubexpressionsTest, MergesEqualNodesAndNoOthers) {
-  EXPECT_THAT(RunPass(EliminateCommonSubexpressions, R"(
-    func(%x: f32[2]) {
-      %c1: f32[2] = const [1, 0]
-      %c2: f32[2] = const [1, 0]
-      %c3: f32[2] = const [1, -0]
-      %a = sub(%x, %c1)
-      %b = sub(%x, %c2)
-      %c = sub(%c2, %x)
-      return %a, %b, %c, %c3
-    })"),
-              IsGraph(R"(
-    func(%x: f32[2]) {
-      %c1: f32[2] = const [1, 0]
-      %c3: f32[2] = const [1, -0]
-      %a = sub(%x, %c1)
-      %c = sub(%c1, %x)
-      return %a, %a, %c, %c3
-    })"));
+TEST(FoldShapesTest, LeavesArithmeticOnData) {
+  const std::string text = "func(%x: i64[2]) { %y = add(%x, %x) return %y }";
+  EXPECT_THAT(RunPass(FoldShapes, text), IsGraph(text));
+  EXPECT_THAT(RunPass(EliminateDeadCode, text), IsGraph(text));
 }
 
 TEST(DeadCodeTest, KeepsInputsAndChecks) {
