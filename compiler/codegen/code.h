@@ -1,4 +1,4 @@
-// The body of one kernel as it is being written: its lines, its scopes and its index arithmetic.
+// The body of one kernel as it is being written: its lines, its blocks and its index arithmetic.
 //
 // There are two kinds of expression. Those of the graph are over the model's dims. Those of the
 // kernel are over its parameters and loop variables; Size turns the first kind into the second, so
@@ -126,7 +126,7 @@ class Code {
   // Adds a function to the program's prelude.
   void Define(const std::string& name, const std::string& source) { functions_[name] = source; }
 
-  // Values of nodes at an index, remembered until their scope ends.
+  // Values of nodes at an index, remembered until their block ends.
   std::optional<Val> Recall(ir::NodeId node, const Index& index) const;
   void Remember(ir::NodeId node, const Index& index, const Val& value);
 

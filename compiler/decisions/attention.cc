@@ -85,15 +85,15 @@ class Matcher {
     return uniform && uniform->GetDouble(0) == value;
   }
 
-  // Of the softmax whose shares `select` replaces with zeros.
+  // Of the softmax whose weights `select` replaces with zeros.
   NodeId ClearedSoftmaxOperand(const Node& select, Attention::Zeros& zeros) const {
-    const NodeId shares = select.operands[2];
-    const NodeId logits = SoftmaxOperand(shares, zeros);
+    const NodeId weights = select.operands[2];
+    const NodeId logits = SoftmaxOperand(weights, zeros);
     if (logits == kNone || zeros != Attention::Zeros::kNone || !IsAll(select.operands[1], 0))
       return kNone;
     const NodeId same = Operand(select.operands[0], Op::kNot);
     const NodeId empty = Operand(select.operands[0], Op::kBroadcast);
-    if (Operand(same, Op::kEq, 0) == shares && Operand(same, Op::kEq, 1) == shares)
+    if (Operand(same, Op::kEq, 0) == weights && Operand(same, Op::kEq, 1) == weights)
       zeros = Attention::Zeros::kAnyNaN;
     if (ReducedRow(Operand(empty, Op::kEq, 0), Op::kReduceMax) == logits &&
         IsAll(Operand(empty, Op::kEq, 1), -INFINITY))

@@ -15,11 +15,11 @@ struct Attention {
     kEmptyRows,  // Those with no key to attend to.
     kAnyNaN,     // Those with a NaN among their logits too.
   };
-  ir::NodeId scores;  // Queries by keys.
+  ir::NodeId scores;  // The product of the queries and the keys.
   ir::NodeId logits;  // What the softmax takes.
-  ir::NodeId result;  // Shares by values.
+  ir::NodeId result;  // The product of the attention weights and the values.
   Zeros zeros = Zeros::kNone;
-  // From the scores to the shares. Nothing else reads these.
+  // From the scores to the weights. Nothing else reads these.
   std::vector<ir::NodeId> inner;
 };
 

@@ -19,7 +19,8 @@ using ir::NodeId;
 using ir::Op;
 using ir::OpKind;
 
-// These keep a kernel's source of a size that builds quickly, and its tensors few.
+// Limits on one kernel, so that its source builds quickly and it has few arguments: the nodes that
+// follow its anchor, the operands beyond one that its nodes have in all, and its longest chain.
 constexpr int kMaxMembers = 32;
 constexpr int kMaxBranches = 40;
 constexpr int kMaxDepth = 64;
@@ -35,7 +36,7 @@ bool IsSlow(Op op) {
 // How a node that is not stored would be read.
 struct Use {
   NodeId root;    // Of the kernel.
-  int64_t frame;  // Within a kernel, equal frames read equal indices.
+  int64_t frame;  // Two reads in one kernel with the same frame are at the same index.
   int depth = 0;
   bool repeated = false;  // An element would be computed more than once.
 };
@@ -92,8 +93,9 @@ class Fuser {
     return KindOf(node.op) == OpKind::kReduce && read == full && node.attrs == anchor.attrs;
   }
 
-  // Keeps other groups from the inner nodes. The kernel copies keys and values block by block, so
-  // views and scales of them cost nothing, and they are stored as they were made.
+  // Claims attention's inner nodes, so that no other group takes them. Its kernel loads each key
+  // and value once for many queries, so it can apply views and scales itself; only what lies behind
+  // those is stored.
   void Reserve(const Attention& attention) {
     for (const NodeId id : attention.inner) group_of_[id] = graph_.size();
     for (const NodeId product : {attention.scores, attention.result}) {
@@ -108,7 +110,8 @@ class Fuser {
     }
   }
 
-  // Takes in users in order, and keeps the longest run whose last node alone is read from outside.
+  // Adds the anchor's users, and theirs, in graph order. A kernel stores one tensor, so the group
+  // is then cut back to the last point at which only its last node was read from outside.
   Group Grow(NodeId anchor) const {
     Group group = {{anchor}};
     if (graph_[anchor].op == Op::kScatter || graph_[anchor].op == Op::kSort) return group;
@@ -163,7 +166,8 @@ class Fuser {
     }
   }
 
-  // The operations that each node takes, if it is made of cheap ones on no tensor of floats.
+  // For each node, the operations that computing it again would take. Only masks and the like are
+  // cheap: whatever reads stored floats, or has a slow function, is over the limit.
   std::vector<int> RecomputeCosts() const {
     constexpr int kNever = kMaxRecomputed + 1;
     std::vector<int> costs(graph_.size());
@@ -190,7 +194,8 @@ class Fuser {
     return std::max(0, static_cast<int>(node.operands.size()) - 1);
   }
 
-  // Runs after all of the node's users have been placed.
+  // Decides whether a node is stored, or computed in the kernels that read it. Its users have been
+  // placed.
   void Place(NodeId id, bool cheap) {
     const Node& node = graph_[id];
     if (node.op == Op::kInput || node.op == Op::kConst) return;

@@ -22,8 +22,9 @@ struct Layout {
   auto operator<=>(const Layout&) const = default;
 
   Dims order;  // The axes, outermost first.
-  // Constants may be cut into panels: `order` then places the panels of this axis, and the position
-  // within a panel is innermost. The last panel is filled with zeros.
+  // A constant may be cut along `panel_axis` into panels of `panel` elements, so that a product
+  // reads a few columns of every row side by side. [k, n] with order {1, 0} and panels of 16 along
+  // n is stored as [n / 16][k][16]. The last panel is filled with zeros.
   int panel_axis = -1;
   int64_t panel = 1;
 };

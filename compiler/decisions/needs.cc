@@ -20,11 +20,12 @@ using ir::Op;
 
 constexpr Needs kDecides = kStep | kLastBit;
 constexpr Needs kDecidesAtZero = kDecides | kSmall | kZero;
-// Halves of fewer weights than this save too little to risk a step for.
+// A layer with fewer weights than this stays float before a comparison or a rounding: halving it
+// would save too little for the risk of a different result.
 constexpr int64_t kLargeLayer = 1 << 16;
 // A sum of more terms than this is long.
 constexpr int64_t kShortSum = 4;
-// A constant below this is an epsilon, and no bias.
+// Adding a smaller constant than this, such as a norm's epsilon, leaves small values small.
 constexpr double kLeastBias = 1e-3;
 constexpr int kDeepestBranch = 6;
 
@@ -55,7 +56,8 @@ class NeedFinder {
       case Op::kCast:
         if (IsFloat(node.type.dtype)) return 0;
         if (node.type.dtype == DType::kBool) return kDecidesAtZero;
-        // A byte is a pixel or a quantised value, and no position.
+        // A wider integer may be a position, where being off by one matters at any size. A byte is
+        // a pixel or a quantised value.
         return SizeOf(node.type.dtype) == 1 ? kDecides : kDecides | kAbsolute;
       case Op::kSin:
       case Op::kCos:
@@ -130,7 +132,8 @@ class NeedFinder {
   }
 
   Needs ThroughProduct(const Node& node, Needs needs) const {
-    // Attention's learnt queries are static too, but have a matrix for each head.
+    // Learnt queries, as in DETR, are constants too. A matrix for each head tells them from
+    // weights.
     const auto is_weights = [&](NodeId id) {
       return ir::GraphAccess::IsStatic(graph_, id) &&
              (node.op == Op::kConv || graph_[id].type.rank() == 2);

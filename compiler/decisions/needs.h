@@ -1,4 +1,6 @@
-// Finds what the readers of each float value need of it, from the results backwards.
+// Finds how exact each float value has to be, from the results backwards. For floor(x * s), say, a
+// small error in x can change the result by 1, so x, s and what they are computed from have the
+// need kStep.
 #pragma once
 
 #include <cstdint>
