@@ -55,5 +55,17 @@ TEST(BinaryCacheTest, WritersThatShareOnlyTheFolderNeverMixTheirEntries) {
               testing::AllOf(testing::Ge(1), testing::Le(2)));
 }
 
+TEST(BinaryCacheTest, EvictsOnlyItsOwnFiles) {
+  const std::string folder = testing::TempDir() + "shared";
+  std::filesystem::create_directories(folder);
+  const std::string mine = folder + "/" + BinaryCache::Key({"mine"}) + ".bin";
+  ASSERT_OK(WriteFileAtomically(mine, {std::string(5000, 'x')}));
+  const BinaryCache cache({folder, 3000});
+  for (const char* key : {"a", "b", "c"})
+    cache.Store(BinaryCache::Key({key}), std::string(2000, 'y'));
+  EXPECT_TRUE(std::filesystem::exists(mine));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 2);
+}
+
 }  // namespace
 }  // namespace weft::opencl

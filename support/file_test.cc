@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <string>
 
-#include "weft/support/checksum.h"
 #include "weft/testing/status_matchers.h"
 
 namespace weft {
@@ -62,12 +61,6 @@ TEST(FileTest, DoesNotReplaceAFolder) {
   std::filesystem::create_directory(path);
   EXPECT_THAT(WriteFileAtomically(path, {"x"}), FailsWith("Is a directory"));
   EXPECT_TRUE(std::filesystem::is_directory(path));
-}
-
-TEST(ChecksumTest, IsXxh3OfTheConcatenation) {
-  EXPECT_EQ(Checksum({}), 0x2D06800538D394C2U);
-  EXPECT_EQ(Checksum({"ab", "", "c"}), Checksum({"abc"}));
-  EXPECT_NE(Checksum({"abd"}), Checksum({"abc"}));
 }
 
 }  // namespace

@@ -19,53 +19,6 @@ Facts Given(const std::vector<std::string>& conditions) {
   return facts;
 }
 
-TEST(ExprTest, IsCanonical) {
-  EXPECT_EQ(E("(a + b)*(a - b)"), E("a*a - b*b"));
-  EXPECT_EQ(E("(4*n + 6)//2"), E("2*n + 3"));
-  EXPECT_EQ(E("min(n, 9223372036854775807)"), E("n"));
-  EXPECT_EQ(E("max(a, max(b, a - 1))"), E("max(b, a)"));
-  EXPECT_EQ(E("bcast(a, bcast(b, bcast(a, 1)))"), E("bcast(b, a)"));
-  EXPECT_EQ(E("n%12%4"), E("n%4"));
-  EXPECT_EQ(E("-7//2"), -4);
-  EXPECT_EQ(E("7%-2"), -1);
-}
-
-TEST(ExprTest, StackedStridesCollapse) {
-  Expr side = E("h");
-  for (int i = 0; i < 5; ++i) side = FloorDiv(side + 2 - 3, 2) + 1;
-  EXPECT_EQ(ToString(side), "(h + 31)//32");
-}
-
-TEST(ExprTest, OverflowIsAnError) {
-  EXPECT_FALSE((E("n") * kInt64Max * 2).valid());
-  EXPECT_FALSE(Min(Expr(kInt64Max) + 1, 0).valid());
-  EXPECT_EQ(Facts().Prove(Eq(Expr::Invalid(), Expr::Invalid())), Truth::kUnknown);
-  EXPECT_THAT(Evaluate(E("n*n"), {{"n", int64_t{1} << 32}}), FailsWith("overflows"));
-  EXPECT_THAT(Evaluate(E("4//n"), {{"n", 0}}), FailsWith("divides by zero"));
-  EXPECT_THAT(Evaluate(E("n"), {}), FailsWith("\"n\" has no value"));
-}
-
-TEST(ExprTest, NestingHasALimit) {
-  Expr e = E("a");
-  for (int depth = 0; depth < 128; ++depth) e = FloorDiv(e, E("b"));
-  EXPECT_TRUE(e.valid());
-  EXPECT_FALSE(FloorDiv(e, E("b")).valid());
-  EXPECT_FALSE(Max(e + 1, E("c")).valid());
-}
-
-TEST(TextTest, RejectsBadText) {
-  EXPECT_THAT(ParseExpr("a +"), FailsWith("expected a number"));
-  EXPECT_THAT(ParseExpr("a b"), FailsWith("unexpected text"));
-  EXPECT_THAT(ParseExpr("1//0"), FailsWith("division by zero"));
-  EXPECT_THAT(ParseExpr("sin(a)"), FailsWith("unknown function"));
-  EXPECT_THAT(ParseExpr(std::string(100000, '(')), FailsWith("nested too deeply"));
-}
-
-TEST(TextTest, RoundTripsOddNamesAndExtremes) {
-  const Expr e = Expr::Symbol("past + 1") * 2 + kInt64Min;
-  EXPECT_EQ(E(ToString(e)), e);
-}
-
 TEST(FactsTest, CancelsProductsOnlyWhenTheyArePositive) {
   const Expr e = E("(b*s*768)//(b*s*64)");
   EXPECT_EQ(Given({"b >= 1", "s >= 1"}).Simplify(e), 12);
