@@ -53,8 +53,11 @@ TEST_F(SessionTest, SmallerShapesBuildAndAllocateNothing) {
 }
 
 TEST(ModelTest, RefusesAnIndexThatKernelsCannotHold) {
-  ASSERT_OK_AND_ASSIGN(const Session session, StartSample(ChainProgram(1)));
-  EXPECT_THAT(session.model().MemoryAt({{"n", 1 << 25}}), FailsWith("2147483648 elements"));
+  Program program = ChainProgram(1);
+  program.regions[0].main.index_extents = {Expr::Symbol("n") * Expr::Symbol("n")};
+  ASSERT_OK_AND_ASSIGN(const Session session, StartSample(program));
+  EXPECT_OK(session.model().MemoryAt({{"n", 46000}}));
+  EXPECT_THAT(session.model().MemoryAt({{"n", 47000}}), FailsWith("2209000000 elements"));
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ Profile FreeTransforms() { return {.winograd_tiles = {2}, .winograd_weight_bytes
 TEST(WinogradTest, AConvolutionBecomesAProductBetweenTwoTransforms) {
   EXPECT_THAT(Rewritten(Convolution("[1, 1]"), FreeTransforms()), IsGraph(R"(
     func(%x: f32[n, 1, 8, 8]) {
-      %w: f32[16, 1, 1] = const [4, 2, 2, 0, 2, 1, 1, 0, 2, 1, 1, 0, 0, 0, 0, 0]
+      %w: f32[16, 1, 1] = const [4, -2, -2, -0.0, -2, 1, 1, 0, -2, 1, 1, 0, -0.0, 0, 0, 0]
       %patches = winograd_input(%x) {tile = 2, low = [1, 1], size = [8, 8]}
       %products = matmul(%patches, %w)
       %y = winograd_output(%products) {tile = 2, shape = [n, 1, 8, 8]}

@@ -21,7 +21,7 @@ TEST(ActivationsTest, StayFiniteFarFromZero) {
 }
 
 TEST(ActivationsTest, ClipTakesItsBoundsAsItsOpsetSays) {
-  EXPECT_OK(Gives({"Clip", {Floats({-3, 0, 3})}, {{"min", -1.0F}, {"max", 2.0F}}, 6},
+  EXPECT_OK(Gives({"Clip", {Floats({-3, 0, 3})}, {{"min", -1.0F}, {"max", 2.0F}}, 10},
                   Floats({-1, 0, 2})));
   EXPECT_OK(Gives({"Clip", {Floats({-3, 0, 3}), Floats({}), Scalar(DType::kF32, 2)}},
                   Floats({-3, 0, 2})));
