@@ -12,5 +12,6 @@ Command BenchCommand();
 Command InspectCommand();
 Command PlanCommand();
 Command TuneCommand();
+Command SelfTestCommand();
 
 }  // namespace weft::cli

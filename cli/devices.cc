@@ -3,6 +3,7 @@
 #include "absl/strings/str_format.h"
 #include "weft/api/compile.h"
 #include "weft/cli/commands.h"
+#include "weft/cli/device_json.h"
 #include "weft/cli/json.h"
 #include "weft/support/status.h"
 
@@ -23,23 +24,9 @@ absl::Status ListDevices(bool json) {
           d.driver_version, target, d.compute_units, d.global_memory >> 20, d.max_allocation >> 20,
           d.images ? ", images" : "", d.fp16 ? ", fp16" : "", d.fp64 ? ", fp64" : "");
     }
-    list.push_back({{"index", list.size()},
-                    {"name", d.name},
-                    {"type", std::string(Name(d.type))},
-                    {"default", d.id == chosen.id},
-                    {"target", target},
-                    {"vendor", d.vendor},
-                    {"platform", d.platform},
-                    {"version", d.version},
-                    {"driver_version", d.driver_version},
-                    {"compute_units", d.compute_units},
-                    {"max_work_group_size", d.max_work_group_size},
-                    {"global_memory_bytes", d.global_memory},
-                    {"local_memory_bytes", d.local_memory},
-                    {"max_allocation_bytes", d.max_allocation},
-                    {"images", d.images},
-                    {"fp16", d.fp16},
-                    {"fp64", d.fp64}});
+    Json entry = {{"index", list.size()}, {"default", d.id == chosen.id}};
+    entry.update(DeviceJson(d));
+    list.push_back(entry);
   }
   if (json) PrintJson(list);
   return absl::OkStatus();

@@ -23,6 +23,10 @@ namespace {
 
 using Role = StepList::Role;
 
+// The limit of the device that `steps` and `image` are given for. OpenCL's full profile promises
+// it.
+constexpr int64_t kUsualImageSide = 8192;
+
 // In the order of Role.
 constexpr std::array kRoles = {"input", "output", "weight", "activation"};
 
@@ -60,7 +64,25 @@ Json PortsJson(const std::vector<Program::Port>& ports) {
   return list;
 }
 
-Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
+// Those with work at `dims`. One whose size depends on data is left out.
+Json StepsJson(const Program& program, const Bindings& dims) {
+  Json steps = Json::array();
+  for (const Region& region : program.regions) {
+    for (const StepList::Step& step : ListAt(region, dims, kUsualImageSide).steps) {
+      const KernelTable::Kernel& kernel = program.kernels.kernels[step.kernel];
+      const int64_t items = Evaluate(step.work_items, dims).value_or(0);
+      if (items <= 0) continue;
+      steps.push_back({{"kernel", kernel.name},
+                       {"work_items", items},
+                       {"group_size", kernel.work_group_size},
+                       {"flops", Evaluate(step.flops, dims).value_or(0)}});
+    }
+  }
+  return steps;
+}
+
+Json ToJson(const Program& program, const Bindings& dims,
+            const std::optional<MemoryReport>& memory) {
   const StepList list = EndToEnd(program);
   Json json = {{"target", program.target},
                {"dims", DimNames(program)},
@@ -77,8 +99,11 @@ Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
     json["arena_bytes"] = memory->arena_bytes;
     json["peak_live_bytes"] = memory->peak_live_bytes;
     json["unshared_bytes"] = memory->unshared_bytes;
+    json["steps"] = StepsJson(program, dims);
   }
   const std::vector<planner::Buffer> lives = TensorBuffers(list);
+  const auto images =
+      memory ? ImagesAt(program, dims, kUsualImageSide) : std::map<size_t, ImageSize>();
   json["tensors"] = Json::array();
   for (size_t i = 0; i < list.tensors.size(); ++i) {
     const StepList::Tensor& tensor = list.tensors[i];
@@ -91,6 +116,7 @@ Json ToJson(const Program& program, const std::optional<MemoryReport>& memory) {
       entry["bytes"] = memory->sizes[i];
       entry["offset"] = memory->offsets[i];
     }
+    if (images.contains(i)) entry["image"] = images.at(i);
     if (!tensor.is_texture()) entry["why_not_texture"] = WhyNotTexture(tensor);
     entry["first_use"] = lives[i].first_use;
     entry["last_use"] = lives[i].last_use;
@@ -174,7 +200,7 @@ absl::Status Inspect(const Arguments& arguments) {
   if (arguments.kernels) {
     std::cout << Printable(SourceOf(program), "\n");
   } else if (arguments.json) {
-    PrintJson(ToJson(program, memory));
+    PrintJson(ToJson(program, dims, memory));
   } else {
     Print(program, memory);
   }

@@ -4,9 +4,9 @@
 
 int main(int argc, char** argv) {
   namespace cli = weft::cli;
-  return cli::Main(
-      argc, argv,
-      {cli::DevicesCommand(), cli::CompileCommand(),
-       cli::RunCommand(std::make_shared<cli::OnnxSource>()), cli::CheckCommand(),
-       cli::BenchCommand(), cli::InspectCommand(), cli::PlanCommand(), cli::TuneCommand()});
+  return cli::Main(argc, argv,
+                   {cli::DevicesCommand(), cli::CompileCommand(),
+                    cli::RunCommand(std::make_shared<cli::OnnxSource>()), cli::CheckCommand(),
+                    cli::BenchCommand(), cli::InspectCommand(), cli::PlanCommand(),
+                    cli::TuneCommand(), cli::SelfTestCommand()});
 }

@@ -90,4 +90,29 @@ int64_t WeightBytes(const Program& program) {
   return bytes;
 }
 
+const StepList& ListAt(const Region& region, const Bindings& dims, int64_t max_side) {
+  const bool fits = std::ranges::all_of(region.main.tensors, [&](const StepList::Tensor& tensor) {
+    return !tensor.is_texture() ||
+           Evaluate(Max(tensor.width, tensor.height), dims).value_or(0) <= max_side;
+  });
+  return fits || !region.fallback ? region.main : *region.fallback;
+}
+
+std::map<size_t, ImageSize> ImagesAt(const Program& program, const Bindings& dims,
+                                     int64_t max_side) {
+  std::map<size_t, ImageSize> images;
+  size_t number = program.control ? program.inputs.size() + program.outputs.size() : 0;
+  for (const Region& region : program.regions) {
+    const bool runs = &ListAt(region, dims, max_side) == &region.main;
+    for (const StepList::Tensor& tensor : region.main.tensors) {
+      const absl::StatusOr<int64_t> width = Evaluate(tensor.width, dims);
+      const absl::StatusOr<int64_t> height = Evaluate(tensor.height, dims);
+      if (runs && tensor.is_texture() && width.ok() && height.ok())
+        images[number] = {*width, *height};
+      ++number;
+    }
+  }
+  return images;
+}
+
 }  // namespace weft

@@ -1,7 +1,9 @@
 // Where a program's tensors lie at given dims. It needs no device.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -26,5 +28,14 @@ StepList EndToEnd(const Program& program);
 // Of a program with control, the totals are the greatest among the regions that `dims` decide.
 absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims);
 int64_t WeightBytes(const Program& program);
+
+// These are for a device whose images have sides of up to `max_side`.
+
+// What it runs at `dims`: the region's main list or, if an image would not fit, its fallback.
+const StepList& ListAt(const Region& region, const Bindings& dims, int64_t max_side);
+using ImageSize = std::array<int64_t, 2>;  // Width, height.
+// Of the tensors of EndToEnd(program) that are textures in a run at `dims`.
+std::map<size_t, ImageSize> ImagesAt(const Program& program, const Bindings& dims,
+                                     int64_t max_side);
 
 }  // namespace weft
