@@ -1,7 +1,8 @@
 """Holds each C++ target's `deps` to what its sources include. With --fix, rewrites them.
 
 The system's libraries are always on the include path, so the compiler cannot tell that one is
-missing; a build from Bazel's registry would fail. A dependency that has no header is left alone.
+missing; a build from Bazel's registry would fail. A dependency that has no header, or that is
+linked whole, is left alone.
 """
 
 import ast
@@ -41,6 +42,7 @@ IMPLIED = {
 class Rule:
     srcs: list[str]
     hdrs: list[str]
+    linked_whole: bool
 
 
 def path_of(label: str) -> Path:
@@ -65,7 +67,8 @@ class Targets:
                 [item.attrib["value"] for item in element.findall(f"list[@name='{key}']/label")]
                 for key in ("srcs", "hdrs")
             )
-            self.rules[label] = Rule(srcs, hdrs)
+            whole = element.find("boolean[@name='alwayslink'][@value='true']") is not None
+            self.rules[label] = Rule(srcs, hdrs, whole)
             package, name = label.removeprefix("//").split(":")
             prefix = element.find("string[@name='include_prefix']")
             folder = package if prefix is None else prefix.attrib["value"]
@@ -75,7 +78,9 @@ class Targets:
                 self.owners[f"{package}/{name.removesuffix('_cc_proto')}.pb.h"].append(label)
         self.with_headers = {label for labels in self.owners.values() for label in labels}
 
-    def has_headers(self, label: str) -> bool:
+    def is_only_for_headers(self, label: str) -> bool:
+        if label in self.rules and self.rules[label].linked_whole:
+            return False
         return label in self.with_headers or label.startswith("@")
 
     def needed_by(self, files: list[str], preferred: set[str]) -> set[str]:
@@ -137,7 +142,7 @@ def corrections(call: ast.Call, package: str, targets: Targets) -> list[tuple[as
     for key, files in lists.items():
         present = listed(arguments[key], package)
         wanted = targets.needed_by(files, present | given) - given
-        wanted |= {label for label in present if not targets.has_headers(label)}
+        wanted |= {label for label in present if not targets.is_only_for_headers(label)}
         given |= wanted
         if wanted != present:
             wrong.append((arguments[key], spell(wanted, package)))
