@@ -21,8 +21,7 @@ class GrowthReporter : public benchmark::BenchmarkReporter {
     for (const Run& run : runs) {
       if (run.run_type != Run::RT_Iteration || run.run_name.args.empty() || run.iterations == 0)
         continue;
-      times_[run.run_name.function_name][std::stod(run.run_name.args)] =
-          run.GetAdjustedRealTime();
+      times_[run.run_name.function_name][std::stod(run.run_name.args)] = run.GetAdjustedRealTime();
     }
   }
 
