@@ -73,5 +73,5 @@ check_aarch64() {
       ! -name '*_test.cc' ! -name '*_benchmark.cc'
     printf '%s\n' include/program/*.pb.cc
   } | xargs -P "$(nproc)" -n 1 aarch64-linux-gnu-g++ -std=c++20 -Wall -Werror -Wno-psabi -c -o /dev/null \
-    -DCL_TARGET_OPENCL_VERSION=120 -I include -I c -idirafter /usr/include
+    -DCL_TARGET_OPENCL_VERSION=120 -I include -I c -iquote "$clone" -idirafter /usr/include
 }
