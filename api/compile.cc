@@ -15,7 +15,10 @@ namespace {
 // The one place where a device's name matters.
 const char* TargetFor(const opencl::DeviceInfo& device) {
   const std::string names = absl::AsciiStrToLower(device.name + " " + device.version);
-  if (absl::StrContains(names, "adreno")) return "adreno";
+  // Some of Qualcomm's drivers give only the maker's name, and Mesa's gives "FD740".
+  const bool is_freedreno = absl::StartsWith(names, "fd") && absl::ascii_isdigit(names[2]);
+  if (absl::StrContains(names, "adreno") || absl::StartsWith(names, "qualcomm") || is_freedreno)
+    return "adreno";
   // PowerVR likes textures as Mali does.
   for (const char* family : {"mali", "immortalis", "powervr"}) {
     if (absl::StrContains(names, family)) return "mali";
@@ -36,6 +39,10 @@ CompileOptions ChooseTarget(CompileOptions options, const opencl::DeviceInfo* de
     options.cpu_lanes = static_cast<int>(info->float_lanes);
   } else {
     options.target = TargetFor(*info);
+    options.compute_units = info->compute_units;
+    options.max_work_group_size = info->max_work_group_size;
+    options.local_memory = info->local_memory;
+    options.max_image_side = std::min(info->max_image_height, info->max_image_width);
   }
   return options;
 }

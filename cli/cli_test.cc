@@ -317,6 +317,22 @@ TEST_F(CliTest, InspectGivesSizesAsExpressionsOrBytes) {
   EXPECT_THAT(Weft("inspect add.onnx --kernels").out, HasSubstr("__kernel"));
 }
 
+TEST_F(CliTest, InspectGivesTheStepsAndImagesOfAShape) {
+  const json report =
+      json::parse(Weft("inspect cases/edge/softmax_odd_channels/model.onnx --json --target adreno "
+                       "--shape n=1,h=1080,w=1920")
+                      .out);
+  ASSERT_FALSE(report["steps"].empty());
+  for (const json& step : report["steps"]) EXPECT_GE(step["work_items"], 1080 * 1920 / 8);
+  int images = 0;
+  for (const json& tensor : report["tensors"]) {
+    if (!tensor.contains("image")) continue;
+    ++images;
+    for (const json& side : tensor["image"]) EXPECT_LE(side, 8192);
+  }
+  EXPECT_GE(images, 1);
+}
+
 TEST_F(CliTest, NewShapesAndNewProcessesBuildNothing) {
   const auto driver_files = [&] {
     std::error_code absent;  // Only PoCL keeps any.

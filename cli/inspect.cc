@@ -31,7 +31,8 @@ constexpr int64_t kUsualImageSide = 8192;
 constexpr std::array kRoles = {"input", "output", "weight", "activation"};
 
 // In the order of StepList::Scope.
-constexpr std::array kScopes = {"buffer", "texture", "texture-nhwc", "texture-weight"};
+constexpr std::array kScopes = {"buffer", "texture", "texture-nhwc", "texture-weight",
+                                "texture-folded"};
 
 std::string WhyNotTexture(const StepList::Tensor& tensor) {
   return tensor.why_not_texture.empty() ? "the target or --storage asks for buffers"
@@ -72,10 +73,12 @@ Json StepsJson(const Program& program, const Bindings& dims) {
       const KernelTable::Kernel& kernel = program.kernels.kernels[step.kernel];
       const int64_t items = Evaluate(step.work_items, dims).value_or(0);
       if (items <= 0) continue;
+      const int64_t launches = Evaluate(step.bands.value_or(1), dims).value_or(1);
       steps.push_back({{"kernel", kernel.name},
+                       {"launches", launches},
                        {"work_items", items},
                        {"group_size", kernel.work_group_size},
-                       {"flops", Evaluate(step.flops, dims).value_or(0)}});
+                       {"flops", Evaluate(step.flops * launches, dims).value_or(0)}});
     }
   }
   return steps;

@@ -1,6 +1,7 @@
 // Compiles a graph to a .weft file, once for all shapes. It needs no device.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -24,6 +25,11 @@ struct CompileOptions {
   bool fp16 = false;
   std::vector<std::string> keep_fp32;
   std::string tuning;  // The text that `weft tune` wrote, if any.
+  // Of the GPU that is to run it, where they are known. ChooseTarget sets them.
+  int64_t compute_units = 0;
+  int64_t max_work_group_size = 0;
+  int64_t local_memory = 0;  // In bytes.
+  int64_t max_image_side = 0;
   // Is told of what is no error but may be a mistake, such as a tuning for kernels that the model
   // lacks. By default that goes to standard error.
   std::function<void(const std::string& notice)> on_notice;

@@ -8,6 +8,7 @@
 #include "weft/compiler/assembly/memory_plan.h"
 #include "weft/compiler/assembly/shared_weights.h"
 #include "weft/compiler/control/regions.h"
+#include "weft/compiler/decisions/bands.h"
 #include "weft/compiler/decisions/fusion.h"
 #include "weft/compiler/decisions/ordering.h"
 #include "weft/compiler/decisions/precision.h"
@@ -37,7 +38,8 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   const std::vector<compiler::Layout> layouts =
       compiler::AssignLayouts(simple, compiler::QuantisedPanel(profile));
   const std::vector<bool> quantised = compiler::FindQuantisedWeights(simple);
-  const compiler::Fusion fusion = compiler::Fuse(simple, quantised);
+  compiler::Fusion fusion = compiler::Fuse(simple, quantised);
+  compiler::WorkInBands(simple, profile, fusion.groups);
   const compiler::Context context = {simple, profile, layouts, fusion.stored, quantised};
   const std::vector<compiler::Group> groups = OrderGroups(context, fusion.groups);
 
@@ -128,7 +130,10 @@ void NoticeUnusedTuning(Tuning tuning, const Program& program, const CompileOpti
 
 absl::StatusOr<Profile> ProfileFor(const CompileOptions& options) {
   if (options.target == "cpu") return CpuProfile(options.cpu_lanes);
-  return BuiltInProfile(options.target == "auto" ? "gpu" : options.target);
+  WEFT_ASSIGN_OR_RETURN(const Profile profile,
+                        BuiltInProfile(options.target == "auto" ? "gpu" : options.target));
+  return FitTo(profile, {options.compute_units, options.max_work_group_size, options.local_memory,
+                         options.max_image_side});
 }
 
 absl::StatusOr<Program> Compile(ir::Graph graph, const CompileOptions& options) {

@@ -33,6 +33,10 @@ class GraphAccess {
   static bool IsStatic(const Graph& graph, NodeId id) { return graph.is_static_[id]; }
   // How many graphs lie around it.
   static int Depth(const Graph& graph) { return graph.depth_; }
+  // Changes a node's shape without regard to its op or its users.
+  static void SetDim(Graph& graph, NodeId id, int axis, const Expr& size) {
+    graph.nodes_[id].type.shape[axis] = size;
+  }
   // Frees a constant's elements, which nothing may read afterwards.
   static void DropValue(Graph& graph, NodeId id) { graph.nodes_[id].value = {}; }
 };

@@ -17,6 +17,14 @@ absl::Status CheckUsable(const DeviceInfo& info) {
   return Unsupported(info.name, " has ", info.version, ", but Weft needs OpenCL 1.2");
 }
 
+// OpenCL C 1.2 has all that kernels need but sub-groups. PoCL 7.1, which has those, cannot build
+// image functions as 1.2.
+std::string LanguageOptions(const DeviceInfo& info) {
+  if (!info.sub_groups) return "-cl-std=CL1.2";
+  return absl::StrCat("-cl-std=CL", info.version.starts_with("OpenCL 3") ? "3.0" : "2.0",
+                      " -cl-uniform-work-group-size");
+}
+
 template <typename T>
 absl::Status QueryMemory(const Driver& driver, cl_mem memory, cl_mem_info key, T& value) {
   return ToStatus(
@@ -156,7 +164,7 @@ absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_vie
   WEFT_RETURN_IF_ERROR(CheckNotForked());
   // Never fast math, which assumes that there are no infinities; attention masks have them.
   const std::string options =
-      absl::StrCat("-cl-std=CL1.2 -w", defines.empty() ? "" : " ", defines,
+      absl::StrCat(LanguageOptions(info_), " -w", defines.empty() ? "" : " ", defines,
                    info_.exact_divide ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
   const std::string key =
       BinaryCache::Key({source, options, info_.name, info_.driver_version, info_.platform_version});

@@ -14,8 +14,10 @@
 namespace weft::opencl {
 namespace {
 
-// CL_DEVICE_IMAGE_PITCH_ALIGNMENT, which the headers of OpenCL 1.2 leave out.
+// CL_DEVICE_IMAGE_PITCH_ALIGNMENT and CL_DEVICE_MAX_NUM_SUB_GROUPS, which the headers of OpenCL 1.2
+// leave out.
 constexpr cl_device_info kImagePitchAlignment = 0x104A;
+constexpr cl_device_info kMaxSubGroups = 0x105C;
 
 absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, cl_device_id id) {
   absl::Status status;
@@ -58,6 +60,11 @@ absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, c
     if (absl::StrContains(extensions, "cl_khr_image2d_from_buffer"))
       info.image_pitch_alignment = number(kImagePitchAlignment, cl_uint{});
   }
+  // In OpenCL 3.0 they are a feature, and a driver need not list the extension.
+  info.sub_groups = info.version.starts_with("OpenCL 3")
+                        ? number(kMaxSubGroups, cl_uint{}) > 0
+                        : info.version.starts_with("OpenCL 2") &&
+                              absl::StrContains(extensions, "cl_khr_subgroups");
   info.fp16 = absl::StrContains(extensions, "cl_khr_fp16");
   info.fp64 = absl::StrContains(extensions, "cl_khr_fp64");
   info.int64 = text(CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||

@@ -39,6 +39,7 @@ struct DeviceInfo {
   int64_t image_pitch_alignment = 0;  // Of an image over a buffer; 0 if there can be none.
   int64_t max_read_images = 0;
   bool shares_host_memory = false;
+  bool sub_groups = false;
   bool fp16 = false;
   bool fp64 = false;
   bool int64 = true;          // The embedded profile may lack it.

@@ -81,7 +81,9 @@ StepList::Step Decoder::Read(const format::Step& in) {
           .faults = {in.faults().begin(), in.faults().end()},
           .flops = Lookup(in.flops()),
           .is_copy = in.is_copy(),
-          .wide_scalars = Exprs(in.wide_scalars())};
+          .wide_scalars = Exprs(in.wide_scalars()),
+          .bands = in.has_bands() ? std::optional(Lookup(in.bands())) : std::nullopt,
+          .starts_bands = in.starts_bands()};
 }
 
 planner::Plan Decoder::Read(const format::Plan& in) {

@@ -23,6 +23,7 @@ inline constexpr auto kScopes = std::to_array<std::pair<weft::StepList::Scope, T
     {weft::StepList::Scope::kTexture, Tensor::TEXTURE},
     {weft::StepList::Scope::kTextureNhwc, Tensor::TEXTURE_NHWC},
     {weft::StepList::Scope::kTextureWeight, Tensor::TEXTURE_WEIGHT},
+    {weft::StepList::Scope::kTextureFolded, Tensor::TEXTURE_FOLDED},
 });
 inline constexpr auto kKinds =
     std::to_array<std::pair<weft::Instruction::Kind, Instruction::Kind>>({

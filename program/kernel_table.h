@@ -9,16 +9,14 @@
 
 namespace weft {
 
-// Given to the build on a device that has half arithmetic.
-inline constexpr const char* kHalfArithmeticOption = "-DHALF_ARITHMETIC";
 inline constexpr const char* kEnableFp64 = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
 
 struct KernelTable {
   // A kernel's arguments are, in order: an image, or a buffer and a `uint` offset in elements, for
   // each of the step's tensors; an `int` for each scalar; a `long` for each wide one; the `int`
-  // number of work-items; and, if the step has faults, a `__global int*` status and the `int`
-  // number of its first fault. Work-items are numbered across a 2-D range, and those past the count
-  // do nothing.
+  // number of the band, if the step has bands; the `int` number of work-items; and, if the step has
+  // faults, a `__global int*` status and the `int` number of its first fault. Work-items are
+  // numbered across a 2-D range, and those past the count do nothing.
   struct Kernel {
     std::string name;
     std::string source;

@@ -24,7 +24,7 @@ absl::Status ValidateSizes(const StepList& list) {
   }
   for (const StepList::Step& step : list.steps) {
     if (!all_valid(step.scalars) || !all_valid(step.wide_scalars) ||
-        !all_valid({step.work_items, step.flops}))
+        !all_valid({step.work_items, step.flops, step.bands.value_or(1)}))
       return error(Quote(step.label));
   }
   for (const StepList::Image& image : list.images) {
@@ -78,6 +78,14 @@ absl::Status Validate(const StepList& list, size_t kernels) {
   return planner::Placer::Create(list.plan).status();
 }
 
+size_t EndOfRun(const StepList& list, size_t first) {
+  const auto& steps = list.steps;
+  size_t end = first + 1;
+  while (steps[first].bands && end < steps.size() && steps[end].bands && !steps[end].starts_bands)
+    ++end;
+  return end;
+}
+
 std::vector<planner::Buffer> TensorBuffers(const StepList& list) {
   std::vector<planner::Buffer> buffers;
   buffers.reserve(list.tensors.size());
@@ -88,10 +96,15 @@ std::vector<planner::Buffer> TensorBuffers(const StepList& list) {
                        .scope = tensor.is_texture() ? 1 : 0,
                        .dtype = static_cast<int>(tensor.dtype)});
   }
-  for (int64_t step = std::ssize(list.steps) - 1; step >= 0; --step) {
-    for (const int tensor : list.steps[step].tensors) {
-      buffers[tensor].first_use = step;
-      buffers[tensor].last_use = std::max(buffers[tensor].last_use, step);
+  std::vector<bool> touched(buffers.size());
+  for (size_t first = 0, end = 0; first < list.steps.size(); first = end) {
+    end = EndOfRun(list, first);
+    for (size_t step = first; step < end; ++step) {
+      for (const int tensor : list.steps[step].tensors) {
+        if (!touched[tensor]) buffers[tensor].first_use = static_cast<int64_t>(first);
+        touched[tensor] = true;
+        buffers[tensor].last_use = static_cast<int64_t>(end) - 1;
+      }
     }
   }
   return buffers;

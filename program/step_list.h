@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct StepList {
   enum class Role : uint8_t { kInput, kOutput, kWeight, kActivation };
 
   // In the order of texture::Scope.
-  enum class Scope : uint8_t { kBuffer, kTexture, kTextureNhwc, kTextureWeight };
+  enum class Scope : uint8_t { kBuffer, kTexture, kTextureNhwc, kTextureWeight, kTextureFolded };
 
   // A range of device memory, or a 2-D image of RGBA texels.
   struct Tensor {
@@ -61,7 +62,11 @@ struct StepList {
     Expr flops;
     bool is_copy = false;            // It only stores a tensor again, in another order or place.
     std::vector<Expr> wide_scalars;  // Values of tensors, which unlike indices may take 64 bits.
-    std::string tuning_key;          // What a tuning calls its kernel. A file does not keep this.
+    // A run of steps that have this is launched that many times over, with the number of the band
+    // as an argument. Work-items and flops are those of one launch.
+    std::optional<Expr> bands;
+    bool starts_bands = false;  // It is the first of such a run.
+    std::string tuning_key;     // What a tuning calls its kernel. A file does not keep this.
   };
 
   std::vector<int> inputs;  // Tensors, each dense and row-major.
@@ -78,7 +83,10 @@ struct StepList {
 // Checks that every index refers to something, with that many kernels, and that sizes agree.
 absl::Status Validate(const StepList& list, size_t kernels);
 
-// The tensors as the planner sees them, each living from the first step that touches it to the
+// The step after the run of bands that starts at `first`, or after `first` if it has no bands.
+size_t EndOfRun(const StepList& list, size_t first);
+
+// The tensors as the planner sees them, each living from the first run that touches it to the
 // last. Textures have scope 1.
 std::vector<planner::Buffer> TensorBuffers(const StepList& list);
 // Those of them that are activations in buffers.

@@ -145,6 +145,8 @@ class HeaderWriter {
     for (const std::string& fault : step.faults) out.add_faults(fault);
     out.set_flops(Intern(step.flops));
     out.set_is_copy(step.is_copy);
+    if (step.bands) out.set_bands(Intern(*step.bands));
+    out.set_starts_bands(step.starts_bands);
   }
 
   void Write(const planner::Plan& plan, format::Plan& out) {

@@ -5,12 +5,12 @@ namespace weft {
 int64_t ArgumentBytes(const StepList& list, const StepList::Step& step) {
   int64_t bytes = 4 * std::ssize(step.scalars) + 8 * std::ssize(step.wide_scalars) + 4;
   for (const int tensor : step.tensors) bytes += list.tensors[tensor].is_texture() ? 8 : 12;
-  return bytes + (step.faults.empty() ? 0 : 12);
+  return bytes + (step.bands ? 4 : 0) + (step.faults.empty() ? 0 : 12);
 }
 
 absl::Status SetArguments(opencl::Kernel& kernel, const StepList& list, const StepList::Step& step,
                           absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
-                          cl_mem status, int32_t first_fault) {
+                          cl_mem status, int32_t first_fault, int32_t band) {
   absl::Status result;
   int position = 0;
   const auto add = [&](const auto& value) { result.Update(kernel.SetArgument(position++, value)); };
@@ -22,6 +22,7 @@ absl::Status SetArguments(opencl::Kernel& kernel, const StepList& list, const St
   }
   for (const int32_t scalar : launch.scalars) add(scalar);
   for (const int64_t scalar : launch.wide_scalars) add(scalar);
+  if (step.bands) add(band);
   add(launch.work_items);
   if (!step.faults.empty()) {
     add(status);

@@ -17,6 +17,6 @@ int64_t ArgumentBytes(const StepList& list, const StepList::Step& step);
 // since some drivers refuse a null buffer.
 absl::Status SetArguments(opencl::Kernel& kernel, const StepList& list, const StepList::Step& step,
                           absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
-                          cl_mem status, int32_t first_fault);
+                          cl_mem status, int32_t first_fault, int32_t band = 0);
 
 }  // namespace weft

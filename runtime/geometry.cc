@@ -19,7 +19,7 @@ absl::StatusOr<GeometrySolver> GeometrySolver::Create(const StepList& list) {
   for (const StepList::Step& step : list.steps) {
     exprs.insert(exprs.end(), step.scalars.begin(), step.scalars.end());
     exprs.insert(exprs.end(), step.wide_scalars.begin(), step.wide_scalars.end());
-    exprs.insert(exprs.end(), {step.work_items, step.flops});
+    exprs.insert(exprs.end(), {step.work_items, step.flops, step.bands.value_or(1)});
   }
   for (const StepList::Output& output : list.outputs)
     exprs.insert(exprs.end(), output.shape.begin(), output.shape.end());
@@ -66,6 +66,7 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const StepList& list, const Bindi
     for (size_t i = 0; i < step.wide_scalars.size(); ++i) launch.wide_scalars.push_back(*value++);
     launch.work_items = index();
     launch.flops = *value++;
+    launch.bands = index();
   }
   if (too_large != 0) {
     return Unsupported("at ", ToString(dims), " a tensor has ", too_large,

@@ -26,6 +26,7 @@ struct Geometry {
     std::vector<int64_t> wide_scalars;
     int32_t work_items = 0;
     int64_t flops = 0;
+    int32_t bands = 1;
   };
 
   Bindings dims;

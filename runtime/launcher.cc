@@ -127,33 +127,41 @@ absl::Status Launcher::Poison(int64_t step) {
 
 absl::Status Launcher::Launch() {
   const StepList& list = loaded_->list();
-  int64_t& launches = workspace_->stats().kernel_launches;
-  for (size_t i = 0; i < list.steps.size(); ++i) {
-    const StepList::Step& step = list.steps[i];
-    const Geometry::Launch& launch = geometry_->launches[i];
-    if (!lives_.empty()) WEFT_RETURN_IF_ERROR(Poison(static_cast<int64_t>(i)));
-    if (launch.work_items <= 0) continue;
-    WEFT_RETURN_IF_ERROR(workspace_->Pace(
-        rates_[i], static_cast<double>(launch.flops) +
-                       4 * static_cast<double>(geometry_->sizes[step.tensors[0]])));
-    if (!arena_version_ || (!ports_version_ && touches_port_[i])) {
-      WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], list, step, addresses_, launch,
-                                        workspace_->status_buffer(), first_faults_[i]));
+  for (size_t first = 0, end = 0; first < list.steps.size(); first = end) {
+    end = EndOfRun(list, first);
+    if (!lives_.empty()) WEFT_RETURN_IF_ERROR(Poison(static_cast<int64_t>(first)));
+    for (int32_t band = 0; band < geometry_->launches[first].bands; ++band) {
+      for (size_t i = first; i < end; ++i) WEFT_RETURN_IF_ERROR(LaunchStep(i, band));
     }
-    opencl::Event* event = nullptr;
-    if (workspace_->diagnostics().profile) {
-      RunStats::Step entry = {&step, loaded_->KernelOf(step).name, 0, launch.flops};
-      for (const int tensor : step.tensors) entry.bytes += geometry_->sizes[tensor];
-      event = workspace_->Profile(entry);
-    }
-    const absl::Status launched =
-        opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernels_[i], launch.work_items,
-                                          loaded_->KernelOf(step).work_group_size, event);
-    if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
-    ++launches;
-    if (loaded_->flush_interval() > 0 && launches % loaded_->flush_interval() == 0)
-      WEFT_RETURN_IF_ERROR(workspace_->queue().Flush());
   }
+  return absl::OkStatus();
+}
+
+absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
+  const StepList& list = loaded_->list();
+  const StepList::Step& step = list.steps[i];
+  const Geometry::Launch& launch = geometry_->launches[i];
+  if (launch.work_items <= 0) return absl::OkStatus();
+  WEFT_RETURN_IF_ERROR(
+      workspace_->Pace(rates_[i], static_cast<double>(launch.flops) +
+                                      4 * static_cast<double>(geometry_->sizes[step.tensors[0]])));
+  if (!arena_version_ || (!ports_version_ && touches_port_[i]) || launch.bands > 1) {
+    WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], list, step, addresses_, launch,
+                                      workspace_->status_buffer(), first_faults_[i], band));
+  }
+  opencl::Event* event = nullptr;
+  if (workspace_->diagnostics().profile) {
+    RunStats::Step entry = {&step, loaded_->KernelOf(step).name, 0, launch.flops};
+    for (const int tensor : step.tensors) entry.bytes += geometry_->sizes[tensor] / launch.bands;
+    event = workspace_->Profile(entry);
+  }
+  const absl::Status launched =
+      opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernels_[i], launch.work_items,
+                                        loaded_->KernelOf(step).work_group_size, event);
+  if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
+  const int64_t launches = ++workspace_->stats().kernel_launches;
+  if (loaded_->flush_interval() > 0 && launches % loaded_->flush_interval() == 0)
+    WEFT_RETURN_IF_ERROR(workspace_->queue().Flush());
   return absl::OkStatus();
 }
 

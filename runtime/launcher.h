@@ -42,6 +42,7 @@ class Launcher {
   absl::StatusOr<std::map<int, AnyTensor>> PlacePorts(absl::Span<const AnyTensor> inputs,
                                                       Destination destination);
   absl::Status Launch();
+  absl::Status LaunchStep(size_t i, int32_t band);
   absl::Status Poison(int64_t step);
 
   const LoadedSteps* loaded_;

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "weft/opencl/queue.h"
 #include "weft/opencl/queue_access.h"
 #include "weft/program/limits.h"
@@ -85,8 +86,12 @@ absl::Status LoadedProgram::LoadRegions() {
 
 absl::Status LoadedProgram::Build(const std::string& source) {
   const opencl::DeviceInfo& info = device().info();
-  WEFT_ASSIGN_OR_RETURN(shared_.module,
-                        device().Build(source, info.fp16 ? kHalfArithmeticOption : ""));
+  // Kernels have a portable body for each of these.
+  std::vector<absl::string_view> flags;
+  if (info.fp16) flags.emplace_back("-DHALF_ARITHMETIC");
+  if (info.sub_groups) flags.emplace_back("-DSUB_GROUPS");
+  if (info.type == opencl::DeviceInfo::Type::kGpu) flags.emplace_back("-DNATIVE_EXP");
+  WEFT_ASSIGN_OR_RETURN(shared_.module, device().Build(source, absl::StrJoin(flags, " ")));
   std::set<int> launched;
   for (const LoadedRegion& region : regions_) WEFT_RETURN_IF_ERROR(WarmUp(*region.main, launched));
   if (info.type != opencl::DeviceInfo::Type::kCpu) device().Cache(shared_.module);

@@ -67,6 +67,11 @@ TEST_F(QuirksTest, WhatIsRoundedToAWholeNumberIsComputedExactly) {
       << "the shim divides exactly";
 }
 
+CompileOptions HalfProducts(const std::string& target) {
+  return {
+      .target = target, .fp16 = true, .tuning = "weft-tuning 1 " + target + "\n*: half_products=1"};
+}
+
 TEST_F(QuirksTest, HalfArithmeticIsCloseToFloatsButNotTheSame) {
   const ir::Graph graph = ir::ParseGraph(R"(
     func(%x: f32[n, 32]) {
@@ -80,7 +85,7 @@ TEST_F(QuirksTest, HalfArithmeticIsCloseToFloatsButNotTheSame) {
   const NamedTensors inputs = RandomInputs(graph, {{"n", 19}}).value();
   const auto run = [&](const char* quirk, const char* target) {
     const auto device = DeviceWith(quirk);
-    return StartSession(Compile(graph, {.target = target, .fp16 = true}).value(), device)
+    return StartSession(Compile(graph, HalfProducts(target)).value(), device)
         .value()
         .Run(inputs)
         .value()[0];
@@ -96,9 +101,7 @@ TEST_F(QuirksTest, CasesMatchWithHalfArithmetic) {
   const auto device = DeviceWith("half");
   for (const std::string name :
        {"models/mobilenet", "half/rotary_by_matmul", "half/linear_attention_sum"}) {
-    EXPECT_OK(
-        RunCase("testing/cases/" + name, device, {.compile = {.target = "mali", .fp16 = true}}))
-        << name;
+    EXPECT_OK(RunCase("testing/cases/" + name, device, {.compile = HalfProducts("mali")})) << name;
   }
 }
 

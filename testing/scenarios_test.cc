@@ -137,7 +137,8 @@ TEST_F(ScenarioTest, WeightsWithAnExtentOfOneOrGivenAtRunTimeAreTextures) {
   EXPECT_EQ(Scopes({"w", "given"}), "TBT");
 }
 
-TEST_F(ScenarioTest, AShapeWiderThanAnImageRunsOnBuffers) {
+TEST_F(ScenarioTest, AShapeWiderThanAnImageIsFoldedAndOneLargerRunsOnBuffers) {
+  profile_.texture_limits.max_side = 4;
   const Value x = Input({1, 2, 1, Expr::Symbol("w")});
   Finish(
       Convolve(Named("a", Convolve(x, Weights("w1", {5, 2, 1, 1}))), Weights("w2", {3, 5, 1, 1})),
@@ -168,19 +169,41 @@ TEST_P(WinogradTest, MatchesAtAnyHeightAndWidth) {
   EXPECT_EQ(Scopes({"conv/patches", "conv/products", "y", "w"}), texture ? "TTTT" : "TTTB");
 }
 
+// The sum is written over neither of its terms while a later band still needs it.
+TEST_P(WinogradTest, MatchesInBands) {
+  const auto [tile, texture] = GetParam();
+  profile_.winograd_tiles = {tile};
+  profile_.winograd_transform_cost = 0;
+  profile_.band_bytes = 0;
+  const Value x = Input({Expr::Symbol("n"), 4, Expr::Symbol("h"), Expr::Symbol("w")});
+  const Value a = Convolve(x, Weights("u", {4, 4, 3, 3}), 1, {1, 1}, {1, 1});
+  const Value b = Convolve(a, Weights("v", {4, 4, 3, 3}), 1, {1, 1}, {1, 1}) + a;
+  const Value y = Convolve(b, Weights("w", {4, 4, 3, 3}), 1, {1, 1}, {1, 1}) + x;
+  options_.textures = texture;
+  Finish(y, {{{"n", 2}, {"h", 75}, {"w", 61}},
+             {{"n", 1}, {"h", 5}, {"w", 3}},
+             {{"n", 0}, {"h", 5}, {"w", 3}}});
+  EXPECT_EQ(std::ranges::count(program_.regions[0].main.steps, true, &StepList::Step::starts_bands),
+            3);
+}
+
 TEST(WinogradRuleTest, MindsTheChannelsAndTheWeights) {
-  const auto steps = [](int64_t channels) {
+  const auto is_winograd = [](int64_t channels) {
     ir::Builder builder;
     const Value x =
         builder.Input("x", {DType::kF32, {1, channels, Expr::Symbol("h"), Expr::Symbol("w")}});
     const Value w =
         builder.Constant(RandomTensor(DType::kF32, {channels, channels, 3, 3}, 1).value());
     builder.graph().AddOutput("y", Conv(x, w, {{1, 1}, {1, 1}, {1, 1}, {1, 1}}, 1).id());
-    return Compile(builder.graph(), {"gpu"}).value().regions[0].main.steps.size();
+    return Compile(builder.graph(), {"gpu"})
+        .value()
+        .regions[0]
+        .main.steps[0]
+        .tuning_key.starts_with("winograd_in");
   };
-  EXPECT_EQ(steps(4), 1);
-  EXPECT_EQ(steps(64), 3);
-  EXPECT_EQ(steps(512), 1);
+  EXPECT_FALSE(is_winograd(4));
+  EXPECT_TRUE(is_winograd(64));
+  EXPECT_FALSE(is_winograd(512));
 }
 
 }  // namespace

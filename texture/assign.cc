@@ -106,7 +106,7 @@ class Assigner {
   void RequireFit(NodeId id, Packing packing) {
     const Extent extent = ExtentOf(graph_[id].type.shape, packing);
     for (const Expr& side : {extent.height, extent.width}) {
-      const Condition fits = Le(side, limits_.max_side);
+      const Condition fits = Le(graph_.facts().Simplify(side), limits_.max_side);
       if (std::ranges::count(result_.fits, fits) == 0 && !graph_.facts().Proves(fits))
         result_.fits.push_back(fits);
     }

@@ -36,7 +36,8 @@ TEST_F(AssignTest, OnlyInputsArePackedWhenAllCanReadTextures) {
   EXPECT_TRUE(assignment.homes[1].packing.is_texture());
   EXPECT_EQ(assignment.homes[5].why_not, "it is a result");
   ASSERT_EQ(assignment.fits.size(), 1);
-  EXPECT_EQ(ToString(assignment.fits[0]), "2*h <= 8192");
+  // A line of the image is four texels high, and holds 16,384 of the 10*h rows.
+  EXPECT_EQ(ToString(assignment.fits[0]), "((5*h + 8191)//8192)*min(4, 10*h) <= 8192");
 }
 
 TEST_F(AssignTest, CapableConsumersShareOneCopy) {

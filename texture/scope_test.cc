@@ -1,5 +1,7 @@
 #include "weft/texture/scope.h"
 
+#include <numeric>
+
 #include "weft/symbolic/text.h"
 #include "weft/testing/status_matchers.h"
 
@@ -31,7 +33,33 @@ TEST(ScopeTest, TheSquarestThatFitsWins) {
   EXPECT_EQ(Chosen({32, 32, 1, 1}, 0), Scope::kTextureWeight);
   EXPECT_EQ(Chosen({1, 4, 1, 9}, 1), Scope::kTextureWeight);
   EXPECT_EQ(Chosen({2, 16, 1, 8}, 1), Scope::kTextureNhwc);
-  EXPECT_EQ(Chosen({1, 256, 200, 200}, 1, 8192), std::nullopt);
+}
+
+TEST(ScopeTest, WhatMightNotFitIsFolded) {
+  EXPECT_EQ(Chosen({1, 256, 200, 200}, 1, 8192), Scope::kTextureFolded);
+  EXPECT_EQ(Chosen({1, 8, Expr::Symbol("h"), 7}, 1), Scope::kTextureFolded);
+  EXPECT_EQ(Sides({1, 64, 540, 960}, {Scope::kTextureFolded, 1, 8192}), "[1016, 8192]");
+  EXPECT_EQ(Sides({3, 151936}, {Scope::kTextureFolded, 1, 8192}), "[15, 8192]");
+  EXPECT_EQ(Chosen({1, 256, 2000, 2000}, 1, 8192), std::nullopt);
+}
+
+TEST(ScopeTest, EachElementOfAFoldedImageIsWhereItsTexelSays) {
+  for (const Dims& dims :
+       {Dims{3, 7, 5}, Dims{3, 11, 5}, Dims{3, 21, 2}, Dims{1, 37, 3}, Dims{2, 5, 2}}) {
+    std::vector<int64_t> values(dims[0] * dims[1] * dims[2]);
+    std::iota(values.begin(), values.end(), 1);
+    const Packing packing = {Scope::kTextureFolded, 1, 4};
+    const HostTensor image =
+        PackImage(HostTensor::OfInts(DType::kF32, values).Reshaped(dims), packing).value();
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
+      const int64_t channel = i / dims[2] % dims[1];
+      const auto [y, x] =
+          TexelOf(ir::ToShape(dims), packing, {i / dims[2] / dims[1], channel, i % dims[2]});
+      ASSERT_LT(x.constant(), image.dims()[1]);
+      EXPECT_EQ(image.GetDouble((y.constant() * image.dims()[1] + x.constant()) * 4 + channel % 4),
+                i + 1);
+    }
+  }
 }
 
 TEST(ScopeTest, PacksAnyCountWithZeros) {

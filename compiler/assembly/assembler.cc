@@ -15,7 +15,7 @@ namespace {
 absl::StatusOr<HostTensor> PackArgument(const HostTensor& value, const Argument& argument) {
   WEFT_ASSIGN_OR_RETURN(const HostTensor converted, Convert(value, argument.storage.dtype));
   const texture::Packing packing = argument.storage.packing;
-  return packing.is_texture() ? texture::PackTexels(converted, packing.axis)
+  return packing.is_texture() ? texture::PackImage(converted, packing)
                               : Pack(converted, argument.layout);
 }
 

@@ -14,7 +14,7 @@ namespace weft::compiler {
 namespace {
 
 // In the order that KernelTable::Kernel describes.
-std::string Definition(const std::vector<Argument>& arguments, const Code& code,
+std::string Definition(const std::vector<Argument>& arguments, const Code& code, bool in_bands,
                        const std::string& body) {
   std::vector<std::string> lines;
   std::string offsets;
@@ -33,7 +33,7 @@ std::string Definition(const std::vector<Argument>& arguments, const Code& code,
     absl::StrAppend(&lines.back(), "int ", name, ", ");
   for (size_t i = 0; i < code.wide_values().size(); ++i)
     absl::StrAppend(&lines.back(), "long w", i, ", ");
-  absl::StrAppend(&lines.back(), "int items",
+  absl::StrAppend(&lines.back(), in_bands ? "int band, " : "", "int items",
                   code.faults().empty() ? "" : ", __global int* status, int first_fault");
   return absl::StrCat("(\n    ", absl::StrJoin(lines, ",\n    "), ") {\n", offsets, body, "}\n");
 }
@@ -52,6 +52,10 @@ absl::StatusOr<GeneratedKernel> GenerateKernel(const Task& task, const Variant& 
     step.work_items = task.graph().facts().Simplify(Product(launch.grid.extents)) * variant.runs;
     step.flops = launch.flops;
   }
+  if (const std::optional<Bands>& bands = task.group().bands) {
+    step.bands = bands->count;
+    step.starts_bands = bands->place == Bands::Place::kFirst;
+  }
   Code& code = emitter.code();
   WEFT_ASSIGN_OR_RETURN(const std::string body, Annotate(code.Finish(), where));
   if (!step.work_items.valid() || !step.flops.valid())
@@ -64,14 +68,16 @@ absl::StatusOr<GeneratedKernel> GenerateKernel(const Task& task, const Variant& 
   for (const auto& [name, value] : code.parameters()) step.scalars.push_back(value);
   step.wide_scalars = code.wide_values();
   step.faults = code.faults();
-  if (2 * emitter.arguments().size() + step.scalars.size() + step.wide_scalars.size() + 3 >
+  if (2 * emitter.arguments().size() + step.scalars.size() + step.wide_scalars.size() +
+          (step.bands ? 4 : 3) >
       kMaxArguments)
     return Unsupported(where, " needs more than ", kMaxArguments, " arguments");
-  return GeneratedKernel{{launch.name, Definition(emitter.arguments(), code, body),
-                          launch.grid.group_size, code.functions(), emitter.uses_fp64()},
-                         emitter.arguments(),
-                         std::move(step),
-                         emitter.extents()};
+  return GeneratedKernel{
+      {launch.name, Definition(emitter.arguments(), code, step.bands.has_value(), body),
+       launch.grid.group_size, code.functions(), emitter.uses_fp64()},
+      emitter.arguments(),
+      std::move(step),
+      emitter.extents()};
 }
 
 }  // namespace weft::compiler

@@ -1,5 +1,7 @@
 #include "weft/compiler/codegen/accessor.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "weft/compiler/codegen/texels.h"
@@ -22,6 +24,17 @@ static inline void unaligned_vstore_half$N(float$N x, size_t at, __global half* 
   ushort$N bits;
   vstore_half$N(x, 0, (half*)&bits);
   vstore$N(bits, at, (__global ushort*)p);
+}
+)";
+
+// For NVIDIA, the built-ins become a load for each half.
+constexpr const char* kLoadFourHalves = R"(static inline float4 load_half4(__global const half* p) {
+#if defined(__NVPTX__) || defined(cl_nv_pragma_unroll)
+  const uint2 bits = *(__global const uint2*)p;
+  return vload_half4(0, (const half*)&bits);
+#else
+  return vloada_half4(0, p);
+#endif
 }
 )";
 
@@ -52,8 +65,21 @@ bool Accessor::IsContiguous(const Expr& offset) const {
   return true;
 }
 
+// Nearby accesses share a pointer, and differ by a constant that fits in the instruction. Not every
+// driver finds that, and each address of 64 bits then takes a dozen instructions.
+std::string Accessor::Pointer(const Expr& offset) const {
+  const Expr simple = code_->Simplify(offset);
+  const int64_t constant = simple.is_constant() ? 0 : std::max<int64_t>(simple.constant(), 0);
+  const std::string last = constant > 0 ? absl::StrCat(" + ", constant) : "";
+  if (!by_bytes_ || !code_->facts().Proves(Ge(simple, constant)))
+    return absl::StrCat(pointer_, " + (", code_->Int(simple - constant), ")", last);
+  return absl::StrCat("(__global const ", StorageType(storage_.dtype), "*)((__global const char*)",
+                      pointer_, " + (uint)(", code_->Int((simple - constant) * element_bytes()),
+                      "))", last);
+}
+
 std::string Accessor::Address(const Expr& offset) const {
-  return absl::StrCat(pointer_, "[", code_->Int(offset), "]");
+  return absl::StrCat("*(", Pointer(offset), ")");
 }
 
 std::string Accessor::IntegerAddress(const Expr& offset) const {
@@ -78,32 +104,35 @@ std::string Accessor::HalfFunction(const char* builtin, const Expr& offset, int 
 std::string Accessor::Vector(const Expr& offset, int lanes, const char* qualifier) const {
   if (lanes == 1) return Address(offset);
   if (!IsAligned(offset, lanes)) return "";
-  return absl::StrCat("*(__global ", qualifier, StorageType(storage_.dtype), lanes, "*)&",
-                      Address(offset));
+  return absl::StrCat("*(__global ", qualifier, StorageType(storage_.dtype), lanes, "*)(",
+                      Pointer(offset), ")");
 }
 
 std::string Accessor::Read(const Expr& offset, int lanes) const {
+  if (storage_.dtype == DType::kF16 && lanes == 4 && IsAligned(offset, lanes)) {
+    code_->Define("load_half4", kLoadFourHalves);
+    return absl::StrCat("load_half4(", Pointer(offset), ")");
+  }
   // A half may only be reached through a pointer.
   if (storage_.dtype == DType::kF16)
-    return absl::StrCat(HalfFunction("vload_half", offset, lanes), "(0, ", pointer_, " + (",
-                        code_->Int(offset), "))");
+    return absl::StrCat(HalfFunction("vload_half", offset, lanes), "(0, ", Pointer(offset), ")");
   const std::string vector = Vector(offset, lanes, "const ");
-  return vector.empty() ? absl::StrCat("vload", lanes, "(0, &", Address(offset), ")") : vector;
+  return vector.empty() ? absl::StrCat("vload", lanes, "(0, ", Pointer(offset), ")") : vector;
 }
 
 void Accessor::Write(const Expr& offset, int lanes, const std::string& text) const {
   if (storage_.dtype == DType::kF16) {
-    code_->Line(HalfFunction("vstore_half", offset, lanes), "(", text, ", 0, ", pointer_, " + (",
-                code_->Int(offset), "));");
+    code_->Line(HalfFunction("vstore_half", offset, lanes), "(", text, ", 0, ", Pointer(offset),
+                ");");
   } else if (const std::string vector = Vector(offset, lanes, ""); !vector.empty()) {
     code_->Line(vector, " = ", text, ";");
   } else {
-    code_->Line("vstore", lanes, "(", text, ", 0, &", Address(offset), ");");
+    code_->Line("vstore", lanes, "(", text, ", 0, ", Pointer(offset), ");");
   }
 }
 
 Val Accessor::Load(const Index& index) const {
-  if (is_texture()) return ReadImage(*code_, {argument_, dtype_, dims_, storage_.packing}, index);
+  if (is_texture()) return ReadImage(*code_, image(), index);
   const Expr offset = Offset(index);
   const int lanes = code_->Varies(offset) ? code_->lanes() : 1;
   const DType stored = dtype_ == DType::kBool ? DType::kU8 : dtype_;
@@ -122,7 +151,7 @@ Val Accessor::Load(const Index& index) const {
 void Accessor::Store(const Index& index, const Val& given) const {
   const Val value = Widen(given);
   if (is_texture()) {
-    WriteImage(*code_, {argument_, dtype_, dims_, storage_.packing}, index, value);
+    WriteImage(*code_, image(), index, value);
     return;
   }
   const Expr offset = Offset(index);
@@ -147,11 +176,32 @@ Accessor Accessor::Through(const std::string& pointer) const {
 }
 
 Accessor Accessor::From(const Index& origin) const {
-  if (is_texture()) return *this;
+  if (is_texture()) {
+    Accessor moved = *this;
+    const texture::Extent shift = NameTexel(*code_, image(), origin);
+    moved.shift_ = {shift_.height + shift.height, shift_.width + shift.width};
+    return moved;
+  }
   const Expr offset = Offset(origin);
   Accessor moved = Through(absl::StrCat(pointer_, " + (", code_->Int(offset), ")"));
   moved.origin_ = origin_ + offset;
   return moved;
+}
+
+Accessor Accessor::FromOrBorder(const Index& origin, const Predicate& condition) const {
+  Accessor moved = *this;
+  moved.shift_ = NameTexel(*code_, image(), origin, condition);
+  moved.has_border_ = !condition.always();
+  return moved;
+}
+
+Accessor Accessor::ByBytes() const {
+  Index last = dims_;
+  for (Expr& dim : last) dim = dim - 1;
+  Accessor narrow = *this;
+  narrow.by_bytes_ =
+      Offset(last).AsConstant().value_or(INT32_MAX) < INT32_MAX / 2 / element_bytes();
+  return narrow;
 }
 
 Accessor Accessor::Or(const Predicate& condition, const Accessor& otherwise) const {

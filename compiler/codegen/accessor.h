@@ -4,6 +4,7 @@
 #include <string>
 
 #include "weft/compiler/codegen/code.h"
+#include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/decisions/layout.h"
 
 namespace weft::compiler {
@@ -35,17 +36,24 @@ class Accessor {
   Val Load(const Index& index) const;
   void Store(const Index& index, const Val& given) const;
 
-  // The same tensor, reached through a pointer to `origin`.
+  // The same tensor, reached through a pointer to `origin`, or from its texel.
   Accessor From(const Index& origin) const;
+  // From, for a texture that reads as zeros unless `condition` holds. `origin` may then be outside.
+  Accessor FromOrBorder(const Index& origin, const Predicate& condition) const;
+  // The same, for loads alone. If it is small, they add 32 bits of bytes to the kernel's own
+  // pointer, which a GPU does in far fewer instructions than 64.
+  Accessor ByBytes() const;
   // The same, but with the pointer of `otherwise` unless `condition` holds.
   Accessor Or(const Predicate& condition, const Accessor& otherwise) const;
 
  private:
+  Image image() const { return {argument_, dtype_, dims_, storage_.packing, shift_, has_border_}; }
   bool IsContiguous(const Expr& offset) const;
   bool IsAligned(const Expr& offset, int lanes) const;
   std::string HalfFunction(const char* builtin, const Expr& offset, int lanes) const;
   std::string Vector(const Expr& offset, int lanes, const char* qualifier) const;
   Accessor Through(const std::string& pointer) const;
+  std::string Pointer(const Expr& offset) const;
   std::string Address(const Expr& offset) const;
   std::string Read(const Expr& offset, int lanes) const;
   void Write(const Expr& offset, int lanes, const std::string& text) const;
@@ -58,6 +66,9 @@ class Accessor {
   Index dims_;
   Layout layout_;
   Expr origin_;  // The offset of the pointer in the tensor.
+  texture::Extent shift_;
+  bool has_border_ = false;
+  bool by_bytes_ = false;
 };
 
 }  // namespace weft::compiler

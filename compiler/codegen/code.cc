@@ -1,6 +1,7 @@
 #include "weft/compiler/codegen/code.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "absl/strings/match.h"
@@ -50,6 +51,14 @@ void Code::If(const Predicate& condition, Block then, Block otherwise) {
   Nest("} else", otherwise, /*is_branch=*/true);
 }
 
+void Code::IfDefined(absl::string_view flag, Block then, Block otherwise) {
+  Line("#ifdef ", flag);
+  Nest("", then);
+  Line("#else");
+  Nest("", otherwise);
+  Line("#endif");
+}
+
 void Code::While(const Predicate& condition, Block body) {
   Nest("while (" + condition.text() + ")", body, /*is_branch=*/true);
 }
@@ -61,12 +70,31 @@ void Code::For(absl::string_view prefix, const Expr& begin, const Expr& end, con
     return;
   }
   const std::string from = Int(begin);
-  const std::string to = Int(end);
+  std::string to = Int(end);
+  if (keeps_rolled_ && Simplify(end).is_constant()) {
+    // Mesa ignores the pragma, so the count is hidden too: `items` is never negative.
+    to += " - min(items, 0)";
+    Line("#pragma unroll 1");
+  }
   const std::string name = Fresh(prefix);
   Nest(absl::StrCat("for (int ", name, " = ", from, "; ", name, " < ", to, "; ++", name, ")"), [&] {
     levels_.back().facts.AssumeIndex(Expr::Symbol(name), extent);
     body(Expr::Symbol(name));
   });
+}
+
+void Code::ForRolled(absl::string_view prefix, int64_t count, BlockOf<Expr> body) {
+  const bool around = std::exchange(keeps_rolled_, true);
+  For(prefix, count, [&](const Expr& i) {
+    keeps_rolled_ = around;
+    body(i);
+  });
+}
+
+void Code::KeepRolled(Block body) {
+  const bool around = std::exchange(keeps_rolled_, true);
+  body();
+  keeps_rolled_ = around;
 }
 
 void Code::ForRest(absl::string_view prefix, const Index& extents, Index& index,
@@ -213,7 +241,16 @@ std::string Code::Print(const AtomPtr& atom) {
   std::string value = Print(args[0]);
   if (atom->kind == Kind::kFloorDiv || atom->kind == Kind::kMod) {
     const std::string divisor = Enclosed(Print(args[1]));
-    if (facts().Proves(Ge(args[0], 0)) && facts().Proves(Ge(args[1], 0))) {
+    const auto constant = static_cast<uint64_t>(args[1].AsConstant().value_or(0));
+    const bool is_natural = facts().Proves(Ge(args[0], 0));
+    // A driver does not know the sign, and would spend several instructions on it. But Intel's CPU
+    // runtime miscompiles some shifts of small negative numbers.
+    if (std::has_single_bit(constant) && constant <= 1 << 30 &&
+        (is_natural || atom->kind == Kind::kMod)) {
+      value = atom->kind == Kind::kMod
+                  ? absl::StrCat(Enclosed(value), " & ", constant - 1)
+                  : absl::StrCat(Enclosed(value), " >> ", std::countr_zero(constant));
+    } else if (is_natural && facts().Proves(Ge(args[1], 0))) {
       value = absl::StrCat(Enclosed(value), atom->kind == Kind::kMod ? " % " : " / ", divisor);
     } else {
       Define("floor_div", kFloorDiv);

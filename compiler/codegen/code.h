@@ -70,6 +70,8 @@ class Code {
   void If(const Predicate& condition, Block then);
   // `otherwise` is not called if the condition always holds.
   void If(const Predicate& condition, Block then, Block otherwise);
+  // Chooses when the kernel is built, by a flag that the runtime defines for some devices.
+  void IfDefined(absl::string_view flag, Block then, Block otherwise);
   void While(const Predicate& condition, Block body);
   // A loop over [begin, end), which lies within [0, extent). `prefix` starts its variable's name.
   void For(absl::string_view prefix, const Expr& begin, const Expr& end, const Expr& extent,
@@ -77,6 +79,10 @@ class Code {
   void For(absl::string_view prefix, const Expr& extent, BlockOf<Expr> body) {
     For(prefix, 0, extent, extent, body);
   }
+  // One that a driver should not unroll, since it would load every trip's operands at once.
+  void ForRolled(absl::string_view prefix, int64_t count, BlockOf<Expr> body);
+  // The same for every loop of a constant length that `body` writes.
+  void KeepRolled(Block body);
   // A nest of those, with the first of `extents` outermost.
   void ForAll(absl::string_view prefix, const Index& extents, BlockOf<Index> body);
   // Vector code. `body` gets the lane symbol, or 0 for one lane.
@@ -116,6 +122,8 @@ class Code {
 
   // This work-item's index in the grid. Those past its end return here. Once only.
   Index WorkItem();
+  // The number of the band, in a kernel that runs once for each.
+  Expr Band() { return NameIndex("band", "band", kInt64Max); }
   // Every work-item of a group must reach this. Within a branch it is a mistake, even if the whole
   // group takes that: PoCL 3.1 miscompiles it.
   void Barrier();
@@ -164,6 +172,7 @@ class Code {
   std::string body_;
   int indent_ = 1;
   int names_ = 0;
+  bool keeps_rolled_ = false;
   bool has_barrier_ = false;
   bool barrier_in_branch_ = false;
   bool overflowed_ = false;

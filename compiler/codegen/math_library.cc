@@ -28,6 +28,16 @@ constexpr const char* kExp = R"(static inline $T $F($T x) {
 }
 )";
 
+// For a GPU's own instruction, x * log2(e) is rounded, which matters only where the result is tiny.
+constexpr const char* kExpOfNegative = R"(static inline $T $F($T x) {
+#ifdef NATIVE_EXP
+  return x < -87.0f ? ($T)(0.0f) : native_exp2(x * 1.44269504f);
+#else
+  return exp_$T(x);
+#endif
+}
+)";
+
 // c - a*b, where that is small. The halves of the factors have exact products; fma() would do, but
 // some GPUs emulate it.
 constexpr const char* kResidual = R"(static inline $T $F($T c, $T a, $T b) {
@@ -186,6 +196,11 @@ std::string LibraryFunction(Code& code, Op op, DType dtype, int lanes, bool exac
   }
   const char* source = Source(op, dtype);
   return source == nullptr ? "" : Define(code, Name(op), source, dtype, lanes);
+}
+
+std::string ExpOfNegativeFunction(Code& code, int lanes) {
+  Define(code, "exp", kExp, DType::kF32, lanes);
+  return Define(code, "exp_of_negative", kExpOfNegative, DType::kF32, lanes);
 }
 
 std::string RoundToHalfFunction(Code& code, int lanes) {

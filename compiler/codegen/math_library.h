@@ -14,5 +14,7 @@ std::string LibraryFunction(Code& code, ir::Op op, DType dtype, int lanes, bool 
 
 // The same for a function from floats to the nearest halves, as floats.
 std::string RoundToHalfFunction(Code& code, int lanes);
+// The same for e to a power of at most 0. Its error is small beside 1, but not beside the result.
+std::string ExpOfNegativeFunction(Code& code, int lanes);
 
 }  // namespace weft::compiler

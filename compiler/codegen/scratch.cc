@@ -1,5 +1,6 @@
 #include "weft/compiler/codegen/scratch.h"
 
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_join.h"
@@ -65,6 +66,27 @@ Val Scratch::ReadAt(const Expr& element) {
 void Scratch::Fill(const Val& scalar) {
   code_.For("v", vectors_,
             [&](const Expr& v) { Write(code_.Int(v), {Spread(scalar, lanes_), dtype_, lanes_}); });
+}
+
+void Scratch::RaiseAtomically(const std::string& position, const std::string& value) {
+  code_.Line("atomic_max(&", Place(position, 1), ", ", value, ");");
+}
+
+ValueQueue::ValueQueue(Code& code, std::vector<Val> variables, int width, bool in_registers)
+    : code_(code), variables_(std::move(variables)), width_(width) {
+  if (in_registers) return;
+  array_.emplace(code, variables_[0].dtype, variables_[0].lanes,
+                 static_cast<int>(variables_.size()));
+  for (size_t i = 0; i < variables_.size(); ++i) array_->Write(absl::StrCat(i), variables_[i]);
+}
+
+Val ValueQueue::At(const Expr& trip, int i) {
+  return array_ ? array_->Read(code_.Int(trip * width_ + i), variables_[0].lanes) : variables_[i];
+}
+
+void ValueQueue::Advance() {
+  for (size_t i = width_; i < variables_.size() && !array_; ++i)
+    Assign(code_, variables_[i - width_], variables_[i]);
 }
 
 Val ByLanes(Code& code, DType dtype, absl::FunctionRef<Val(const std::string&)> scalar) {

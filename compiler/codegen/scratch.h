@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "weft/compiler/codegen/code.h"
@@ -27,6 +28,8 @@ class Scratch {
   void WriteAt(const Expr& element, const Val& value);
   Val ReadAt(const Expr& element);
   void Fill(const Val& scalar);
+  // Raises an int in local memory to `value`, which other items may do at the same time.
+  void RaiseAtomically(const std::string& position, const std::string& value);
 
  private:
   Scratch(Code& code, DType dtype, int lanes, int vectors, bool local);
@@ -39,6 +42,24 @@ class Scratch {
   int lanes_;
   int vectors_;
   std::string name_;
+};
+
+// Variables that a loop takes `width` at a time. A GPU keeps an array with a variable index in slow
+// private memory, so there they stay in registers, and move up after each trip.
+class ValueQueue {
+ public:
+  ValueQueue(Code& code, std::vector<Val> variables, int width, bool in_registers);
+
+  // Number `i` of those for the loop's trip number `trip`.
+  Val At(const Expr& trip, int i);
+  // Ends a trip.
+  void Advance();
+
+ private:
+  Code& code_;
+  std::vector<Val> variables_;
+  int width_;
+  std::optional<Scratch> array_;
 };
 
 // A vector whose lanes `scalar` computes one by one, given the name of the lane variable.

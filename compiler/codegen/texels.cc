@@ -8,10 +8,9 @@ namespace {
 
 using texture::kTexelLanes;
 
-// Tiles may read past the last column of their weights, for results that they then drop.
-constexpr const char* kSampler =
-    "__constant sampler_t clamped = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | "
-    "CLK_FILTER_NEAREST;\n";
+constexpr const char* kBorder = R"(__constant sampler_t border =
+    CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+)";
 
 struct Element {
   Index texel;  // x, y
@@ -21,7 +20,8 @@ struct Element {
 Element Locate(const Code& code, const Image& image, Index index, int lane) {
   for (Expr& e : index) e = code.Varies(e) ? code.AtLane(e, lane) : e;
   const texture::Extent texel = TexelOf(image.dims, image.packing, index);
-  return {{code.Simplify(texel.width), code.Simplify(texel.height)},
+  return {{code.Simplify(texel.width) + image.shift.width,
+           code.Simplify(texel.height) + image.shift.height},
           code.Simplify(Mod(index[image.packing.axis], kTexelLanes))};
 }
 
@@ -33,26 +33,36 @@ std::string Coordinates(Code& code, const Element& element) {
 Val ReadTexel(Code& code, const Image& image, const Element& element) {
   const ir::NodeId key = -1 - image.argument;  // No node has such a number.
   if (std::optional<Val> known = code.Recall(key, element.texel)) return *known;
-  code.Define("clamped", kSampler);
-  Val texel = Let(code, image.dtype, kTexelLanes,
-                  absl::StrCat("read_imagef(t", image.argument, ", clamped, ",
-                               Coordinates(code, element), ")"));
+  if (image.has_border) code.Define("border", kBorder);
+  Val texel =
+      Let(code, image.dtype, kTexelLanes,
+          absl::StrCat("read_imagef(t", image.argument, image.has_border ? ", border, " : ", ",
+                       Coordinates(code, element), ")"));
   code.Remember(key, element.texel, texel);
   return texel;
 }
 
 std::string ReadChannel(Code& code, const Image& image, const Element& element) {
-  const Val texel = ReadTexel(code, image, element);
-  if (element.channel.is_constant())
-    return Lane(texel, static_cast<int>(element.channel.constant())).text;
-  const std::string channel = code.Int(element.channel);
-  std::string text;
-  for (int i = 0; i + 1 < kTexelLanes; ++i)
-    absl::StrAppend(&text, channel, " == ", i, " ? ", Lane(texel, i).text, " : ");
-  return text + Lane(texel, kTexelLanes - 1).text;
+  return PickLane(code, ReadTexel(code, image, element), element.channel).text;
 }
 
 }  // namespace
+
+texture::Extent NameTexel(Code& code, const Image& image, const Index& origin,
+                          const Predicate& inside) {
+  const auto shift = [&](const char* name, const Expr& e, const Predicate& kept) -> Expr {
+    if (e.is_constant() && kept.always()) return 0;
+    const std::string value = code.Int(e);
+    // Further off than any image is high.
+    return code.NameIndex(
+               name,
+               kept.always() ? value : absl::StrCat("(", kept.text(), ") ? ", value, " : -1048576"),
+               kInt64Max) -
+           e;
+  };
+  const Index texel = Locate(code, image, origin, 0).texel;
+  return {shift("y", texel[1], inside), shift("x", texel[0], {})};
+}
 
 Val ReadImage(Code& code, const Image& image, const Index& index) {
   std::vector<Element> elements;

@@ -13,10 +13,18 @@ struct Image {
   DType dtype;   // Of the values; the image's own format does not show in the source.
   Index dims;
   texture::Packing packing;
+  texture::Extent shift;    // Is added to each texel's coordinates; see NameTexel.
+  bool has_border = false;  // Texels outside the image may be read, and are zeros.
 };
 
+// Works out the coordinates of the texel at `origin` here. With the result for its shift, those of
+// other texels are written as steps from there: some drivers move nothing out of a loop. Unless
+// `inside` holds, they all lie in the border.
+texture::Extent NameTexel(Code& code, const Image& image, const Index& origin,
+                          const Predicate& inside = {});
+
 // Coordinates are logical, and no lane is read that holds no element, so whatever else is in a
-// reused image does not matter.
+// reused image does not matter. Only a border needs a sampler, which costs instructions under Mesa.
 Val ReadImage(Code& code, const Image& image, const Index& index);
 
 // A texel is written whole. Unless the packed dim is 1, there are four lanes, and they run along it

@@ -19,7 +19,7 @@ constexpr std::array<const char*, kDTypeCount> kRegisterTypes = {
     "int",  "char", "uchar", "short", "ushort", "int",
     "uint", "long", "ulong", "float", "float",  "double"};
 
-// kHalfArithmeticOption defines the name.
+// The runtime defines the name on a device that has half arithmetic.
 constexpr const char* kNarrow = R"(#ifdef HALF_ARITHMETIC
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define NARROW(lanes, x) convert_half##lanes(x)
@@ -174,6 +174,18 @@ Val Lane(const Val& value, int lane) {
   return value.lanes == 1
              ? value
              : Val{absl::StrCat(value.text, ".s", absl::Hex(lane)), value.dtype, 1, value.held};
+}
+
+Val PickLane(Code& code, const Val& value, const Expr& lane) {
+  const Expr simple = code.Simplify(lane);
+  if (simple.is_constant())
+    return Lane(value,
+                static_cast<int>(std::clamp<int64_t>(simple.constant(), 0, value.lanes - 1)));
+  const std::string number = code.Int(simple);
+  std::string text;
+  for (int i = 0; i + 1 < value.lanes; ++i)
+    absl::StrAppend(&text, number, " == ", i, " ? ", Lane(value, i).text, " : ");
+  return Let(code, value.dtype, 1, text + Lane(value, value.lanes - 1).text);
 }
 
 Val Narrow(Code& code, const Val& value) {

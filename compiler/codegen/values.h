@@ -22,6 +22,8 @@ Val Literal(DType dtype, double value);
 std::string Spread(const Val& value, int lanes);
 
 Val Lane(const Val& value, int lane);
+// The same for a lane that only the kernel knows, by selects and not through memory.
+Val PickLane(Code& code, const Val& value, const Expr& lane);
 
 // The same float, held as a half. Spread, Lane, Variable, Assign and MultiplyAdd keep it so, and
 // Apply and stores widen it.

@@ -16,7 +16,9 @@ using ir::Node;
 using ir::NodeId;
 using ir::Op;
 
-constexpr int64_t kLargestHead = 256;
+constexpr int64_t kLargestHead = 4096;
+// Past this size, two products are faster, unless their scores would outgrow their operands.
+constexpr int64_t kWideHead = 256;
 constexpr size_t kMostInnerNodes = 40;
 constexpr NodeId kNone = -1;
 
@@ -46,7 +48,9 @@ class Matcher {
       return id == scores || id > found.logits || KeepsMatrices(graph_[id]) ||
              KindOf(graph_[id].op) == ir::OpKind::kElementwise;
     });
-    return by_element && inner.contains(found.logits) ? std::optional(found) : std::nullopt;
+    if (!by_element || !inner.contains(found.logits) || !Pays(found)) return std::nullopt;
+    found.masked = IsMasked(inner, found);
+    return found;
   }
 
  private:
@@ -59,6 +63,36 @@ class Matcher {
   static bool IsHead(const Node& node) {
     const int64_t size = node.type.shape.back().AsConstant().value_or(0);
     return size >= 1 && size <= kLargestHead;
+  }
+
+  bool Pays(const Attention& found) const {
+    const Node& scores = graph_[found.scores];
+    const int64_t head = std::max(graph_[scores.operands[0]].type.shape.back().constant(),
+                                  graph_[found.result].type.shape.back().constant());
+    return head <= kWideHead ||
+           std::none_of(scores.type.shape.end() - 2, scores.type.shape.end(),
+                        [&](const Expr& count) { return graph_.facts().Proves(Le(count, head)); });
+  }
+
+  bool IsMasked(const std::set<NodeId>& inner, const Attention& found) const {
+    bool masked = false;
+    for (NodeId id = found.logits; id != found.scores;) {
+      const Node& node = graph_[id];
+      const auto is_inner = [&](NodeId operand) { return inner.contains(operand); };
+      if (std::ranges::count_if(node.operands, is_inner) != 1 || !IsFloat(node.type.dtype))
+        return false;
+      id = *std::ranges::find_if(node.operands, is_inner);
+      const bool uniform = std::ranges::all_of(node.operands, [&](NodeId operand) {
+        return operand == id || UniformValue(graph_, operand).has_value();
+      });
+      const bool scales = node.op == Op::kMul || (node.op == Op::kDiv && id == node.operands[0]);
+      if (node.op == Op::kAdd || node.op == Op::kSub || node.op == Op::kSelect) {
+        masked |= !uniform;
+      } else if (node.op != Op::kReshape && node.op != Op::kCast && !(scales && uniform)) {
+        return false;
+      }
+    }
+    return masked;
   }
 
   // A reshape of the batch axes alone.

@@ -21,9 +21,12 @@ struct Attention {
   Zeros zeros = Zeros::kNone;
   // From the scores to the weights. Nothing else reads these.
   std::vector<ir::NodeId> inner;
+  // Whether the logits are the scores, scaled, with something added or put in their place. The
+  // logit of a score of 0 then tells whether a key is masked.
+  bool masked = false;
 };
 
-// Only those whose heads have static sizes that a work-item can hold.
+// Only those whose heads have static sizes, of up to 4,096.
 std::vector<Attention> FindAttention(const ir::Graph& graph);
 
 }  // namespace weft::compiler

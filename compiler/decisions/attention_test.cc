@@ -21,11 +21,25 @@ TEST(AttentionTest, IsAProductASoftmaxOverKeysAndAProduct) {
   EXPECT_EQ(Found(0, 64), 0);
 }
 
-TEST(AttentionTest, NeedsSmallStaticHeadsAndScoresThatNothingElseReads) {
-  EXPECT_EQ(Found(-1, 256), 1);
-  EXPECT_EQ(Found(-1, 257), 0);
+TEST(AttentionTest, NeedsStaticHeadsAndScoresThatNothingElseReads) {
+  EXPECT_EQ(Found(-1, 4096), 1);
+  EXPECT_EQ(Found(-1, 4097), 0);
   EXPECT_EQ(Found(-1, Expr::Symbol("d")), 0);
   EXPECT_EQ(Found(-1, 64, /*scores_are_read=*/true), 0);
+}
+
+TEST(AttentionTest, IsMaskedOnlyIfAScoreCannotOutweighTheMask) {
+  const auto masked = [](auto logits) {
+    ir::Builder builder;
+    const ir::Value x = builder.Input("x", {DType::kF32, {Expr::Symbol("n"), 8}});
+    const ir::Value mask = builder.Input("mask", {DType::kF32, {Expr::Symbol("n")}});
+    const ir::Value weights = ir::Softmax(logits(MatMul(x, SwapAxes(x, 0, 1)), mask), {-1});
+    builder.graph().AddOutput("y", MatMul(weights, x).id());
+    return FindAttention(builder.graph()).at(0).masked;
+  };
+  EXPECT_TRUE(masked([](ir::Value scores, ir::Value mask) { return scores * 0.5 + mask; }));
+  EXPECT_FALSE(masked([](ir::Value scores, ir::Value) { return scores * 0.5 + 1.0; }));
+  EXPECT_FALSE(masked([](ir::Value scores, ir::Value mask) { return (scores + mask) * mask; }));
 }
 
 }  // namespace

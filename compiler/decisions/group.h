@@ -14,6 +14,16 @@ namespace weft::compiler {
 // In place of a node, for a tensor that the graph does not have.
 inline constexpr ir::NodeId kNoNode = -1;
 
+// Of one of three groups that run in a row, once for each band (bands.h). In graph expressions.
+struct Bands {
+  enum class Place : uint8_t { kFirst, kMiddle, kLast };
+
+  Place place = Place::kFirst;
+  Expr count;
+  Expr rows;  // Of one band. The last may have fewer.
+  Expr all_rows;
+};
+
 // The nodes that give one kernel its shape, in order. The first, the anchor, picks the schedule;
 // the last, the root, is what the kernel stores; nothing outside reads the others.
 //
@@ -23,12 +33,14 @@ inline constexpr ir::NodeId kNoNode = -1;
 struct Group {
   ir::NodeId anchor() const { return members.front(); }
   ir::NodeId root() const { return members.back(); }
+  bool IsInBands(Bands::Place place) const { return bands && bands->place == place; }
 
   std::vector<ir::NodeId> members;
   // If the anchor is the second product of this, the kernel computes all of it.
   std::optional<Attention> attention;
   // A stored tensor whose memory the root takes over.
   std::optional<ir::NodeId> overwrites;
+  std::optional<Bands> bands;
 
   // These are set with the storage. A copy reads its only member, and stores it again as a texture.
   bool is_copy = false;

@@ -22,7 +22,11 @@ constexpr int kSamples = 24;
 class Tasks {
  public:
   Tasks(const Context& context, const std::vector<Group>& groups)
-      : inputs_(groups.size()), overwritable_(groups.size()), readers_(groups.size()) {
+      : groups_(groups),
+        inputs_(groups.size()),
+        overwritable_(groups.size()),
+        readers_(groups.size()),
+        before_in_bands_(groups.size(), -1) {
     std::map<ir::NodeId, int> writers;
     for (int task = 0; task < size(); ++task) {
       for (const Read& read : ReadsOf(context, groups[task])) {
@@ -33,10 +37,29 @@ class Tasks {
         if (read.overwritable) overwritable_[task].push_back(input);
       }
       writers[groups[task].root()] = task;
+      if (!groups[task].bands || groups[task].IsInBands(Bands::Place::kFirst)) continue;
+      before_in_bands_[task] = writers.at(context.graph[groups[task].anchor()].operands[0]);
+      if (!groups[task].IsInBands(Bands::Place::kLast)) continue;
+      // The next band needs what the first task reads.
+      for (const int input : inputs_[before_in_bands_[before_in_bands_[task]]])
+        std::erase(overwritable_[task], input);
     }
   }
 
   int size() const { return static_cast<int>(inputs_.size()); }
+
+  // Puts off the first two tasks of each run of bands until the third, which alone needs them.
+  Order WithBandsTogether(const Order& order) const {
+    Order together;
+    for (const int task : order) {
+      if (const int middle = before_in_bands_[task]; groups_[task].IsInBands(Bands::Place::kLast)) {
+        together.insert(together.end(), {before_in_bands_[middle], middle, task});
+      } else if (!groups_[task].bands) {
+        together.push_back(task);
+      }
+    }
+    return together;
+  }
 
   // For each task, the tensor that it overwrites when they run in `order`, or -1.
   std::vector<int> Overwritten(const Order& order) const {
@@ -133,16 +156,20 @@ class Tasks {
   }
 
  private:
+  const std::vector<Group>& groups_;
   std::vector<std::vector<int>> inputs_;
   std::vector<std::vector<int>> overwritable_;
   std::vector<std::vector<int>> readers_;
+  std::vector<int> before_in_bands_;
 };
 
 Order LowestOrder(const Tasks& tasks, const std::vector<Sizes>& samples) {
   Order best(tasks.size());
   std::iota(best.begin(), best.end(), 0);
+  best = tasks.WithBandsTogether(best);
   if (samples.empty()) return best;
-  for (Order order : {tasks.Greedy(samples[0]), tasks.OnDemand(samples[0])}) {
+  for (const Order& found : {tasks.Greedy(samples[0]), tasks.OnDemand(samples[0])}) {
+    Order order = tasks.WithBandsTogether(found);
     const std::vector<int> theirs = tasks.Overwritten(best);
     const std::vector<int> ours = tasks.Overwritten(order);
     double gain = 0;

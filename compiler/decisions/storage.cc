@@ -90,11 +90,22 @@ StoragePlan AssignStorage(const Context& context, const std::vector<Group>& grou
     return Storage{halves[id] ? DType::kF16 : graph[id].type.dtype, choice.packing};
   };
   for (const ir::Input& input : graph.inputs()) storage(input.node, assignment.homes[input.node]);
+  // What is copied whole is copied once, before the bands.
+  for (texture::Copy& copy : assignment.copies) {
+    const Group& reader = groups[copy.before];
+    if (reader.IsInBands(Bands::Place::kLast) && copy.tensor != graph[reader.anchor()].operands[0])
+      copy.before -= 2;
+  }
+  std::ranges::stable_sort(assignment.copies, {}, &texture::Copy::before);
   auto copy = assignment.copies.begin();
   for (int k = 0; k < std::ssize(groups); ++k) {
     for (; copy != assignment.copies.end() && copy->before == k; ++copy) {
       const NodeId id = copy->tensor;
+      std::optional<Bands> bands =
+          groups[k].IsInBands(Bands::Place::kFirst) ? std::nullopt : groups[k].bands;
+      if (bands) bands->place = Bands::Place::kMiddle;
       plan.groups.push_back({.members = {id},
+                             .bands = bands,
                              .is_copy = true,
                              .result = storage(id, {copy->packing}),
                              .reads = {{id, storage(id, assignment.homes[id])}}});

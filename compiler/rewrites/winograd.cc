@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "weft/ir/passes/passes.h"
@@ -91,15 +92,21 @@ absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile) {
   };
   if (std::ranges::all_of(graph.nodes(), [&](const auto& n) { return tile_for(graph, n) == 0; }))
     return graph;
+  // Convolutions share weights, but not patches, which each makes band by band.
+  std::map<std::pair<ir::NodeId, int64_t>, ir::NodeId> transformed;
   const auto rule = [&](ir::Graph& target, ir::Node node) -> absl::StatusOr<ir::NodeId> {
     const int64_t tile = tile_for(target, node);
     if (tile == 0) return target.Add(std::move(node));
-    WEFT_ASSIGN_OR_RETURN(HostTensor transformed,
-                          TransformWeights(target[node.operands[1]].value, tile));
-    ir::Node constant = ir::ConstantNode(std::move(transformed));
-    constant.name = target[node.operands[1]].name;
-    constant.marks = target[node.operands[1]].marks;
-    WEFT_ASSIGN_OR_RETURN(const ir::NodeId weights, target.Add(std::move(constant)));
+    const auto [entry, is_new] = transformed.try_emplace({node.operands[1], tile});
+    ir::NodeId& weights = entry->second;
+    if (is_new) {
+      WEFT_ASSIGN_OR_RETURN(HostTensor value,
+                            TransformWeights(target[node.operands[1]].value, tile));
+      ir::Node constant = ir::ConstantNode(std::move(value));
+      constant.name = target[node.operands[1]].name;
+      constant.marks = target[node.operands[1]].marks;
+      WEFT_ASSIGN_OR_RETURN(weights, target.Add(std::move(constant)));
+    }
     const auto add = [&](Op op, std::vector<ir::NodeId> operands, ir::Attrs attrs,
                          const char* suffix) {
       const std::string name = node.name.empty() ? "" : node.name + suffix;
@@ -120,7 +127,7 @@ absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile) {
     return result;
   };
   WEFT_ASSIGN_OR_RETURN(const ir::Graph rewritten, ir::Rewrite(graph, rule));
-  return ir::EliminateCommonSubexpressions(rewritten);
+  return ir::EliminateDeadCode(rewritten);
 }
 
 }  // namespace weft::compiler

@@ -25,7 +25,8 @@ class AttentionTest : public testing::TestWithParam<std::string> {
     WEFT_ASSIGN_OR_RETURN(const Program program, Compile(builder_.graph(), options));
     for (const planner::Buffer& tensor :
          TensorBuffers(program.regions[0].main, StepList::Role::kActivation))
-      EXPECT_FALSE(tensor.size.Mentions("q") && tensor.size.Mentions("k")) << tensor.name;
+      EXPECT_LT(Evaluate(tensor.size, {{"q", 1 << 15}, {"k", 1 << 15}}).value(), 1 << 28)
+          << tensor.name;
     return MatchesInterpreter(builder_.graph(), options, shapes);
   }
 
@@ -45,6 +46,7 @@ TEST_P(AttentionTest, MaskedWithOddHeadsAndMergedBatches) {
   EXPECT_OK(Matches(Unary(Op::kTanh, MatMul(weights, Input("value", {2, k_, 7}))),
                     {{{"q", 67}, {"k", 53}},
                      {{"q", 1}, {"k", 70}},
+                     {{"q", 2}, {"k", 300}},
                      {{"q", 5}, {"k", 1}},
                      {{"q", 5}, {"k", 0}},
                      {{"q", 2}, {"k", 0}},
@@ -55,6 +57,23 @@ TEST_P(AttentionTest, LargeHeads) {
   const Value scores = MatMul(Input("query", {q_, 128}), SwapAxes(Input("key", {k_, 128}), 0, 1));
   EXPECT_OK(Matches(MatMul(ir::Softmax(scores, {-1}), Input("value", {k_, 80})),
                     {{{"q", 5}, {"k", 19}}, {{"q", 1}, {"k", 3}}}));
+}
+
+TEST_P(AttentionTest, WideHeads) {
+  const Value scores = MatMul(Input("query", {q_, 520}), SwapAxes(Input("key", {k_, 520}), 0, 1));
+  EXPECT_OK(Matches(MatMul(ir::Softmax(scores * 0.05, {-1}), Input("value", {k_, 300})),
+                    {{{"q", 21}, {"k", 70}}, {{"q", 1}, {"k", 3}}, {{"q", 1}, {"k", 260}}}));
+}
+
+// Whole blocks of keys are masked, both before and after those that a query sees.
+TEST_P(AttentionTest, SlidingWindow) {
+  const Value scores = MatMul(Input("query", {q_, 8}), Input("key", {8, k_}));
+  const Value behind =
+      AlongAxis(builder_.Iota(q_), 0, 2) + builder_.Dim(k_ - q_) - builder_.Iota(k_);
+  const Value mask = Select(LessEqual(Unary(Op::kAbs, behind), builder_.Dim(5)),
+                            builder_.Scalar(DType::kF32, 0), builder_.Scalar(DType::kF32, -3.4e38));
+  EXPECT_OK(Matches(MatMul(ir::Softmax(scores + mask, {-1}), Input("value", {k_, 8})),
+                    {{{"q", 100}, {"k", 130}}, {{"q", 110}, {"k", 70}}, {{"q", 1}, {"k", 8400}}}));
 }
 
 TEST_P(AttentionTest, CausalWithGroupedQueriesAndRowsThatSeeNothing) {
@@ -70,8 +89,10 @@ TEST_P(AttentionTest, CausalWithGroupedQueriesAndRowsThatSeeNothing) {
   const Value safe =
       Select(Unary(Op::kNot, Equal(weights, weights)), builder_.Scalar(DType::kF32, 0), weights);
   const Value attended = Reshape(SwapAxes(MatMul(safe, repeated("value")), 0, 1), {q_, 32});
-  EXPECT_OK(Matches(ir::Standardize(attended, {-1}, 1e-3),
-                    {{{"q", 19}, {"k", 50}}, {{"q", 9}, {"k", 4}}, {{"q", 2}, {"k", 1}}}));
+  EXPECT_OK(Matches(ir::Standardize(attended, {-1}, 1e-3), {{{"q", 19}, {"k", 50}},
+                                                            {{"q", 110}, {"k", 70}},
+                                                            {{"q", 9}, {"k", 4}},
+                                                            {{"q", 2}, {"k", 1}}}));
 }
 
 }  // namespace

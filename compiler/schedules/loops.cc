@@ -1,5 +1,6 @@
 #include "weft/compiler/schedules/loops.h"
 
+#include "absl/strings/substitute.h"
 #include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/codegen/values.h"
 
@@ -46,11 +47,35 @@ void ForEachVector(Code& code, const Expr& extent, int lanes, const Chunk& chunk
   });
 }
 
-Val FoldAcross(Code& code, const Cooperation& items, ir::Op combiner, const Val& value) {
-  if (items.size == 1) return value;
+namespace {
+
+constexpr const char* kEnableSubGroups = R"(#if defined(SUB_GROUPS) && defined(cl_khr_subgroups)
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+#endif
+)";
+
+// Both of these leave the total in every item. Here each sub-group folds its own values first.
+void FoldBySubGroups(Code& code, Scratch& local, ir::Op combiner, const Val& total) {
+  // The built-in maximum may drop a NaN.
+  const std::string own = absl::Substitute(
+      combiner == ir::Op::kAdd ? "sub_group_reduce_add($0)"
+                               : "sub_group_any(isnan($0)) ? NAN : sub_group_reduce_max($0)",
+      total.text);
+  const Val part = Let(code, total.dtype, 1, own);
+  code.If(Predicate("get_sub_group_local_id() == 0"),
+          [&] { local.Write("get_sub_group_id()", part); });
+  code.Barrier();
+  Assign(code, total, local.Read("0", 1));
+  const Expr parts = code.NameIndex("parts", "(int)get_num_sub_groups()", kInt64Max);
+  code.For("i", 1, parts, parts, [&](const Expr& i) {
+    Assign(code, total, Apply(code, combiner, total.dtype, {total, local.ReadAt(i)}));
+  });
+}
+
+void FoldInRounds(Code& code, Scratch& local, const Cooperation& items, ir::Op combiner,
+                  const Val& value) {
   const Expr& id = items.local_id;
   const int lanes = value.lanes;
-  Scratch local = Scratch::Local(code, value.dtype, lanes, static_cast<int>(items.size));
   local.Write(code.Int(id), value);
   code.Barrier();
   // Each round folds four values, which takes fewer barriers than halving.
@@ -64,7 +89,23 @@ Val FoldAcross(Code& code, const Cooperation& items, ir::Op combiner, const Val&
     });
     code.Barrier();
   }
-  Val total = local.Read("0", lanes);
+  Assign(code, value, local.Read("0", lanes));
+}
+
+}  // namespace
+
+Val FoldAcross(Code& code, const Cooperation& items, ir::Op combiner, const Val& value) {
+  if (items.size == 1) return value;
+  Scratch local = Scratch::Local(code, value.dtype, value.lanes, static_cast<int>(items.size));
+  Val total = Variable(code, value, value.lanes);
+  const auto portably = [&] { FoldInRounds(code, local, items, combiner, total); };
+  if (RegisterType(value.dtype, value.lanes) == "float" &&
+      (combiner == ir::Op::kAdd || combiner == ir::Op::kMax)) {
+    code.Define("sub_groups", kEnableSubGroups);
+    code.IfDefined("SUB_GROUPS", [&] { FoldBySubGroups(code, local, combiner, total); }, portably);
+  } else {
+    portably();
+  }
   code.Barrier();  // A loop around this may write the array again.
   return total;
 }

@@ -49,7 +49,10 @@ std::string TuningKey(const Task& task) {
   std::string key = Choose(task).first;
   const bool has_loops = IsAnchor(anchor.op) && !task.group().is_copy;
   for (const ir::NodeId id : has_loops ? anchor.operands : std::vector{task.group().root()}) {
-    const ir::Type& type = task.graph()[id].type;
+    ir::Type type = task.graph()[id].type;
+    if (const auto& bands = task.group().bands;
+        bands && bands->place != Bands::Place::kFirst && has_loops && id == anchor.operands[0])
+      type.shape[1] = bands->all_rows;
     const auto dim = [](std::string* out, const Expr& e) {
       *out += e.is_constant() ? absl::StrCat(e.constant()) : "?";
     };

@@ -96,6 +96,23 @@ TEST_P(ScheduleTest, SiblingProductsAndEveryHeightOfTheLastTile) {
                     shapes));
 }
 
+// At the small shapes of the other tests, a GPU profile splits every sum that is long enough.
+TEST_P(ScheduleTest, ProductsWhoseSumsAreNotSplit) {
+  const ir::Graph graph = ir::ParseGraph(R"(
+    func(%x: f32[1, 16, h, 5], %a: f32[h, 32], %b: f32[32, n]) {
+      %f: f32[33, 16, 2, 1] = const random
+      %padded = conv(%x, %f) {strides = [1, 1], dilations = [1, 1], low = [1, 0], high = [0, 0], groups = 1}
+      %w: f32[32, 261] = const random
+      %wide = matmul(%a, %w)
+      %dynamic = matmul(%a, %b)
+      return %padded, %wide, %dynamic
+    })")
+                              .value();
+  const CompileOptions options = {
+      .target = GetParam(), .tuning = "weft-tuning 1 " + GetParam() + "\n*: least_work_items=0"};
+  EXPECT_OK(MatchesInterpreter(graph, options, {{{"h", 14}, {"n", 70}}, {{"h", 1}, {"n", 1}}}));
+}
+
 TEST_P(ScheduleTest, OneTensorAsBothOperands) {
   EXPECT_OK(Matches(R"(
     func(%x: f32[32, 64], %q: i8[32, 64], %y: f32[10, 27, 64]) {

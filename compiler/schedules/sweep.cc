@@ -19,7 +19,8 @@ struct Plan {
   ir::Shape row_dims;
   int lanes = 1;
   bool texels = false;
-  int64_t items = 1;  // That visit each element.
+  bool rows_fastest = false;  // Neighbouring work-items take neighbouring rows, and not vectors.
+  int64_t items = 1;          // That visit each element.
   // For each work-item.
   int64_t vectors = 1;
   int64_t rows = 1;
@@ -31,6 +32,9 @@ Plan Decide(const Task& task, const Sweep& sweep) {
   std::erase(plan.row_axes, sweep.vector_axis);
   for (const int64_t axis : plan.row_axes) plan.row_dims.push_back(sweep.shape[axis]);
   plan.texels = task.writes_texels() && sweep.vector_axis >= 0;
+  // Across an unfolded image lies the last axis, whichever is packed.
+  plan.rows_fastest = plan.texels && sweep.vector_axis + 1 < std::ssize(sweep.shape) &&
+                      task.group().result.packing.scope != texture::Scope::kTextureFolded;
   plan.lanes = plan.texels ? texture::kTexelLanes : LanesFor(plan.length, sweep.most_lanes);
   if (sweep.cooperative) {
     plan.items = task.profile().work_group_size;
@@ -44,7 +48,8 @@ Plan Decide(const Task& task, const Sweep& sweep) {
 
 void Write(Emitter& emitter, const Plan& plan, const Visit& visit) {
   Code& code = emitter.code();
-  const Index item = code.WorkItem();
+  Index item = code.WorkItem();
+  if (plan.rows_fastest) std::swap(item[0], item[1]);
   const Expr first = item[0] * plan.rows;
   const Expr count = code.Size(Product(plan.row_dims));
   code.For("row", first, Min(first + plan.rows, count), count, [&](const Expr& number) {
@@ -73,9 +78,10 @@ void Write(Emitter& emitter, const Plan& plan, const Visit& visit) {
 Launch SweepLaunch(const Task& task, std::string name, const Sweep& sweep, Expr flops,
                    Visit visit) {
   const Plan plan = Decide(task, sweep);
-  const Grid grid = {{CeilDiv(Product(plan.row_dims), plan.rows),
-                      CeilDiv(plan.length, plan.vectors * plan.lanes), plan.items},
-                     task.profile().work_group_size};
+  Grid grid = {{CeilDiv(Product(plan.row_dims), plan.rows),
+                CeilDiv(plan.length, plan.vectors * plan.lanes), plan.items},
+               task.profile().work_group_size};
+  if (plan.rows_fastest) std::swap(grid.extents[0], grid.extents[1]);
   return {std::move(name), grid, std::move(flops),
           [plan, visit = std::move(visit)](Emitter& emitter) { Write(emitter, plan, visit); }};
 }

@@ -43,13 +43,13 @@ class WindowWriter {
       total = Variable(code_, Literal(IdentityOf(Combiner(node_.op), node_.type.dtype)), lanes);
     AddWindow(first, {}, totals);
 
-    // Through an array, the consumers' code is written once and not for each output.
-    Scratch results(code_, node_.type.dtype, lanes, tile_);
-    for (int t = 0; t < tile_; ++t) results.Write(absl::StrCat(t), totals[t]);
+    // The consumers' code is written once, in a loop over the outputs.
+    ValueQueue results(code_, totals, 1, /*in_registers=*/emitter_.profile().lockstep);
     code_.For("j", tile_, [&](const Expr& t) {
       first.back() = first.back() + t;
       code_.If(code_.AtMost(first.back(), code_.Size(node_.type.shape.back()) - 1),
-               [&] { emitter_.Finish(first, results.Read(code_.Int(t), lanes)); });
+               [&] { emitter_.Finish(first, results.At(t, 0)); });
+      results.Advance();
     });
   }
 
@@ -142,11 +142,6 @@ Schedule ScheduleWindow(const Task& task) {
       [slide, tile](Emitter& emitter, Index index, const Cooperation&) {
         WindowWriter(emitter, slide.In(emitter.code()), tile).WriteTile(std::move(index));
       });
-  // The input's sizes are the kernel's first parameters.
-  launch.write = [slide, write = launch.write](Emitter& emitter) {
-    slide.In(emitter.code());
-    write(emitter);
-  };
   Schedule schedule = OneLaunch(std::move(launch), /*lane_axis=*/1);
   if (is_conv && task.operand(1).op == ir::Op::kConst) {
     const Dims& dims = task.operand(1).value.dims();

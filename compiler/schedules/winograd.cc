@@ -36,10 +36,63 @@ std::vector<Val> Multiply(Code& code, const Matrix& matrix, const std::vector<Va
   return result;
 }
 
+using Load = absl::FunctionRef<Val(int64_t row, const Expr& column)>;
+using Store = absl::FunctionRef<void(const Expr& row, const Expr& column, const Val&)>;
+
+// With no loop and no array, which a GPU would keep in private memory. It goes row by row, and
+// loads a row of x only when that is needed, so that few are in registers at a time. Unless it may
+// `keep` one, it loads it again.
+void TransformInRegisters(Code& code, const Matrix& matrix, Load x, Store store, bool keep) {
+  const int64_t from = std::ssize(matrix[0]);
+  std::vector<std::vector<Val>> columns(from, std::vector<Val>(from));
+  for (int64_t i = 0; i < std::ssize(matrix); ++i) {
+    std::vector<Val> halfway;
+    for (int64_t j = 0; j < from; ++j) {
+      for (int64_t k = 0; k < from; ++k) {
+        if (matrix[i][k] != 0 && (!keep || columns[j][k].text.empty())) columns[j][k] = x(k, j);
+      }
+      halfway.push_back(Multiply(code, {matrix[i]}, columns[j])[0]);
+    }
+    const std::vector<Val> results = Multiply(code, matrix, halfway);
+    for (int64_t j = 0; j < std::ssize(matrix); ++j) store(i, j, results[j]);
+  }
+}
+
+// For a small result and few registers: a loop adds one column of x at a time to all of it.
+void TransformByColumns(Code& code, DType dtype, const Matrix& matrix, Load x, Store store) {
+  const int64_t from = std::ssize(matrix[0]);
+  const int64_t to = std::ssize(matrix);
+  std::vector<Val> totals(to * to);
+  for (Val& total : totals) total = Variable(code, Literal(dtype, 0), code.lanes());
+  code.ForRolled("j", from, [&](const Expr& j) {
+    std::vector<Val> column(from);
+    for (int64_t i = 0; i < from; ++i) column[i] = x(i, j);
+    const std::vector<Val> halfway = Multiply(code, matrix, column);
+    for (int64_t k = 0; k < to; ++k) {
+      std::string choice;
+      for (int64_t n = 0; n < from; ++n)
+        absl::StrAppend(&choice, code.Int(j), " == ", n, " ? ", Literal(dtype, matrix[k][n]).text,
+                        " : ");
+      const Val factor = Let(code, dtype, 1, choice + Literal(dtype, 0).text);
+      for (int64_t i = 0; i < to; ++i) MultiplyAdd(code, totals[i * to + k], factor, halfway[i]);
+    }
+  });
+  for (int64_t i = 0; i < to * to; ++i) store(i / to, i % to, totals[i]);
+}
+
 // Stores matrix * x * matrix', column by column and then row by row.
-void Transform(Code& code, const Matrix& matrix, DType dtype,
-               absl::FunctionRef<Val(int64_t row, const Expr& column)> x,
-               absl::FunctionRef<void(const Expr& row, const Expr& column, const Val&)> store) {
+void Transform(Emitter& emitter, const Matrix& matrix, Load x, Store store) {
+  Code& code = emitter.code();
+  const DType dtype = emitter.anchor().type.dtype;
+  if (emitter.profile().lockstep) {
+    const bool holds_patch = emitter.profile().registers > 64;
+    if (!holds_patch && matrix.size() == 2) {
+      TransformByColumns(code, dtype, matrix, x, store);
+    } else {
+      TransformInRegisters(code, matrix, x, store, /*keep=*/holds_patch);
+    }
+    return;
+  }
   const int64_t from = std::ssize(matrix[0]);
   const int64_t to = std::ssize(matrix);
   const int lanes = code.lanes();
@@ -59,7 +112,7 @@ void Transform(Code& code, const Matrix& matrix, DType dtype,
   });
 }
 
-// `at` is [n, c, tile row, tile column], and `row` numbers the tile rows of all images.
+// `at` is [n, c, tile row, tile column], and `row` numbers the tile rows of the band.
 void TransformInput(Emitter& emitter, const Index& at, const Expr& row) {
   Code& code = emitter.code();
   const ir::Node& node = emitter.anchor();
@@ -77,7 +130,7 @@ void TransformInput(Emitter& emitter, const Index& at, const Expr& row) {
   const auto store = [&](const Expr& i, const Expr& j, const Val& value) {
     emitter.Finish({i * (tile + 2) + j, row, at[3], at[1]}, value);
   };
-  Transform(code, ir::WinogradFor(tile).input, node.type.dtype, load, store);
+  Transform(emitter, ir::WinogradFor(tile).input, load, store);
 }
 
 void TransformOutput(Emitter& emitter, const Index& at, const Expr& row) {
@@ -94,20 +147,32 @@ void TransformOutput(Emitter& emitter, const Index& at, const Expr& row) {
                 code.AtMost(index[3], code.Size(shape[3]) - 1),
             [&] { emitter.Finish(index, value); });
   };
-  Transform(code, ir::WinogradFor(tile).output, node.type.dtype, load, store);
+  Transform(emitter, ir::WinogradFor(tile).output, load, store);
 }
 
 // Over the tiles of a convolution's result, whose shape is `image`.
 Launch OverTiles(const Task& task, const char* name, const ir::Shape& image, const Expr& flops,
                  void (*transform)(Emitter&, const Index& at, const Expr& row)) {
   const int64_t tile = task.anchor().ints("tile")[0];
-  const ir::Shape tiles = {image[0], image[1], CeilDiv(image[2], tile), CeilDiv(image[3], tile)};
-  const Sweep sweep = {tiles, Layout::ChannelsLast(4), 1, task.profile().wide_lanes,
+  const ir::Shape rows = {image[0], CeilDiv(image[2], tile)};
+  const std::optional<Bands>& bands = task.group().bands;
+  const ir::Shape tiles = {bands ? bands->rows : Product(rows), image[1], CeilDiv(image[3], tile)};
+  // On a GPU a patch of vectors would take too many registers, so only textures get them.
+  const bool scalar = task.profile().lockstep && !task.IsTexture(task.anchor().operands[0]);
+  const Sweep sweep = {tiles, Layout::ChannelsLast(3), 1, scalar ? 1 : task.profile().wide_lanes,
                        (tile + 2) * (tile + 2)};
-  return SweepLaunch(task, name, sweep, flops,
-                     [=](Emitter& emitter, const Index& at, const Cooperation&) {
-                       transform(emitter, at, at[0] * emitter.code().Size(tiles[2]) + at[2]);
-                     });
+  return SweepLaunch(
+      task, name, sweep, flops, [=](Emitter& emitter, const Index& at, const Cooperation&) {
+        Code& code = emitter.code();
+        const Expr all = code.Size(Product(rows));
+        const Expr row = bands ? code.Band() * code.Size(bands->rows) + at[0] : at[0];
+        code.If(code.AtMost(row, all - 1), [&] {
+          const Index place =
+              code.Unflatten(code.NameIndex("row", code.Int(row), all), code.Sizes(rows));
+          code.Hoist(place);
+          transform(emitter, {place[0], at[1], place[1], at[2]}, at[0]);
+        });
+      });
 }
 
 }  // namespace

@@ -37,6 +37,8 @@ constexpr Knob kKnobs[] = {
     {"elements_per_item", 1, 1 << 20, false, [](Profile& p, int n) { p.elements_per_item = n; }},
     {"window_tile", 1, 8, false, [](Profile& p, int n) { p.window_tile = n; }},
     {"shared_depth", 0, 64, true, [](Profile& p, int n) { p.local_depth = n; }},
+    {"least_work_items", 0, 1 << 24, false, [](Profile& p, int n) { p.least_work_items = n; }},
+    {"half_products", 0, 1, false, [](Profile& p, int n) { p.half_products = n != 0; }},
     {"shared_rows", 1, 16, true, [](Profile& p, int n) { p.local_rows = n; }},
 };
 
@@ -101,8 +103,10 @@ std::vector<Tuning::Settings> TuningCandidates(const Profile& profile) {
   std::vector<Tuning::Settings> tiles = {
       {}, tile(8, 1, 4), tile(4, 1, 1), tile(8, 2, 3), tile(2, 2, 2), tile(2, 4, 8)};
   for (size_t i = 1; i < tiles.size(); ++i) tiles[i]["shared_depth"] = 0;
-  tiles.insert(tiles.begin() + 2, {{{"shared_depth", 16}, {"shared_rows", 16}},
-                                   {{"shared_depth", 32}, {"shared_rows", 8}},
+  tiles.insert(tiles.begin() + 2, {{{"least_work_items", 8 * profile.least_work_items}},
+                                   {{"least_work_items", profile.least_work_items / 4}},
+                                   {{"half_products", 1}},
+                                   {{"shared_depth", 8}, {"shared_rows", 8}},
                                    {{"shared_depth", 8}, {"shared_rows", 4}}});
   std::vector<Tuning::Settings> candidates;
   // By diagonals, so that a short search has tried some of both.

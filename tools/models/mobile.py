@@ -1,4 +1,4 @@
-"""Reports what fp16 does to MiniLM, and how many activations are textures under `adreno`."""
+"""Reports what fp16 does to MiniLM, and what the GPU profiles make of real sizes."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import zoo
-from harness import Tensors, run, weft
+from harness import Tensors, run, shape_flag, weft
 
 
 def embeddings(model: Path, inputs: Tensors, *flags: str) -> Any:
@@ -34,12 +34,19 @@ def main() -> int:
             f"MiniLM {target} in fp16: least cosine {cosine:.6f}, {share:.3f} of the weight bytes"
         )
         good &= bool(cosine >= 0.999) and share < 0.51
-    models = {"ResNet-18": zoo.resnet18(), "MobileNetV2": zoo.torchvision_model("mobilenet_v2")}
-    for name, model in models.items():
-        tensors = inspect(model, "--target=adreno")["tensors"]
-        textures = [t["scope"] != "buffer" for t in tensors if t["role"] == "activation"]
-        print(f"{name}: {sum(textures)} of {len(textures)} activations are textures")
-        good &= sum(textures) >= 0.9 * len(textures)
+    for name in ("resnet50", "mobilenet_v2"):
+        for dims in (zoo.image_dims(1, 1080, 1920), zoo.image_dims(16, 224, 224)):
+            report = inspect(zoo.torchvision_model(name), "--target=adreno", shape_flag(dims))
+            textures = ["image" in t for t in report["tensors"] if t["role"] == "activation"]
+            print(f"{name} at {zoo.describe(dims)}: {sum(textures)} of {len(textures)} in textures")
+            good &= sum(textures) >= 0.9 * len(textures)
+    for name, model, dims in zoo.suite():
+        for target in ("gpu", "adreno", "mali"):
+            steps = inspect(model, f"--target={target}", shape_flag(dims))["steps"]
+            large = sum(step["flops"] for step in steps if step["work_items"] >= 2048)
+            share = large / sum(step["flops"] for step in steps)
+            print(f"{name} at {zoo.describe(dims)}, {target}: {share:.3f} of flops in 2,048 items")
+            good &= share >= 0.9
     return 0 if good else 1
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from packages import ROOT
 
-OPTIONS = ["-cl-std=CL1.2", "-w"]
+OPTIONS = ["-cl-std=CL1.2", "-w", "-DNATIVE_EXP"]
 HALF = "-DHALF_ARITHMETIC"
 EXACT = "-cl-fp32-correctly-rounded-divide-sqrt"  # Weft asks for it wherever it is offered.
 USR = ROOT / "tools/usr"
@@ -87,7 +87,8 @@ def nvidia(file: Path) -> str:
         "-Xclang",
         f"{USR}/lib/clc/nvptx64--nvidiacl.bc",
     ]
-    ptx.write_text(clang(file, "-target", "nvptx64--nvidiacl", "-march=sm_90", *library))
+    exp2 = "-Dnative_exp2=__nvvm_ex2_approx_ftz_f"  # LLVM cannot lower the library's.
+    ptx.write_text(clang(file, "-target", "nvptx64--nvidiacl", "-march=sm_90", exp2, *library))
     programs = next(ROOT.glob("pip/nvidia/*/bin/ptxas")).parent
     cubin.unlink(missing_ok=True)
     log = run([programs / "ptxas", "-arch=sm_90", "-v", ptx, "-o", cubin])

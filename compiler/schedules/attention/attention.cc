@@ -24,14 +24,20 @@ Schedule ScheduleAttention(const Task& task) {
   const AttentionProblem problem(task);
   const int group = profile.work_group_size;
   const Expr few = IsAtMost(task, problem.queries, profile.few_rows);
-  const Variant for_many = {
-      .launches = {profile.cooperative ? QueriesInGroup(problem, group)
-                                       : QueriesInLanes(problem, profile.lanes)},
-      .runs = 1 - few};
-  const Variant for_few = {
-      .launches = {profile.cooperative ? QueryPerGroup(problem, group) : QueryPerItem(problem)},
-      .runs = few};
-  return {{for_many, for_few}, {task.anchor().type.rank() - 1}};
+  const AccessPattern access = {task.anchor().type.rank() - 1};
+  if (!profile.cooperative) {
+    return {{{.launches = {QueriesInLanes(problem, profile.lanes)}, .runs = 1 - few},
+             {.launches = {QueryPerItem(problem)}, .runs = few}},
+            access};
+  }
+  // Up to here, a second launch would cost more than it saves.
+  const Expr is_short = IsAtMost(task, problem.keys, 256);
+  Variant in_parts = KeysInParts(problem, group);
+  in_parts.runs = few * (1 - is_short);
+  return {{{.launches = {QueriesInGroup(problem, profile)}, .runs = 1 - few},
+           {.launches = {KeysInGroup(problem, group)}, .runs = few * is_short},
+           in_parts},
+          access};
 }
 
 }  // namespace weft::compiler

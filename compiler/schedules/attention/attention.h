@@ -25,11 +25,12 @@ struct AttentionProblem {
   int value_lanes = 1;
 };
 
-// The algorithms, each in the file of its name. The first two are for a few queries, as in
+// The algorithms, each in the file of its name. The first three are for a few queries, as in
 // decoding.
 Launch QueryPerItem(const AttentionProblem& problem);
-Launch QueryPerGroup(const AttentionProblem& problem, int group_size);
+Launch KeysInGroup(const AttentionProblem& problem, int group_size);
+Variant KeysInParts(const AttentionProblem& problem, int group_size);  // Beside KeysInGroup.
 Launch QueriesInLanes(const AttentionProblem& problem, int lanes);
-Launch QueriesInGroup(const AttentionProblem& problem, int group_size);
+Launch QueriesInGroup(const AttentionProblem& problem, const Profile& profile);
 
 }  // namespace weft::compiler

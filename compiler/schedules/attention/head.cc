@@ -1,9 +1,10 @@
 #include "weft/compiler/schedules/attention/head.h"
 
 #include <cfloat>
+#include <cmath>
 #include <utility>
 
-#include "weft/compiler/schedules/loops.h"
+#include "weft/compiler/codegen/math_library.h"
 
 namespace weft::compiler {
 
@@ -50,15 +51,28 @@ void Head::Raise(const Val& max, const Val& x) const {
 
 Val Head::InitialMax() { return Literal(kFloat, -FLT_MAX); }
 
-Val Head::DotLogit(const Expr& query, const Expr& key,
-                   absl::FunctionRef<Val(const Expr&)> element) {
+Val Head::ExpBelow(const Val& x, const Val& max) const {
+  const Val below = Do(Op::kSub, {x, max});
+  return Let(code(), kFloat, below.lanes,
+             absl::StrCat(ExpOfNegativeFunction(code(), below.lanes), "(", below.text, ")"));
+}
+
+Val Head::IfKey(const Expr& position, const Val& logit) const {
+  const Predicate is_key = code().AtMost(position, code().Size(problem_.keys) - 1);
+  return Do(Op::kSelect,
+            {{"(" + is_key.text() + ")", DType::kBool}, logit, Literal(kFloat, -INFINITY)});
+}
+
+Val Head::Dot(const Expr& key, const Cooperation& items,
+              absl::FunctionRef<Val(const Expr&)> element) {
   const Val vectors = Zeros(problem_.key_lanes);
   const Val rest = Zeros(1);
-  ForEachVector(code(), problem_.key_size, problem_.key_lanes, {}, [&](const Expr& d) {
-    const Val left = element(d);
-    MultiplyAdd(code(), code().lanes() > 1 ? vectors : rest, left, Key(key, d));
-  });
-  return Logit(Do(Op::kAdd, {FoldLanes(code(), Op::kAdd, vectors), rest}), query, key);
+  ForEachVector(code(), problem_.key_size, problem_.key_lanes, {.items = items},
+                [&](const Expr& d) {
+                  const Val left = element(d);
+                  MultiplyAdd(code(), code().lanes() > 1 ? vectors : rest, left, Key(key, d));
+                });
+  return Do(Op::kAdd, {FoldLanes(code(), Op::kAdd, vectors), rest});
 }
 
 void Head::Rescale(const Val& variable, const Val& factor) const {

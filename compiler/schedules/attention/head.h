@@ -6,6 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "weft/compiler/schedules/attention/attention.h"
+#include "weft/compiler/schedules/loops.h"
 
 namespace weft::compiler {
 
@@ -38,10 +39,8 @@ class Head {
   Val Do(ir::Op op, const std::vector<Val>& operands) const {
     return Apply(code(), op, kFloat, operands);
   }
-  // exp(x - max)
-  Val ExpBelow(const Val& x, const Val& max) const {
-    return Do(ir::Op::kExp, {Do(ir::Op::kSub, {x, max})});
-  }
+  // exp(x - max), where x is at most max.
+  Val ExpBelow(const Val& x, const Val& max) const;
   // max = x, if that is greater. A NaN is dropped here, and reaches the result through its
   // exponential.
   void Raise(const Val& max, const Val& x) const;
@@ -49,8 +48,11 @@ class Head {
   static Val InitialMax();
   Val Zeros(int lanes) const { return Variable(code(), Literal(kFloat, 0), lanes); }
 
-  // The logit of one query and one key, with lanes along the head.
-  Val DotLogit(const Expr& query, const Expr& key, absl::FunctionRef<Val(const Expr& d)> element);
+  // This item's part of the score of `key` and the query that `element` reads. Lanes lie along the
+  // head, and `items` take its vectors in turns.
+  Val Dot(const Expr& key, const Cooperation& items, absl::FunctionRef<Val(const Expr& d)> element);
+  // `logit`, or minus infinity if `position` is past the last key.
+  Val IfKey(const Expr& position, const Val& logit) const;
   void Rescale(const Val& variable, const Val& factor) const;
   // Returns exp(logit - max), and adds it to `sum`.
   Val AddWeight(const Val& logit, const Val& max, const Val& sum) const;

@@ -19,8 +19,8 @@ namespace {
 void Write(Emitter& emitter, const AttentionProblem& problem, const QueryTiling& tiling) {
   Code& code = emitter.code();
   QueryTiles queries(code, problem, tiling);
-  KeyBlock keys(code, tiling.block, problem.key_size, problem.key_lanes, /*local=*/false);
-  KeyBlock values(code, tiling.block, problem.value_size, problem.value_lanes, /*local=*/false);
+  KeyBlock keys(code, tiling.block, problem.key_size, problem.key_lanes);
+  KeyBlock values(code, tiling.block, problem.value_size, problem.value_lanes);
   const Index item = code.WorkItem();
   Head head(emitter, problem, item[0]);
   const int64_t most = tiling.tiles * tiling.width();
@@ -52,12 +52,13 @@ void Write(Emitter& emitter, const AttentionProblem& problem, const QueryTiling&
 }  // namespace
 
 Launch QueriesInLanes(const AttentionProblem& problem, int lanes) {
-  // Larger heads get fewer tiles, so that an item's arrays stay in the first-level cache.
-  const QueryTiling tiling = {
-      .lanes = lanes,
-      .vectors = 2,
-      .tiles = std::clamp<int64_t>(256 / std::max(problem.key_size, problem.value_size), 1, 4),
-      .block = 8 * QueryTiling::kKeysPerStep};
+  // Larger heads get fewer tiles, so that an item's arrays stay in the first-level cache. Those
+  // that cannot get more again, to share the copying, as far as a thread's stack allows.
+  const int64_t head = std::max(problem.key_size, problem.value_size);
+  const QueryTiling tiling = {.lanes = lanes,
+                              .vectors = head > 1024 ? 1 : 2,
+                              .tiles = std::clamp<int64_t>((head > 256 ? 2048 : 256) / head, 1, 4),
+                              .block = (head > 1024 ? 2 : 8) * QueryTiling::kKeysPerStep};
   return {"attention",
           {{problem.batches, CeilDiv(problem.queries, tiling.tiles * tiling.width())}},
           problem.flops(),

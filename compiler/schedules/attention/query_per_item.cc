@@ -3,8 +3,10 @@
 //
 //     for (int key = 0; key < keys; ++key) {
 //       const float logit = dot(q, k[key]) * scale + mask[key];
-//       if (logit > max) { rescale = exp(max - logit); max = logit; sum *= rescale; acc *= rescale;
-//       } const float weight = exp(logit - max); sum += weight; acc += weight * v[key];
+//       if (logit > max) ...raise max, and rescale sum and acc...
+//       const float weight = exp(logit - max);
+//       sum += weight;
+//       acc += weight * v[key];
 //     }
 //     y = acc / sum;
 #include "weft/compiler/codegen/scratch.h"
@@ -33,7 +35,8 @@ void Write(Emitter& emitter, const AttentionProblem& problem) {
   };
 
   code.For("key", code.Size(problem.keys), [&](const Expr& key) {
-    const Val logit = head.DotLogit(item[1], key, [&](const Expr& d) { return query.ReadAt(d); });
+    const Val logit =
+        head.Logit(head.Dot(key, {}, [&](const Expr& d) { return query.ReadAt(d); }), item[1], key);
     code.If(Predicate(logit.text + " > " + max.text), [&] {
       const Val rescale = head.ExpBelow(max, logit);
       Assign(code, max, logit);

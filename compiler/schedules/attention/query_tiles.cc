@@ -1,6 +1,7 @@
 #include "weft/compiler/schedules/attention/query_tiles.h"
 
 #include "weft/compiler/schedules/loops.h"
+#include "weft/symbolic/arithmetic.h"
 
 namespace weft::compiler {
 
@@ -8,19 +9,17 @@ namespace {
 
 constexpr int64_t kKeysPerStep = QueryTiling::kKeysPerStep;
 
-Scratch Floats(Code& code, int64_t count, int lanes, bool local) {
-  const auto vectors = static_cast<int>(count / lanes);
-  return local ? Scratch::Local(code, Head::kFloat, lanes, vectors)
-               : Scratch(code, Head::kFloat, lanes, vectors);
+Scratch Floats(Code& code, int64_t count, int lanes) {
+  return {code, Head::kFloat, lanes, static_cast<int>(count / lanes)};
 }
 
 }  // namespace
 
-KeyBlock::KeyBlock(Code& code, int64_t keys, int64_t size, int lanes, bool local)
+KeyBlock::KeyBlock(Code& code, int64_t keys, int64_t size, int lanes)
     : size(size),
       lanes(lanes),
-      stride(Stride(size, lanes)),
-      elements(Floats(code, keys * stride, lanes, local)) {}
+      stride(RoundUp(size, lanes)),
+      elements(Floats(code, keys * stride, lanes)) {}
 
 QueryTiles::QueryTiles(Code& code, const AttentionProblem& problem, const QueryTiling& tiling)
     : code_(code),
@@ -34,7 +33,7 @@ QueryTiles::QueryTiles(Code& code, const AttentionProblem& problem, const QueryT
       weights_(Rows(tiling.block)) {}
 
 Scratch QueryTiles::Rows(int64_t count) const {
-  return Floats(code_, count * tiling_.width(), tiling_.lanes, /*local=*/false);
+  return Floats(code_, count * tiling_.width(), tiling_.lanes);
 }
 
 Expr QueryTiles::Transposed(const Expr& i, const Expr& d, int64_t rows) const {

@@ -31,10 +31,7 @@ struct QueryTiling {
 
 // Keys or values, one after the other, each padded to whole vectors.
 struct KeyBlock {
-  // Of one of them.
-  static int64_t Stride(int64_t size, int lanes) { return (size + lanes - 1) / lanes * lanes; }
-
-  KeyBlock(Code& code, int64_t keys, int64_t size, int lanes, bool local);
+  KeyBlock(Code& code, int64_t keys, int64_t size, int lanes);
 
   int64_t size;
   int lanes;

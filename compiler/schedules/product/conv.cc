@@ -7,7 +7,9 @@
 //     }
 //
 // That is how padding is met where channels are many and contiguous: the inner loop has no test.
-// Otherwise loads are tested, and where a branch pays, only those of the tiles at the edge.
+// A texture is read outside its edge instead, where it gives zeros.
+// Otherwise a CPU tests only the loads of the tiles at the edge, and a GPU, where that branch would
+// cost a whole work-group, loads the nearest element and selects a zero in its place.
 #include <algorithm>
 #include <memory>
 #include <utility>
@@ -44,7 +46,13 @@ class ConvOperands : public ProductOperands {
     const bool padded = std::ranges::count(slide_.padded, true) > 0;
     if (padded && channels_ >= kMinRun && ChannelsAreContiguous(tile)) {
       over_taps(&ConvOperands::SumThroughPointers);
-    } else if (tile.may_branch) {
+    } else if (padded && emitter_.group().reads.contains(input_) && emitter_.IsTexture(input_)) {
+      over_taps(&ConvOperands::SumThroughBorder);
+    } else if (tile.branches == TileRows::Branches::kUniform) {
+      // An empty image has no nearest element.
+      code_.If(padded ? code_.AtMost(1, Product(slide_.input)) : Predicate(),
+               [&] { over_taps(&ConvOperands::SumWithSelects); });
+    } else if (tile.branches == TileRows::Branches::kFree) {
       code_.If(
           WindowsAreInside(tile), [&] { SumWithoutTests(tile, add); },
           [&] { over_taps(&ConvOperands::SumWithTests); });
@@ -123,6 +131,46 @@ class ConvOperands : public ProductOperands {
     });
   }
 
+  void SumThroughBorder(const TileRows& tile, const Index& taps, AddSteps add) {
+    std::vector<Accessor> runs;
+    for (size_t row = 0; row < tile.rows.size(); ++row) {
+      Index origin = InputIndex(tile, row, taps, 0);
+      if (const std::optional<Accessor> input = emitter_.Locate(input_, origin))
+        runs.push_back(input->FromOrBorder(origin, Inside(tile, row, taps, taps)));
+    }
+    SumChannels(tile, taps, add, [&](int row, const Expr& k) {
+      return runs[row].Load(InputIndex(tile, row, taps, k));
+    });
+  }
+
+  void SumWithSelects(const TileRows& tile, const Index& taps, AddSteps add) {
+    std::vector<Index> nearest;
+    std::vector<std::optional<Val>> inside;
+    std::vector<Cursor> cursors;
+    for (size_t row = 0; row < tile.rows.size(); ++row) {
+      Index& index = nearest.emplace_back(InputIndex(tile, row, taps, 0));
+      for (int i = 0; i < slide_.rank(); ++i) {
+        const Expr& extent = slide_.input[i];
+        if (slide_.padded[i])
+          index[i + 2] =
+              code_.NameIndex("at", code_.Int(Max(Min(index[i + 2], extent - 1), 0)), extent);
+      }
+      const Predicate test = Inside(tile, row, taps, taps);
+      inside.push_back(test.always() ? std::nullopt
+                                     : std::optional(Let(code_, DType::kBool, 1, test.text())));
+      cursors.emplace_back(emitter_, input_, index);
+    }
+    SumChannels(tile, taps, add, [&](int row, const Expr& k) {
+      Index index = nearest[row];
+      index[1] = index[1] + k;
+      const Val value = cursors[row].Load(index);
+      const std::optional<Val>& test = inside[row];
+      return test ? Apply(code_, ir::Op::kSelect, value.dtype,
+                          {*test, value, Literal(value.dtype, 0)})
+                  : value;
+    });
+  }
+
   void SumWithTests(const TileRows& tile, const Index& taps, AddSteps add) {
     SumChannels(tile, taps, add, [&](int row, const Expr& k) {
       Val value = Variable(code_, Literal(emitter_.anchor().type.dtype, 0), code_.LanesAt({k}));
@@ -164,6 +212,7 @@ Schedule ScheduleConv(const Task& task) {
                             .rows = task.anchor().type.shape,
                             .columns = filters,
                             .depth = Product(slide.window) * channels,
+                            .inner_depth = channels,
                             .row_elements = Product(slide.strides) * channels};
   problem.rows.erase(problem.rows.begin() + 1);
   problem.operands = [](Emitter& emitter, std::optional<Accessor> packed) {

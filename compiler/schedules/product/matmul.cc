@@ -61,6 +61,7 @@ Schedule ScheduleMatMul(const Task& task) {
                             .rows = {shape.begin() + batch_rank, shape.end() - 1},
                             .columns = shape.back(),
                             .depth = depth,
+                            .inner_depth = depth,
                             .row_elements = depth,
                             .is_matmul = true};
   problem.operands = [](Emitter& emitter, std::optional<Accessor> packed) {

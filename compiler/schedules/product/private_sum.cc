@@ -34,7 +34,8 @@ struct Steps {
       const Expr at = steps > 1 ? code.AtLane(k, step) : k;
       code.InLanes(tiling.lanes, [&](const Expr& lane) {
         for (int v = 0; v < tiling.vectors; ++v) {
-          Expr column = sum.first_column + int64_t{v} * tiling.lanes + lane;
+          Expr column =
+              FirstColumn(problem, tiling, FloorDiv(sum.first_column, tiling.lanes) + v) + lane;
           if (last_column) column = Min(column, *last_column);
           vectors[v].push_back(
               sum.staged != nullptr
@@ -55,7 +56,8 @@ struct Steps {
     const Expr extent = code.Size(depth);
     // A constant remainder is unrolled, so that each channel of a texel is known by name.
     const int64_t rest = extent.AsConstant().value_or(0) % depth_lanes;
-    const auto add = [&](const Chunk& chunk) {
+    const auto add = [&](Chunk chunk) {
+      chunk.items = sum.slices;
       ForEachVector(code, extent - rest, depth_lanes, chunk,
                     [&](const Expr& k) { AddStep(k, left, right); });
     };
@@ -69,10 +71,14 @@ struct Steps {
     } else {
       add({});
     }
-    for (int64_t k = rest; k > 0; --k) AddStep(extent - k, left, right);
+    if (rest == 0) return;
+    code.If(code.AtMost(sum.slices.local_id, 0), [&] {
+      for (int64_t k = rest; k > 0; --k) AddStep(extent - k, left, right);
+    });
   }
 
   Code& code;
+  const ProductProblem& problem;
   const Tiling& tiling;
   const PrivateSum& sum;
   Tile& tile;
@@ -96,9 +102,11 @@ void SumByHeight(ProductOperands& operands, Steps steps, absl::Span<const int> h
 
 TileRows RowsFrom(Emitter& emitter, const ProductProblem& problem, const Tiling& tiling,
                   const Index& batch, const Expr& first_row) {
-  TileRows tile = {.batch = batch, .may_branch = !emitter.profile().lockstep};
+  TileRows tile = {.batch = batch,
+                   .branches = emitter.profile().lockstep ? TileRows::Branches::kUniform
+                                                          : TileRows::Branches::kFree};
   for (int r = 0; r < tiling.rows; ++r)
-    tile.rows.push_back(ClampedRow(emitter.code(), problem, first_row + r));
+    tile.rows.push_back(ClampedRow(emitter, problem, first_row + r));
   return tile;
 }
 
@@ -108,15 +116,18 @@ void SumPrivately(Emitter& emitter, const ProductProblem& problem, const Tiling&
   const bool padded = tiling.padded || sum.staged != nullptr;
   const std::vector<int> heights = Heights(emitter.profile(), problem, tiling, padded);
   const Expr rows_left = code.Size(Product(problem.rows)) - sum.first_row;
-  Steps steps = {code, tiling, sum, tile, emitter.profile().depth_lanes};
-  code.If(
-      padded ? Predicate()
-             : code.AtMost(sum.first_column + tiling.columns(), code.Size(problem.columns)),
-      [&] { SumByHeight(operands, steps, heights, rows_left); },
-      [&] {
-        steps.last_column = code.Size(problem.columns) - 1;
-        SumByHeight(operands, steps, heights, rows_left);
-      });
+  Steps steps = {code, problem, tiling, sum, tile, emitter.profile().depth_lanes};
+  const auto write = [&] {
+    code.If(
+        padded ? Predicate()
+               : code.AtMost(sum.first_column + tiling.columns(), code.Size(problem.columns)),
+        [&] { SumByHeight(operands, steps, heights, rows_left); },
+        [&] {
+          steps.last_column = code.Size(problem.columns) - 1;
+          SumByHeight(operands, steps, heights, rows_left);
+        });
+  };
+  emitter.profile().is_short_of_registers() ? code.KeepRolled(write) : write();
 }
 
 }  // namespace weft::compiler

@@ -1,4 +1,4 @@
-// The sum of a tile by one work-item alone, straight from the operands. For 2 rows and 2 vectors:
+// The sum of a tile in one work-item, straight from the operands. For 2 rows and 2 vectors:
 //
 //     for (int k = 0; k < depth; ++k) {
 //       const float8 b0 = right[k][column], b1 = right[k][column + 8];
@@ -10,6 +10,7 @@
 #include <string>
 
 #include "weft/compiler/codegen/scratch.h"
+#include "weft/compiler/schedules/loops.h"
 #include "weft/compiler/schedules/product/tile.h"
 
 namespace weft::compiler {
@@ -18,6 +19,7 @@ struct PrivateSum {
   TileRows rows;
   Expr first_row;
   Expr first_column;
+  Cooperation slices;  // The items that take the steps in turns, if this one takes only its share.
   // The tile's columns of the right operand, step by step, if they have been worked out already.
   Scratch* staged = nullptr;
   std::string each_step;  // A line to add to each step.

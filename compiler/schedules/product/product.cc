@@ -1,6 +1,8 @@
 #include "weft/compiler/schedules/product/product.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/ir/rounding.h"
@@ -24,27 +26,64 @@ Tiling ChooseTiling(const Task& task, const ProductProblem& problem) {
                ? RoundUp(columns, int64_t{t.vectors} * tiling.lanes) * (t.vectors == 1 ? 5 : 4)
                : 0;
   });
-  // Most of a work-group would idle on a thin product.
-  tiling.local = profile.local_depth > 0 && rows >= 16 && columns >= 16;
-  tiling.rows =
-      tiling.local ? profile.local_rows : static_cast<int>(std::clamp<int64_t>(rows, 1, tile.rows));
-  tiling.vectors = tiling.local ? 1 : tile.vectors;
+  tiling.rows = static_cast<int>(std::clamp<int64_t>(rows, 1, tile.rows));
+  tiling.vectors = tile.vectors;
+  // Each row of a window keeps its position in registers too.
+  if (problem.depth != problem.inner_depth && profile.is_short_of_registers())
+    tiling.rows = std::min(tiling.rows, 3);
   if (!problem.weights) return tiling;
 
   const std::vector<ir::NodeId>& operands = task.anchor().operands;
-  if (!task.IsTexture(operands[1]))
-    tiling.panel = tiling.columns() * (tiling.local ? tiling.rows : 1);
-  tiling.padded = true;  // A panel is filled with zeros, and an image is clamped.
+  tiling.in_texture = task.IsTexture(operands[1]);
+  if (!tiling.in_texture) tiling.panel = tiling.columns();
+  // A panel is filled up with zeros, and so is the last texel.
+  tiling.padded = !tiling.in_texture || tiling.lanes <= texture::kTexelLanes;
   tiling.halves = profile.half_products && RoundingOf(task.anchor()).half &&
                   task.IsHalf(operands[0]) && task.IsHalf(operands[1]);
   return tiling;
 }
 
-Variant VariantFor(const Task& task, const ProductProblem& problem, const Tiling& tiling,
-                   const Expr& runs) {
-  auto* algorithm = task.profile().block_bytes > 0 ? CacheBlocks : RegisterTiles;
-  if (tiling.local) algorithm = LocalTiles;
-  Variant variant = {.launches = {algorithm(task, problem, tiling)}, .runs = runs};
+// Most of a work-group would idle on a thin product, and a sum of one block is too short to pay.
+bool SuitsLocalMemory(const Profile& profile, const ProductProblem& problem) {
+  return profile.local_depth > 0 &&
+         Mod(problem.inner_depth, profile.local_depth).AsConstant() == 0 &&
+         problem.inner_depth.is_constant() && problem.depth != profile.local_depth &&
+         Product(problem.rows).AsConstant().value_or(kInt64Max) >= 16 &&
+         problem.columns.AsConstant().value_or(kInt64Max) >=
+             int64_t{profile.local_rows} * profile.lanes;
+}
+
+// Two vectors, unless the product is narrow, and needs the work-items more than the larger tile,
+// or has a window, whose positions need the registers.
+Tiling InLocalMemory(const Profile& profile, const ProductProblem& problem, Tiling tiling) {
+  constexpr int64_t kNarrow = 256;
+  tiling.local = true;
+  tiling.rows = profile.local_rows;
+  tiling.vectors = problem.columns.AsConstant().value_or(kInt64Max) <= kNarrow ||
+                           problem.depth != problem.inner_depth
+                       ? 1
+                       : 2;
+  return tiling;
+}
+
+// With as many slices as leave each a few trips of its loop. The tile is small enough for a group's
+// sums to fit in local memory.
+Tiling InSlices(const ProductProblem& problem, Tiling tiling, int group_size) {
+  constexpr int64_t kLeastSteps = 16;
+  constexpr int kMostSlices = 16;
+  const int64_t depth = problem.inner_depth.AsConstant().value_or(kInt64Max);
+  while (tiling.slices < std::min(kMostSlices, group_size) &&
+         depth / tiling.slices >= 2 * kLeastSteps)
+    tiling.slices *= 2;
+  if (tiling.slices == 1) return tiling;
+  tiling.rows = std::min(tiling.rows, 4);
+  tiling.vectors = std::min(tiling.vectors, 2);
+  return tiling;
+}
+
+Variant VariantOf(const Task& task, const ProductProblem& problem, const Tiling& tiling,
+                  Launch launch) {
+  Variant variant = {{std::move(launch)}};
   if (const auto& weights = problem.weights; weights && tiling.panel > 0) {
     variant.tensors.weights[task.anchor().operands[1]] = {
         weights->dims, {weights->order, weights->column_axis, tiling.panel}};
@@ -55,22 +94,48 @@ Variant VariantFor(const Task& task, const ProductProblem& problem, const Tiling
 }  // namespace
 
 std::vector<Variant> ProductVariants(const Task& task, const ProductProblem& problem) {
-  const Tiling tiling = ChooseTiling(task, problem);
-  // A profile with short tiles meets few rows within the one kernel.
-  if (!problem.is_matmul || !problem.weights || !problem.batch.empty() ||
-      !task.profile().short_rows.empty())
-    return {VariantFor(task, problem, tiling, 1)};
-  // For few rows, the smallest tile gives the most work-items. It reads the same panels.
-  Tiling thin = tiling;
-  thin.local = false;
-  thin.rows = thin.vectors = 1;
-  const Expr few = IsAtMost(task, Product(problem.rows), task.profile().few_rows);
-  return {VariantFor(task, problem, tiling, 1 - few), VariantFor(task, problem, thin, few)};
+  const Profile& profile = task.profile();
+  const Tiling plain = ChooseTiling(task, problem);
+  const int split_group = std::min(profile.work_group_size, 64);
+  Tiling large =
+      SuitsLocalMemory(profile, problem) ? InLocalMemory(profile, problem, plain) : plain;
+  Tiling small = InSlices(problem, plain, split_group);
+  if (plain.panel > 0 && (profile.lockstep || large.local)) {
+    // One panel has all the columns, so that neighbouring items read neighbouring weights.
+    const int64_t block = large.columns() * (large.local ? large.rows : 1);
+    large.panel = small.panel =
+        RoundUp(std::max<int64_t>(problem.columns.constant(), 1), std::lcm(block, small.columns()));
+  }
+
+  auto* algorithm = profile.block_bytes > 0 ? CacheBlocks : RegisterTiles;
+  Variant for_large =
+      VariantOf(task, problem, large, (large.local ? LocalTiles : algorithm)(task, problem, large));
+  if (profile.least_work_items == 0 || (small.slices == 1 && !large.local)) return {for_large};
+  Variant for_small = VariantOf(task, problem, small,
+                                small.slices > 1 ? SplitSum(problem, small, split_group)
+                                                 : RegisterTiles(task, problem, small));
+  // Counted without the items that would only fill up a block.
+  for_small.runs = IsAtMost(task, Product(problem.batch) * Product(TileCounts(problem, large)),
+                            profile.least_work_items - 1);
+  for_large.runs = 1 - for_small.runs;
+  return {for_large, for_small};
+}
+
+ir::Shape TileCounts(const ProductProblem& problem, const Tiling& tiling) {
+  return {CeilDiv(Product(problem.rows), tiling.rows), CeilDiv(problem.columns, tiling.columns())};
+}
+
+Expr FirstColumn(const ProductProblem& problem, const Tiling& tiling, const Expr& vector) {
+  const int64_t block = tiling.columns() * (tiling.local ? tiling.rows : 1);
+  if (!tiling.in_texture || !tiling.padded || Mod(problem.columns, block) == 0)
+    return vector * tiling.lanes;
+  return Min(vector, CeilDiv(problem.columns, tiling.lanes) - 1) * tiling.lanes;
 }
 
 std::optional<Accessor> PackedWeights(Emitter& emitter, const Tiling& tiling) {
   if (tiling.panel == 0) return std::nullopt;
-  return emitter.Weights(emitter.anchor().operands[1]);
+  const Accessor weights = emitter.Weights(emitter.anchor().operands[1]);
+  return emitter.profile().lockstep ? weights.ByBytes() : weights;
 }
 
 int64_t QuantisedPanel(const Profile& profile) {

@@ -20,10 +20,16 @@ namespace weft::compiler {
 
 // The rows that a work-item loads for its tile.
 struct TileRows {
+  // What may be done with branches around the sum.
+  enum class Branches : uint8_t {
+    kFree,     // A faster path for most tiles pays.
+    kUniform,  // Items run in step, so only a branch that all take the same way is cheap.
+    kBarred,   // The sum has barriers.
+  };
+
   Index batch;
   std::vector<Index> rows;  // Those past the end repeat the last one.
-  // Whether a faster path for most tiles pays, and the sum may stand in a branch.
-  bool may_branch = false;
+  Branches branches = Branches::kFree;
 };
 
 // Reaches the operands from within one kernel.
@@ -60,6 +66,7 @@ struct ProductProblem {
   ir::Shape rows;   // Tiles run across these as if they were one axis.
   Expr columns;
   Expr depth;         // All the steps of the sum.
+  Expr inner_depth;   // Those of each call of AddSteps.
   Expr row_elements;  // How much of the left operand one more row brings into the cache.
   // Whether it is a plain matrix product, whose right operand is indexed [batch..., k, column]. Its
   // sum is little code, which can be written again for a shorter last tile.
@@ -76,10 +83,12 @@ struct Tiling {
   int lanes = 1;
   int rows = 1;
   int vectors = 1;
-  bool local = false;   // The operands go through local memory.
-  int64_t panel = 0;    // The columns that weights are packed by, or 0 if they are not.
-  bool padded = false;  // The right operand can be read past its last column.
-  bool halves = false;  // A few products at a time are summed as halves.
+  bool local = false;       // The operands go through local memory.
+  int slices = 1;           // The work-items that share a tile's sum.
+  bool in_texture = false;  // The weights are.
+  int64_t panel = 0;        // The columns that weights are packed by, or 0 if they are not.
+  bool padded = false;      // The right operand can be read in whole vectors, from FirstColumn on.
+  bool halves = false;      // A few products at a time are summed as halves.
 };
 
 // Chooses the tiles and the algorithm.
@@ -90,7 +99,15 @@ Launch RegisterTiles(const Task& task, const ProductProblem& problem, const Tili
 Launch CacheBlocks(const Task& task, const ProductProblem& problem, const Tiling& tiling);
 Launch LocalTiles(const Task& task, const ProductProblem& problem, const Tiling& tiling);
 
-// For those: the weights, if they are in panels.
+Launch SplitSum(const ProductProblem& problem, const Tiling& tiling, int group_size);
+
+// The rest is for those.
+
+// Down the rows, and across the columns.
+ir::Shape TileCounts(const ProductProblem& problem, const Tiling& tiling);
+// Of the right operand's vector with that number. In a texture, one past the end repeats the last.
+Expr FirstColumn(const ProductProblem& problem, const Tiling& tiling, const Expr& vector);
+// The weights, if they are in panels.
 std::optional<Accessor> PackedWeights(Emitter& emitter, const Tiling& tiling);
 
 }  // namespace weft::compiler

@@ -28,9 +28,8 @@ void Write(Emitter& emitter, const ProductProblem& problem, const Tiling& tiling
 }  // namespace
 
 Launch RegisterTiles(const Task& task, const ProductProblem& problem, const Tiling& tiling) {
-  const Grid grid = {{Product(problem.batch), CeilDiv(Product(problem.rows), tiling.rows),
-                      CeilDiv(problem.columns, tiling.columns())},
-                     task.profile().work_group_size};
+  const ir::Shape tiles = TileCounts(problem, tiling);
+  const Grid grid = {{Product(problem.batch), tiles[0], tiles[1]}, task.profile().work_group_size};
   return {problem.name, grid, problem.flops(),
           [=](Emitter& emitter) { Write(emitter, problem, tiling); }};
 }

@@ -7,12 +7,13 @@
 
 namespace weft::compiler {
 
-Index ClampedRow(Code& code, const ProductProblem& problem, const Expr& row) {
+Index ClampedRow(Emitter& emitter, const ProductProblem& problem, const Expr& row) {
+  Code& code = emitter.code();
   const Expr count = code.Size(Product(problem.rows));
   const Index dims = code.Sizes(problem.rows);
   Index index = code.Unflatten(code.NameIndex("row", code.Int(Min(row, count - 1)), count), dims);
-  // A matrix product's index flattens again, and its divisions cancel.
-  if (!problem.is_matmul) code.Hoist(index);
+  // Through a pointer, a matrix product's index flattens again, and its divisions cancel.
+  if (!problem.is_matmul || emitter.profile().lockstep) code.Hoist(index);
   return index;
 }
 
@@ -42,8 +43,39 @@ void Tile::Move(const std::vector<Val>& from, const std::vector<Val>& to) {
   }
 }
 
+void Tile::StoreVector(const ProductOperands& operands, const Index& batch, const Index& row,
+                       const Expr& number, const Val& value) {
+  const Chunk chunk = {.index = number, .vectors = 1, .whole_tail = emitter_.writes_texels()};
+  const Expr columns = code_.Size(problem_.columns);
+  code_.If(code_.AtMost(number * value.lanes, columns - 1), [&] {
+    ForEachVector(code_, columns, value.lanes, chunk, [&](const Expr& column) {
+      const bool is_whole = code_.lanes() == value.lanes;
+      emitter_.Finish(operands.ResultIndex(batch, row, column),
+                      is_whole ? value : PickLane(code_, value, column - number * value.lanes));
+    });
+  });
+}
+
+void Tile::StoreFromRegisters(const ProductOperands& operands, const Index& batch,
+                              const Expr& first_row, const Expr& across) {
+  ValueQueue rows(code_, accumulators_, tiling_.vectors, /*in_registers=*/true);
+  const Expr count = code_.Size(Product(problem_.rows));
+  code_.For("row", first_row, Min(first_row + tiling_.rows, count), count, [&](const Expr& row) {
+    const Index index = code_.Unflatten(row, code_.Sizes(problem_.rows));
+    code_.Hoist(index);
+    for (int v = 0; v < tiling_.vectors; ++v)
+      StoreVector(operands, batch, index, across * tiling_.vectors + v,
+                  rows.At(row - first_row, v));
+    rows.Advance();
+  });
+}
+
 void Tile::Store(const ProductOperands& operands, const Index& batch, const Expr& first_row,
                  const Expr& across) {
+  if (emitter_.profile().lockstep) {
+    StoreFromRegisters(operands, batch, first_row, across);
+    return;
+  }
   // Two vectors are joined where the profile has wider ones: a long chain of consumers, such as an
   // exponential, then has something to overlap with.
   const bool paired = emitter_.profile().wide_lanes >= 2 * tiling_.lanes &&

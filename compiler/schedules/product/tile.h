@@ -8,7 +8,7 @@
 namespace weft::compiler {
 
 // Row number `row` of the problem, or the last one if it is past that.
-Index ClampedRow(Code& code, const ProductProblem& problem, const Expr& row);
+Index ClampedRow(Emitter& emitter, const ProductProblem& problem, const Expr& row);
 
 class Tile {
  public:
@@ -35,7 +35,13 @@ class Tile {
   void Store(const ProductOperands& operands, const Index& batch, const Expr& first_row,
              const Expr& across);
 
+  // The same for one vector of one row, whose `number` counts from the row's start.
+  void StoreVector(const ProductOperands& operands, const Index& batch, const Index& row,
+                   const Expr& number, const Val& value);
+
  private:
+  void StoreFromRegisters(const ProductOperands& operands, const Index& batch,
+                          const Expr& first_row, const Expr& across);
   void Move(const std::vector<Val>& from, const std::vector<Val>& to);
 
   Emitter& emitter_;
