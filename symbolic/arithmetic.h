@@ -23,6 +23,11 @@ inline int64_t RoundUp(int64_t a, int64_t multiple) {
   return (a + multiple - 1) / multiple * multiple;
 }
 
+inline uint64_t MixHash(uint64_t hash, uint64_t value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15 + 1;
+  return hash ^ (hash >> 29);
+}
+
 inline int64_t BcastInt(int64_t a, int64_t b) {
   if (a == 1) return b;
   return b == 1 ? a : std::max(a, b);

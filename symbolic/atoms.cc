@@ -73,6 +73,9 @@ Expr FloorDivReduced(const Expr& a, int64_t d) {
   if (const int64_t g = CommonFactor(a, d); g > 1) {
     return FloorDiv(SplitByConstant(a, g).quotient, d / g);
   }
+  // A quotient that is rounded up has one form, whose numerator is positive.
+  if (std::ranges::all_of(TermsOf(a), [](const Term& term) { return term.coefficient < 0; }))
+    return -FloorDiv(d - 1 - a, d);
   // (x//c + rest)//d is (x + c*rest)//(c*d).
   for (const Term& term : TermsOf(a)) {
     const Atom* inner = DivisionByConstant(term, Kind::kFloorDiv);

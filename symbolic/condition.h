@@ -16,6 +16,11 @@ struct Condition {
   Expr rhs;
 
   bool operator==(const Condition&) const = default;
+  size_t Hash() const { return (lhs.Hash() * 4 + static_cast<size_t>(relation)) * 31 + rhs.Hash(); }
+  template <typename H>
+  friend H AbslHashValue(H state, const Condition& condition) {
+    return H::combine(std::move(state), condition.Hash());
+  }
 };
 
 inline Condition Eq(Expr a, Expr b) {
@@ -61,3 +66,8 @@ inline bool Holds(int64_t lhs, Condition::Relation relation, int64_t rhs) {
 }
 
 }  // namespace weft
+
+template <>
+struct std::hash<weft::Condition> {
+  size_t operator()(const weft::Condition& condition) const { return condition.Hash(); }
+};

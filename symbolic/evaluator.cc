@@ -130,6 +130,21 @@ absl::StatusOr<int64_t> Evaluate(const Expr& e, const Bindings& bindings) {
   return values[0];
 }
 
+absl::StatusOr<bool> Holds(const Formula& formula, const Bindings& bindings) {
+  if (formula.kind() == Formula::Kind::kCondition) {
+    const auto& [lhs, relation, rhs] = formula.condition();
+    WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> sides,
+                          Evaluator({lhs, rhs}).Evaluate(bindings));
+    return Holds(sides[0], relation, sides[1]);
+  }
+  const bool decisive = formula.kind() == Formula::Kind::kOr;
+  for (const Formula& part : formula.parts()) {
+    WEFT_ASSIGN_OR_RETURN(const bool holds, Holds(part, bindings));
+    if (holds == decisive) return decisive;
+  }
+  return !decisive;
+}
+
 std::string ToString(const Bindings& bindings) {
   return absl::StrJoin(bindings, ", ", absl::PairFormatter("="));
 }

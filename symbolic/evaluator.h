@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "weft/symbolic/expr.h"
+#include "weft/symbolic/formula.h"
 
 namespace weft {
 
@@ -44,6 +45,9 @@ class Evaluator {
 
 // For one expression, once.
 absl::StatusOr<int64_t> Evaluate(const Expr& e, const Bindings& bindings);
+
+// From left to right, and no further than it takes: `n == 0 or 8 // n > 1` holds at 0.
+absl::StatusOr<bool> Holds(const Formula& formula, const Bindings& bindings);
 
 // "batch=1, seq=16"
 std::string ToString(const Bindings& bindings);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "weft/symbolic/atom.h"
+#include "weft/symbolic/arithmetic.h"
 
 namespace weft {
 namespace {
@@ -55,6 +56,18 @@ std::strong_ordering operator<=>(const Expr& a, const Expr& b) {
     }
   }
   return a.constant_ <=> b.constant_;
+}
+
+size_t Expr::Hash() const {
+  uint64_t hash = MixHash(size_, constant_);
+  for (const Term& term : TermsOf(*this)) {
+    hash = MixHash(hash, term.coefficient);
+    for (const AtomPtr& atom : term.factors) {
+      hash = MixHash(hash, std::hash<std::string>()(atom->name) + static_cast<size_t>(atom->kind));
+      for (const Expr& arg : atom->args) hash = MixHash(hash, arg.Hash());
+    }
+  }
+  return hash;
 }
 
 bool AtomLess::operator()(const AtomPtr& a, const AtomPtr& b) const {

@@ -4,6 +4,7 @@
 #include <compare>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -61,6 +62,11 @@ class Expr {
   // These compare structure; Facts::Prove compares values. The order is the same in every process.
   friend std::strong_ordering operator<=>(const Expr& a, const Expr& b);
   friend bool operator==(const Expr& a, const Expr& b) { return std::is_eq(a <=> b); }
+  size_t Hash() const;
+  template <typename H>
+  friend H AbslHashValue(H state, const Expr& e) {
+    return H::combine(std::move(state), e.Hash());
+  }
 
  private:
   friend absl::Span<const Term> TermsOf(const Expr& e);
@@ -88,3 +94,8 @@ Expr Max(const Expr& a, const Expr& b);
 Expr Bcast(const Expr& a, const Expr& b);
 
 }  // namespace weft
+
+template <>
+struct std::hash<weft::Expr> {
+  size_t operator()(const weft::Expr& e) const { return e.Hash(); }
+};

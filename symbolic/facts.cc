@@ -52,6 +52,16 @@ void Facts::Assume(const Condition& condition) {
   }
 }
 
+void Facts::Assume(const Formula& formula) {
+  if (formula.kind() == Formula::Kind::kCondition) {
+    Assume(formula.condition());
+  } else if (formula.kind() == Formula::Kind::kOr) {
+    alternatives_.push_back(formula);
+  } else {
+    for (const Formula& part : formula.parts()) Assume(part);
+  }
+}
+
 void Facts::AssumeIndex(const Expr& index, const Expr& extent) {
   const Expr limit = Simplify(extent);
   AssumeNonNegative(limit - 1);

@@ -50,6 +50,35 @@ TEST(FactsTest, EqualityWithAMinimumBoundsTheSymbol) {
   EXPECT_TRUE(Given({"s >= 0", "min(s, 512) == 1"}).Proves(C("s == 1")));
 }
 
+TEST(FactsTest, ProvesLinearInequalitiesAndCongruences) {
+  EXPECT_TRUE(Given({"a <= b", "b <= c"}).Proves(C("a <= c")));
+  EXPECT_TRUE(Given({"n % 8 == 0"}).Proves(C("n % 4 == 0")));
+  EXPECT_TRUE(Given({"a <= b"}).Proves(C("a // 4 <= b // 4")));
+  EXPECT_TRUE(Given({"n % 4 == 1", "n % 6 == 3"}).Proves(C("n % 12 == 9")));
+  EXPECT_TRUE(Given({"a <= b", "c >= 0"}).Proves(C("a*c <= b*c")));
+  EXPECT_EQ(Given({"n % 4 == 0"}).Prove(C("n % 8 == 0")), Truth::kUnknown);
+  EXPECT_EQ(Given({"a <= b"}).Prove(C("a // 4 < b // 4")), Truth::kUnknown);
+}
+
+TEST(FactsTest, ProvesNothingFromAnOverflow) {
+  const Facts facts = Given({"4611686018427387904*a <= 3*b", "4611686018427387905*b <= 5*c"});
+  EXPECT_EQ(facts.Prove(C("7*a + 11*c <= 0")), Truth::kUnknown);
+}
+
+TEST(FactsTest, KeepsSlicedAndPaddedSizesSmall) {
+  const Facts facts = Given({"n >= 0"});
+  Expr cropped = E("n");
+  Expr shifted = E("n");
+  for (int i = 0; i < 100; ++i) {
+    cropped = facts.Simplify(Max(Max(cropped - 1, 0) - Min(cropped, 1), 0));
+    shifted = facts.Simplify(Bcast(shifted, Max(shifted - 1, 0) + 1));
+  }
+  EXPECT_EQ(cropped, E("max(n - 200, 0)"));
+  EXPECT_EQ(shifted, E("n"));
+  EXPECT_EQ(facts.Simplify(E("max(n - 3, 0) + min(n, 3)")), E("n"));
+  EXPECT_EQ(facts.Simplify(E("n + (7 - n%7)%7")), E("7*((n + 6)//7)"));
+}
+
 TEST(FactsTest, SimplifiesIndexArithmetic) {
   Facts facts = Given({"h >= 1", "w >= 1", "j >= 0"});
   facts.AssumeIndex(E("x"), E("w"));

@@ -142,5 +142,35 @@ TEST(SymbolicPropertyTest, AgreesWithBruteForce) {
   EXPECT_GT(decided, 500);
 }
 
+TEST(SymbolicPropertyTest, ShortensChoicesAlongOneAxis) {
+  const Expr a = Expr::Symbol("a");
+  int shortened = 0;
+  for (int seed = 0; seed < 3000; ++seed) {
+    Generator generator(seed);
+    const auto line = [&] {
+      const int slope = generator.Between(-1, 2);
+      return a * slope + generator.Between(-3, 3);
+    };
+    Expr e = line();
+    for (int i = 0; i < 3; ++i) {
+      const auto choose = std::array{Min, Max, Bcast}[generator.Between(0, 2)];
+      const Expr first = line();
+      const Expr second = line();
+      e = generator.Between(0, 1) == 0 ? choose(e, first) : choose(first, second) - e;
+    }
+    const int low = generator.Between(-9, 2);
+    Facts facts;
+    if (low > -9) facts.Assume(Ge(a, low));
+    const Expr simple = facts.Simplify(e);
+    shortened += 2 * simple.size() < e.size() ? 1 : 0;
+    const Evaluator evaluator({e, simple});
+    for (int value = low; value < 20; ++value) {
+      const std::vector<int64_t> both = evaluator.Evaluate({{"a", value}}).value();
+      ASSERT_EQ(both[0], both[1]) << e << " and " << simple << " at " << value;
+    }
+  }
+  EXPECT_GT(shortened, 1000);
+}
+
 }  // namespace
 }  // namespace weft

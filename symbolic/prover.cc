@@ -102,28 +102,48 @@ class Prover {
 
 bool Facts::IsNonNegative(const Expr& e) const { return Prover(*this).NonNegative(e); }
 
-Truth Facts::Prove(const Condition& condition) const {
-  using Relation = Condition::Relation;
+bool Facts::Proves(const Condition& condition) const {
   const Expr lhs = Simplify(condition.lhs);
   const Expr rhs = Simplify(condition.rhs);
-  if (lhs.is_constant() && rhs.is_constant()) {
-    return Holds(lhs.constant(), condition.relation, rhs.constant()) ? Truth::kTrue : Truth::kFalse;
+  if (lhs.is_constant() && rhs.is_constant())
+    return Holds(lhs.constant(), condition.relation, rhs.constant());
+  const Expr slack = Simplify(rhs - lhs);
+  if (!slack.valid()) return false;
+  if (slack.is_constant()) return Holds(0, condition.relation, slack.constant());
+  const auto is_plain = [&] {
+    switch (condition.relation) {
+      case Condition::Relation::kLe:
+        return IsNonNegative(slack);
+      case Condition::Relation::kLt:
+        return IsNonNegative(slack - 1);
+      case Condition::Relation::kEq:
+        return IsNonNegative(slack) && IsNonNegative(-slack);
+      default:
+        return IsNonNegative(slack - 1) || IsNonNegative(-slack - 1) ||
+               std::ranges::any_of(non_zero_,
+                                   [&](const Expr& e) { return e == slack || e == -slack; });
+    }
+  };
+  return is_plain() || Refutes(Not(Condition{0, condition.relation, slack}));
+}
+
+bool Facts::Proves(const Formula& formula) const {
+  const auto proves = [&](const Formula& part) { return Proves(part); };
+  switch (formula.kind()) {
+    case Formula::Kind::kCondition:
+      return Proves(formula.condition());
+    case Formula::Kind::kAnd:
+      return std::ranges::all_of(formula.parts(), proves);
+    default:
+      return std::ranges::any_of(formula.parts(), proves) || Refutes(Not(formula));
   }
-  Expr slack = Simplify(rhs - lhs);
-  if (condition.relation == Relation::kLe || condition.relation == Relation::kLt) {
-    if (condition.relation == Relation::kLt) slack = slack - 1;
-    if (IsNonNegative(slack)) return Truth::kTrue;
-    return IsNonNegative(-slack - 1) ? Truth::kFalse : Truth::kUnknown;
-  }
-  const bool wants_equal = condition.relation == Relation::kEq;
-  if (IsNonNegative(slack) && IsNonNegative(-slack)) {
-    return wants_equal ? Truth::kTrue : Truth::kFalse;
-  }
-  const bool differs =
-      IsNonNegative(slack - 1) || IsNonNegative(-slack - 1) ||
-      std::ranges::any_of(non_zero_, [&](const Expr& e) { return e == slack || e == -slack; });
-  if (!differs) return Truth::kUnknown;
-  return wants_equal ? Truth::kFalse : Truth::kTrue;
+}
+
+Truth Facts::Prove(const Condition& condition) const { return Prove(Formula(condition)); }
+
+Truth Facts::Prove(const Formula& formula) const {
+  if (Proves(formula)) return Truth::kTrue;
+  return Proves(Not(formula)) ? Truth::kFalse : Truth::kUnknown;
 }
 
 }  // namespace weft

@@ -9,6 +9,7 @@
 #include "weft/symbolic/atom.h"
 #include "weft/symbolic/facts.h"
 #include "weft/symbolic/range_arithmetic.h"
+#include "weft/symbolic/piecewise.h"
 
 namespace weft {
 namespace {
@@ -59,7 +60,8 @@ class Simplifier {
   Expr Simplify(const Expr& e) {
     if (TermsOf(e).empty()) return e;
     const Expr result = Recombine(MapAtoms(e, [&](const AtomPtr& a) { return SimplifyAtom(a); }));
-    return result.valid() ? result : e;
+    if (!result.valid()) return e;
+    return ShortenPiecewise(result, [&](const Expr& axis) { return facts_.Interval(axis); });
   }
 
  private:

@@ -141,6 +141,36 @@ class Parser {
   Scanner& scanner_;
 };
 
+absl::StatusOr<Formula> ScanJoined(Scanner& scanner, bool is_or, int depth);
+
+absl::StatusOr<Formula> ScanOperand(Scanner& scanner, int depth) {
+  if (depth > 64) return scanner.Error("the formula is nested too deeply");
+  // A parenthesis opens either an expression or a formula.
+  Scanner ahead = scanner;
+  const absl::StatusOr<Condition> condition = ScanCondition(ahead);
+  if (condition.ok()) {
+    scanner = ahead;
+    return Formula(*condition);
+  }
+  if (!scanner.Consume("(")) return condition.status();
+  WEFT_ASSIGN_OR_RETURN(Formula inner, ScanJoined(scanner, /*is_or=*/true, depth + 1));
+  WEFT_RETURN_IF_ERROR(scanner.Expect(")"));
+  return inner;
+}
+
+absl::StatusOr<Formula> ScanJoined(Scanner& scanner, bool is_or, int depth) {
+  const auto scan_part = [&] {
+    return is_or ? ScanJoined(scanner, /*is_or=*/false, depth) : ScanOperand(scanner, depth);
+  };
+  WEFT_ASSIGN_OR_RETURN(Formula joined, scan_part());
+  for (Scanner ahead = scanner; ahead.Name() == (is_or ? "or" : "and"); ahead = scanner) {
+    scanner = ahead;
+    WEFT_ASSIGN_OR_RETURN(Formula part, scan_part());
+    joined = (is_or ? Or : And)(std::move(joined), std::move(part));
+  }
+  return joined;
+}
+
 template <typename T>
 absl::StatusOr<T> ParseWhole(absl::string_view text, absl::StatusOr<T> (*scan)(Scanner&)) {
   Scanner scanner(text);
@@ -165,6 +195,15 @@ std::string ToString(const Condition& condition) {
                       ToString(condition.rhs));
 }
 
+std::string ToString(const Formula& formula) {
+  if (formula.kind() == Formula::Kind::kCondition) return ToString(formula.condition());
+  return absl::StrJoin(formula.parts(), formula.kind() == Formula::Kind::kAnd ? " and " : " or ",
+                       [](std::string* out, const Formula& part) {
+                         const std::string text = ToString(part);
+                         *out += part.kind() == Formula::Kind::kOr ? "(" + text + ")" : text;
+                       });
+}
+
 std::string ToString(absl::Span<const Expr> list) { return absl::StrCat("[", Join(list), "]"); }
 std::ostream& operator<<(std::ostream& out, const Expr& e) { return out << ToString(e); }
 
@@ -185,6 +224,9 @@ absl::StatusOr<Condition> ScanCondition(Scanner& scanner) {
 absl::StatusOr<Expr> ParseExpr(absl::string_view text) { return ParseWhole(text, ScanExpr); }
 absl::StatusOr<Condition> ParseCondition(absl::string_view text) {
   return ParseWhole(text, ScanCondition);
+}
+absl::StatusOr<Formula> ParseFormula(absl::string_view text) {
+  return ParseWhole<Formula>(text, [](Scanner& s) { return ScanJoined(s, /*is_or=*/true, 0); });
 }
 
 }  // namespace weft
