@@ -8,6 +8,7 @@
 #include "weft/compiler/pipeline.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/runtime/session.h"
+#include "weft/runtime/weight_store.h"
 #include "weft/support/status.h"
 
 namespace weft {
@@ -71,16 +72,19 @@ class LoadedTrace : public Backend::Executable {
 class OpenClBackend : public Backend {
  public:
   OpenClBackend(std::shared_ptr<opencl::Device> device, CompileOptions options)
-      : device_(std::move(device)), options_(ChooseTarget(std::move(options), &device_->info())) {}
+      : device_(std::move(device)),
+        store_(WeightStore::Of(device_)),
+        options_(ChooseTarget(std::move(options), &device_->info())) {}
 
   absl::StatusOr<std::shared_ptr<const Executable>> Compile(const ir::Graph& graph) const override {
     WEFT_ASSIGN_OR_RETURN(Program program, weft::Compile(graph, options_));
-    WEFT_ASSIGN_OR_RETURN(auto model, LoadedProgram::Load(device_, std::move(program)));
+    WEFT_ASSIGN_OR_RETURN(auto model, LoadedProgram::Load(device_, std::move(program), store_));
     return std::make_shared<LoadedTrace>(std::move(model));
   }
 
  private:
   std::shared_ptr<opencl::Device> device_;
+  std::shared_ptr<WeightStore> store_;
   CompileOptions options_;
 };
 

@@ -13,7 +13,8 @@
 
 namespace weft {
 
-// Compiles traces for `device`, and leaves their results there.
+// Compiles traces for `device`, and leaves their results there. All traces on one device, of any
+// function, hold equal weights once.
 std::shared_ptr<const Backend> DeviceBackend(std::shared_ptr<opencl::Device> device,
                                              CompileOptions options = {});
 

@@ -49,14 +49,16 @@ absl::Status WarmUp(const LoadedSteps& loaded, std::set<int>& launched) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> LoadedProgram::Load(
-    const std::shared_ptr<opencl::Device>& device, Program program) {
+    const std::shared_ptr<opencl::Device>& device, Program program,
+    std::shared_ptr<WeightStore> store) {
   WEFT_RETURN_IF_ERROR(Validate(program));
   for (auto& [main, fallback] : program.regions) {
     if (fallback && !TakesTextures(device->info(), main)) main = *std::exchange(fallback, {});
   }
   const std::string source = SourceOf(program.kernels, KernelsOf(program, /*fallbacks=*/true));
   WEFT_RETURN_IF_ERROR(CheckFeatures(device->info(), program, source));
-  std::unique_ptr<LoadedProgram> loaded(new LoadedProgram({device, std::move(program)}));
+  std::unique_ptr<LoadedProgram> loaded(
+      new LoadedProgram({device, std::move(program), std::move(store)}));
   WEFT_RETURN_IF_ERROR(loaded->LoadRegions());
   if (!source.empty()) WEFT_RETURN_IF_ERROR(loaded->Build(source));
   if (const std::optional<Control>& control = loaded->program().control) {
@@ -78,6 +80,10 @@ absl::Status LoadedProgram::LoadRegions() {
     WEFT_RETURN_IF_ERROR(region.main->MoveWeights());
     if ((*region.main->weights())->bytes() > 0) lenders.push_back(region.main.get());
     if (fallback) {
+      for (StepList::Tensor& tensor : fallback->tensors) {
+        if (shared_.store != nullptr && tensor.role == StepList::Role::kWeight)
+          tensor.data = shared_.store->OnHost(tensor.data);
+      }
       WEFT_ASSIGN_OR_RETURN(region.fallback, load(*fallback));
     }
   }

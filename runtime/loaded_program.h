@@ -17,9 +17,11 @@ class LoadedProgram {
  public:
   // Builds all kernels as one module and launches each once, so that no run waits for the driver's
   // compiler. The host's copy of the weights is let go. A fallback's kernels are built too, but its
-  // own weights go to the device only when a shape needs it.
+  // own weights go to the device only when a shape needs it. Programs that are given one `store`,
+  // which is of `device`, hold equal weights once.
   static absl::StatusOr<std::shared_ptr<const Model>> Load(
-      const std::shared_ptr<opencl::Device>& device, Program program);
+      const std::shared_ptr<opencl::Device>& device, Program program,
+      std::shared_ptr<WeightStore> store = nullptr);
   static const LoadedProgram& Of(const Model& model) { return *model.loaded_; }
 
   LoadedProgram(const LoadedProgram&) = delete;

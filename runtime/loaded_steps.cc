@@ -8,15 +8,15 @@
 
 namespace weft {
 
-std::vector<const Weights*> LoadedSteps::LentWeights() const {
+absl::StatusOr<Weights> LoadedSteps::Upload(absl::FunctionRef<void(size_t)> release) const {
+  if (shared_.store != nullptr) return Weights::Share(device(), list_, *shared_.store, release);
   std::vector<const Weights*> lent;
   for (const LoadedSteps* lender : lenders_) lent.push_back(&*lender->weights_);
-  return lent;
+  return Weights::Upload(device(), list_, lent, release);
 }
 
 absl::Status LoadedSteps::MoveWeights() {
-  WEFT_ASSIGN_OR_RETURN(weights_, Weights::Upload(device(), list_, LentWeights(),
-                                                  [&](size_t i) { list_.tensors[i].data = {}; }));
+  WEFT_ASSIGN_OR_RETURN(weights_, Upload([&](size_t i) { list_.tensors[i].data = {}; }));
   return absl::OkStatus();
 }
 
@@ -24,7 +24,7 @@ absl::StatusOr<const Weights*> LoadedSteps::weights() const {
   const std::lock_guard lock(mutex_);
   if (!weights_) {
     // The host's copy stays, for another try if this one fails.
-    WEFT_ASSIGN_OR_RETURN(weights_, Weights::Upload(device(), list_, LentWeights(), [](size_t) {}));
+    WEFT_ASSIGN_OR_RETURN(weights_, Upload([](size_t) {}));
   }
   return &*weights_;
 }

@@ -22,6 +22,7 @@ class LoadedSteps {
   struct Shared {
     std::shared_ptr<opencl::Device> device;
     Program program;
+    std::shared_ptr<WeightStore> store;  // Null if the program has its weights to itself.
     opencl::Module module;
   };
 
@@ -48,7 +49,7 @@ class LoadedSteps {
   absl::StatusOr<MemoryUse> MemoryAt(const Bindings& dims) const;
 
  private:
-  std::vector<const Weights*> LentWeights() const;
+  absl::StatusOr<Weights> Upload(absl::FunctionRef<void(size_t)> release) const;
 
   const Shared& shared_;
   StepList& list_;

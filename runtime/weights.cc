@@ -74,4 +74,20 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const StepList& 
   return weights;
 }
 
+absl::StatusOr<Weights> Weights::Share(opencl::Device& device, const StepList& list,
+                                       WeightStore& store,
+                                       absl::FunctionRef<void(size_t)> release) {
+  Weights weights(device);
+  weights.addresses_.resize(list.tensors.size());
+  for (size_t i = 0; i < list.tensors.size(); ++i) {
+    const StepList::Tensor& tensor = list.tensors[i];
+    if (tensor.role != StepList::Role::kWeight) continue;
+    WEFT_ASSIGN_OR_RETURN(weights.shared_.emplace_back(),
+                          Annotate(store.OnDevice(tensor), Quote(tensor.name)));
+    weights.addresses_[i].buffer = weights.shared_.back()->get();
+    release(i);
+  }
+  return weights;
+}
+
 }  // namespace weft

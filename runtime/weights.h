@@ -2,12 +2,14 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "weft/program/step_list.h"
 #include "weft/runtime/split_buffer.h"
+#include "weft/runtime/weight_store.h"
 
 namespace weft {
 
@@ -20,8 +22,13 @@ class Weights {
                                         const std::vector<const Weights*>& others,
                                         absl::FunctionRef<void(size_t)> release);
 
+  // The same, but each weight is the one in `store`.
+  static absl::StatusOr<Weights> Share(opencl::Device& device, const StepList& list,
+                                       WeightStore& store, absl::FunctionRef<void(size_t)> release);
+
   // For each tensor of the list; set for the weights.
   const std::vector<DeviceAddress>& addresses() const { return addresses_; }
+  // Those of a store are not counted.
   int64_t bytes() const { return buffers_.size() + image_bytes_; }
 
  private:
@@ -30,6 +37,7 @@ class Weights {
   SplitBuffer buffers_;
   std::vector<opencl::Buffer> images_;
   int64_t image_bytes_ = 0;
+  std::vector<std::shared_ptr<const opencl::Buffer>> shared_;
   std::vector<DeviceAddress> addresses_;
   std::map<std::pair<const char*, size_t>, DeviceAddress> by_source_;
 };

@@ -1,8 +1,11 @@
-// What tracing costs: a guard hit beside a kernel launch, and a traced block beside an imported
-// one.
+// What tracing costs: a guard hit beside a kernel launch, a traced block beside an imported one,
+// and the memory of ten traces beside that of one.
 #include <benchmark/benchmark.h>
+#include <malloc.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "examples/transformer_block.h"
 #include "weft/api/compile.h"
@@ -10,6 +13,7 @@
 #include "weft/harness/measure.h"
 #include "weft/opencl/queue.h"
 #include "weft/runtime/loaded_program.h"
+#include "weft/runtime/weight_store.h"
 #include "weft/tensor/random.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
@@ -106,6 +110,42 @@ BENCHMARK(TracedOverImported)
     ->Iterations(1000)
     ->UseRealTime()
     ->Unit(benchmark::kMillisecond);
+
+double ResidentMebibytes() {
+  malloc_trim(0);
+  int64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return static_cast<double>(pages * sysconf(_SC_PAGESIZE)) / (1 << 20);
+}
+
+// Eight layers with 128 MiB of weights, and a trace for each of ten batch sizes. The counters are
+// in MiB: weights on the device, and what the process has grown by, which on a CPU includes those.
+void TenTraces(benchmark::State& state) {
+  constexpr int64_t kWidth = 2048;
+  std::vector<Tensor> layers;
+  for (uint32_t seed = 0; seed < 8; ++seed)
+    layers.emplace_back(RandomTensor(DType::kF32, {kWidth, kWidth}, seed, -0.03, 0.03).value());
+  // The driver's compiler is loaded before the count starts.
+  benchmark::DoNotOptimize(Jit(TestDevice(), [](const Tensor& x) { return -x; })(Arange(9)));
+  const auto store = WeightStore::Of(TestDevice());
+  for (auto iteration : state) {
+    const double before = ResidentMebibytes();
+    const auto traced = Jit(TestDevice(),
+                            [&](Tensor x) {
+                              for (const Tensor& weights : layers) x = Tanh(MatMul(x, weights));
+                              return x;
+                            },
+                            {.parameters = {{"x", {{0, Mark::Static()}}}}});
+    for (int64_t traces = 1; traces <= 10; ++traces) {
+      benchmark::DoNotOptimize(traced(Full({traces * traces, kWidth}, 1)).value());
+      if (traces != 1 && traces != 10) continue;
+      state.counters[absl::StrCat("device_", traces)] =
+          static_cast<double>(store->device_bytes()) / (1 << 20);
+      state.counters[absl::StrCat("process_", traces)] = ResidentMebibytes() - before;
+    }
+  }
+}
+BENCHMARK(TenTraces)->Iterations(1)->UseRealTime()->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace weft
