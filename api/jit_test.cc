@@ -2,11 +2,14 @@
 
 #include <atomic>
 #include <cmath>
+#include <optional>
 #include <thread>
 
 #include "weft/harness/cases.h"
 #include "weft/program/file.h"
+#include "weft/runtime/weight_store.h"
 #include "weft/tensor/compare.h"
+#include "weft/tensor/random.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
@@ -98,6 +101,42 @@ TEST(DeviceJitTest, AModelWhoseSizesDependOnDataIsABreak) {
   EXPECT_THAT(ValuesOf(f(Floats({1, 5, 1})).value()), ElementsAre(10));
   EXPECT_THAT(ValuesOf(f(Floats({3, 1, 4})).value()), ElementsAre(6, 8));
   EXPECT_EQ(f.stats().traces, 3);
+  EXPECT_THAT(ValuesOf(where({Floats({0, 7, 0, 7})})[0]), ElementsAre(1, 3));
+}
+
+TEST(DeviceJitTest, TracesAndFunctionsHoldEqualWeightsOnce) {
+  const auto store = WeightStore::Of(TestDevice());
+  const Tensor filters = RandomTensor(DType::kF32, {16, 16, 1, 1}, 1).value();
+  for (const char* target : {"cpu", "adreno"}) {
+    SCOPED_TRACE(target);
+    const auto body = [](const Tensor& w) {
+      return [w](const Tensor& x) { return Conv(Relu(Conv(x, w)), w); };
+    };
+    const auto traced = [&](const Tensor& w) {
+      return Jit(DeviceBackend(TestDevice(), {.target = target}), body(w));
+    };
+    const auto check = [&](const auto& f, const Tensor& w, int64_t side) {
+      const Tensor x = RandomTensor(DType::kF32, {1, 16, side, 5}, 2).value();
+      EXPECT_OK(CompareTensors(f(x).value().Read().value(), body(w)(x).Read().value()));
+    };
+    std::optional first = traced(filters);
+    check(*first, filters, 4);
+    const int64_t one = store->device_bytes();
+    EXPECT_GE(one, 16 * 16 * 4);
+    check(*first, filters, 6);
+    const auto second = traced(filters * 1);
+    check(second, filters, 4);
+    EXPECT_EQ(store->device_bytes(), one);
+    first.reset();
+    check(second, filters, 4);
+    {
+      const auto other = traced(-filters);
+      check(other, -filters, 4);
+      EXPECT_EQ(store->device_bytes(), 2 * one);
+    }
+    EXPECT_EQ(store->device_bytes(), one);
+  }
+  EXPECT_EQ(store->device_bytes(), 0);
 }
 
 TEST(DeviceJitTest, ASavedTraceChecksItsGuards) {

@@ -22,7 +22,7 @@ JitOptions::Parameter ParameterOf(const JitOptions& options, const Argument& arg
 Description::Description(const Arguments& arguments) {
   form.reserve(5 * arguments.size());
   sizes.reserve(4 * arguments.size());
-  for (const auto& [value, parameter, element] : arguments) {
+  for (const auto& [value, parameter, element, is_plain] : arguments) {
     form.insert(form.end(), {parameter, element, static_cast<int64_t>(value.index())});
     if (const Tensor* tensor = std::get_if<Tensor>(&value)) {
       const Dims& dims = Recorder::DimsOf(*tensor);
@@ -60,7 +60,7 @@ absl::StatusOr<std::vector<Size>> SizesOf(const JitOptions& options, const Argum
         sizes.push_back({absl::StrCat(label, ".dim(", axis, ")"), symbol});
       }
     } else if (std::holds_alternative<SymInt>(argument.value)) {
-      sizes.push_back({label, InputName(options, argument)});
+      sizes.push_back({label, InputName(options, argument), {}, argument.is_plain});
     }
     const auto rank = static_cast<int>(sizes.size() - first);
     for (const auto& [axis, mark] : ParameterOf(options, argument).marks) {

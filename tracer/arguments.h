@@ -26,6 +26,7 @@ struct Size {
   std::string label;   // "q.dim(1)"
   std::string symbol;  // "q_1"
   std::optional<Mark> mark;
+  bool is_plain = false;  // As in Argument.
 };
 
 // The name of an argument as an input of a graph: "q", or "keys_2".

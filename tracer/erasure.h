@@ -30,7 +30,7 @@ void Flatten(const T& value, int parameter, int element, Arguments& flat) {
     for (int i = 0; i < std::ssize(value); ++i)
       Flatten<typename T::value_type>(value[i], parameter, i, flat);
   } else if constexpr (std::is_integral_v<T>) {
-    flat.push_back({SymInt(value), parameter, element});
+    flat.push_back({SymInt(value), parameter, element, /*is_plain=*/true});
   } else {
     flat.push_back({value, parameter, element});
   }
@@ -69,6 +69,16 @@ Results ToList(const Result& result) {
     return std::vector<Tensor>{result};
   } else {
     return std::apply([](const auto&... parts) { return std::vector<Tensor>{parts...}; }, result);
+  }
+}
+
+// How many tensors a result has, or 0 if its type does not say.
+template <typename Result>
+constexpr size_t FixedLength() {
+  if constexpr (std::is_same_v<Result, Tensor> || kIsList<Result>) {
+    return kIsList<Result> ? 0 : 1;
+  } else {
+    return std::tuple_size_v<Result>;
   }
 }
 

@@ -1,12 +1,15 @@
 #include "weft/tracer/fingerprint.h"
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string_view>
 
 #include "weft/ir/evaluate.h"
 #include "weft/ir/fold.h"
 #include "weft/ir/interpreter.h"
+#include "weft/ir/op_kind.h"
+#include "weft/symbolic/text.h"
 
 namespace weft::tracer {
 namespace {
@@ -36,14 +39,29 @@ std::optional<HostTensor> NumberOf(const ir::Graph& graph, ir::NodeId id, const 
   return cast.ok() ? std::optional(*cast) : std::nullopt;
 }
 
+// Sizes that mention a symbol which a control op binds have no values, and count by their text.
+void AddSizes(const std::vector<Expr>& sizes, const Bindings& values, std::vector<size_t>& parts) {
+  if (const absl::StatusOr<Dims> known = Evaluator(sizes).Evaluate(values); known.ok()) {
+    parts.insert(parts.end(), known->begin(), known->end());
+    return;
+  }
+  const std::map<std::string, Expr> numbers(values.begin(), values.end());
+  for (const Expr& size : sizes) parts.push_back(Hash(ToString(size.Substitute(numbers))));
+}
+
 }  // namespace
 
 Fingerprint::Fingerprint(const ir::Graph& graph) : graph_(graph) {
-  for (const ir::Node& node : graph.nodes()) constants_.push_back(Hash(node.value.bytes()));
+  for (const ir::Node& node : graph.nodes()) {
+    constants_.push_back(Hash(node.value.bytes()));
+    bodies_.emplace_back();
+    for (const auto& body : node.bodies) bodies_.back().emplace_back(*body);
+  }
 }
 
 size_t Fingerprint::At(const Bindings& values) const {
   std::vector<size_t> hashes;
+  std::vector<size_t> results;
   for (ir::NodeId id = 0; id < graph_.size(); ++id) {
     const ir::Node& node = graph_[id];
     std::vector<size_t> parts = {static_cast<size_t>(node.type.dtype)};
@@ -57,11 +75,12 @@ size_t Fingerprint::At(const Bindings& values) const {
       for (const auto& [key, list] : node.attrs)
         sizes.insert(sizes.end(), list.begin(), list.end());
     }
-    for (const int64_t size : Evaluator(sizes).Evaluate(values).value_or(Dims()))
-      parts.push_back(size);
+    for (const Fingerprint& body : bodies_[id]) parts.push_back(body.At(values));
+    AddSizes(sizes, values, parts);
     hashes.push_back(Hash(parts));
+    // A control op acts through its symbols too, and not only through operands.
+    if (KindOf(node.op) == ir::OpKind::kControl) results.push_back(hashes.back());
   }
-  std::vector<size_t> results;
   for (const ir::Output& output : graph_.outputs()) results.push_back(hashes[output.node]);
   return Hash(results);
 }

@@ -22,7 +22,9 @@ class Fingerprint {
 
  private:
   const ir::Graph& graph_;
-  std::vector<size_t> constants_;  // For each node.
+  // These are for each node.
+  std::vector<size_t> constants_;
+  std::vector<std::vector<Fingerprint>> bodies_;
 };
 
 }  // namespace weft::tracer

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iostream>
 #include <mutex>
 #include <utility>
 
@@ -105,6 +106,7 @@ class CachedFunction : public Function {
     std::vector<Size> sizes;
     std::vector<bool> dynamic;
     std::vector<std::string> promoted;
+    bool has_traced = false;  // One of its pieces is new.
   };
 
   // Runs the body, and any pieces before its last. Returns that one, and sets its `inputs`.
@@ -117,21 +119,23 @@ class CachedFunction : public Function {
       miss.dynamic = promotions_.Observe(miss.call, miss.sizes, miss.promoted);
     }
     std::optional<Recorder> recorder;
-    recorder.emplace([&](Piece piece, Site site) -> absl::StatusOr<std::vector<Backend::Data>> {
-      if (strict) {
-        return absl::FailedPreconditionError(
-            ToString(site) + ": reading a tensor breaks the graph, which must be whole here");
-      }
-      {
-        const std::lock_guard lock(mutex_);
-        ++stats_.breaks;
-      }
-      if (piece.graph.outputs().empty()) return std::vector<Backend::Data>();
-      WEFT_ASSIGN_OR_RETURN(const TracePtr trace, Obtain({std::move(piece.graph)}, miss, [&] {
-                              return "a new piece up to " + ToString(site);
-                            }));
-      return trace->executable->Run(piece.inputs);
-    });
+    recorder.emplace(
+        [&](Piece piece, Site site) -> absl::StatusOr<std::vector<Backend::Data>> {
+          if (strict) {
+            return absl::FailedPreconditionError(
+                ToString(site) + ": reading a tensor breaks the graph, which must be whole here");
+          }
+          {
+            const std::lock_guard lock(mutex_);
+            ++stats_.breaks;
+          }
+          if (piece.graph.outputs().empty()) return std::vector<Backend::Data>();
+          WEFT_ASSIGN_OR_RETURN(const TracePtr trace,
+                                Obtain({std::move(piece.graph)}, piece.guards, arguments, miss,
+                                       [&] { return "a new piece up to " + ToString(site); }));
+          return trace->executable->Run(piece.inputs);
+        },
+        &constants_);
     WEFT_ASSIGN_OR_RETURN(const Arguments symbolic, Declare(*recorder, arguments, miss));
     const Results results = body_(symbolic);
     recorder->Fail(results.status());
@@ -145,7 +149,7 @@ class CachedFunction : public Function {
     std::optional<Fingerprint> fingerprint;
     if (whole) {
       fingerprint.emplace(trace.graph);
-      trace.guard.emplace(miss.call, miss.sizes, miss.dynamic, trace.graph.checks());
+      trace.guard.emplace(miss.call, miss.sizes, miss.dynamic, piece.guards);
       Bindings values;
       for (size_t i = 0; i < miss.sizes.size(); ++i)
         values[miss.sizes[i].symbol] = miss.call.sizes[i];
@@ -153,7 +157,7 @@ class CachedFunction : public Function {
     }
     WEFT_RETURN_IF_ERROR(CheckCaptures(fingerprint));
     inputs = std::move(piece.inputs);
-    return Obtain(std::move(trace), miss, [&]() -> std::string {
+    return Obtain(std::move(trace), piece.guards, arguments, miss, [&]() -> std::string {
       if (!whole) return "a new piece after the last break";
       const TracePtr nearest = cache_.Nearest(miss.call);
       return nearest != nullptr ? nearest->guard->Explain(options_, arguments) : "the first call";
@@ -164,7 +168,7 @@ class CachedFunction : public Function {
   absl::StatusOr<ir::Graph> Replay(const Recording& earlier) const {
     Miss miss = {Description(earlier.arguments), {}, earlier.dynamic};
     WEFT_ASSIGN_OR_RETURN(miss.sizes, SizesOf(options_, earlier.arguments));
-    Recorder recorder([](const Piece&, Site) { return Invalid("the graph breaks"); });
+    Recorder recorder([](const Piece&, Site) { return Invalid("the graph breaks"); }, &constants_);
     WEFT_ASSIGN_OR_RETURN(const Arguments symbolic, Declare(recorder, earlier.arguments, miss));
     WEFT_ASSIGN_OR_RETURN(const std::vector<Tensor> results, body_(symbolic));
     WEFT_ASSIGN_OR_RETURN(Piece piece, recorder.Finish(results));
@@ -204,7 +208,7 @@ class CachedFunction : public Function {
         if (!miss.dynamic[next++]) *whole = whole->value();
       }
     }
-    for (const auto& [label, symbol, mark] : miss.sizes) {
+    for (const auto& [label, symbol, mark, is_plain] : miss.sizes) {
       if (!mark || !mark->dynamic) continue;
       const auto outside = [&, &label = label](const char* side, int64_t bound) {
         return absl::StrCat(label, " is ", side, " its marked bound of ", bound);
@@ -220,7 +224,8 @@ class CachedFunction : public Function {
   }
 
   // The cached equal of `trace`, or else `trace`, compiled.
-  absl::StatusOr<TracePtr> Obtain(Trace trace, const Miss& miss,
+  absl::StatusOr<TracePtr> Obtain(Trace trace, const std::vector<Check>& guards,
+                                  const Arguments& arguments, Miss& miss,
                                   absl::FunctionRef<std::string()> explain) {
     const auto find = [&] {
       return trace.guard ? cache_.Find(miss.call) : cache_.FindPiece(trace.graph);
@@ -231,17 +236,43 @@ class CachedFunction : public Function {
     const std::string reason =
         miss.promoted.empty() ? explain() : absl::StrJoin(miss.promoted, "; ");
     WEFT_ASSIGN_OR_RETURN(trace.executable, backend_->Compile(trace.graph));
+    const std::vector<Cause> causes = Blame(trace, guards, arguments, miss, reason);
     TracePtr made = std::make_shared<Trace>(std::move(trace));
     const bool evicted = cache_.Insert(made);
     compiling.unlock();
+    std::string notice;
     {
       const std::lock_guard lock(mutex_);
       ++stats_.traces;
-      stats_.evictions += evicted ? 1 : 0;
       stats_.last_reason = reason;
+      if (stats_.evictions == 0) churn_.Count(causes);
+      if (evicted && stats_.evictions++ == 0)
+        notice = churn_.Notice(stats_.traces, std::max(options_.capacity, 1));
     }
     if (options_.on_trace) options_.on_trace(reason);
+    if (!notice.empty() && options_.on_notice) {
+      options_.on_notice(notice);
+    } else if (!notice.empty()) {
+      std::cerr << "weft: note: " + notice + "\n";
+    }
     return made;
+  }
+
+  // Why `trace`, which is not in the cache yet, is needed. The caller holds `compile_mutex_`.
+  std::vector<Cause> Blame(const Trace& trace, const std::vector<Check>& guards,
+                           const Arguments& arguments, Miss& miss, const std::string& reason) {
+    if (trace.guard) {
+      const TracePtr nearest = cache_.Nearest(miss.call);
+      return nearest != nullptr ? nearest->guard->Blame(options_, arguments) : std::vector<Cause>();
+    }
+    // Pieces are found by their graphs, so a guard is made only to explain the next one.
+    const std::optional<Guard> last =
+        std::exchange(last_piece_, Guard(miss.call, miss.sizes, miss.dynamic, guards));
+    if (std::exchange(miss.has_traced, true) || !last) return {};
+    std::vector<Cause> causes = last->Blame(options_, arguments);
+    if (causes.empty() && miss.promoted.empty())
+      causes.push_back({Cause::Kind::kPiece, "a graph break", reason});
+    return causes;
   }
 
   const std::shared_ptr<const Backend> backend_;
@@ -249,9 +280,12 @@ class CachedFunction : public Function {
   const JitOptions options_;
   TraceCache cache_;
   std::atomic<int64_t> hits_ = 0;
+  mutable ConstantPool constants_;
   std::mutex compile_mutex_;
-  mutable std::mutex mutex_;  // For what follows.
+  std::optional<Guard> last_piece_;  // Under that mutex.
+  mutable std::mutex mutex_;         // For what follows.
   Promotions promotions_;
+  Churn churn_;
   JitStats stats_;
 };
 

@@ -17,7 +17,8 @@ namespace weft::tracer {
 struct Argument {
   std::variant<SymInt, double, Tensor> value;
   int parameter = 0;
-  int element = -1;  // Within a list.
+  int element = -1;       // Within a list.
+  bool is_plain = false;  // A C++ integer, and not a SymInt.
 };
 
 using Arguments = std::vector<Argument>;

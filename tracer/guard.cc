@@ -13,6 +13,14 @@ namespace weft::tracer {
 Guard::Guard(Description traced, std::vector<Size> sizes, const std::vector<bool>& dynamic,
              std::vector<Check> checks)
     : traced_(std::move(traced)), sizes_(std::move(sizes)), checks_(std::move(checks)) {
+  std::set<std::string> given;
+  for (const Size& size : sizes_) given.insert(size.symbol);
+  std::erase_if(checks_, [&](const Check& check) {
+    std::set<std::string> used;
+    check.condition.lhs.CollectSymbols(used);
+    check.condition.rhs.CollectSymbols(used);
+    return !std::ranges::includes(given, used);
+  });
   std::vector<Expr> sides;
   for (const Check& check : checks_)
     sides.insert(sides.end(), {check.condition.lhs, check.condition.rhs});
@@ -53,43 +61,81 @@ std::string Guard::Explain(const JitOptions& options, const Arguments& arguments
     }
     return "new dtypes, ranks or list lengths: " + absl::StrJoin(parts, ", ");
   }
+  for (const Cause& cause : ChangedFloats(options, arguments)) parts.push_back(cause.failure);
+  for (const size_t i : fixed_) {
+    if (call.sizes[i] != traced_.sizes[i]) parts.push_back(Changed(i, call));
+  }
+  if (!parts.empty()) return absl::StrJoin(parts, "; ");
+  for (const Check& check : checks_) {
+    if (std::string failure = Failure(check, call); !failure.empty()) return failure;
+  }
+  return "";
+}
+
+std::vector<Cause> Guard::Blame(const JitOptions& options, const Arguments& arguments) const {
+  using Kind = Cause::Kind;
+  const Description call(arguments);
+  if (!HasForm(call)) return {{Kind::kForm, "its arguments' types", Explain(options, arguments)}};
+  std::vector<Cause> causes = ChangedFloats(options, arguments);
+  std::set<size_t> blamed;
+  const auto blame = [&](size_t i, Kind kind, const std::string& failure) {
+    if (call.sizes[i] != traced_.sizes[i] && blamed.insert(i).second)
+      causes.push_back({sizes_[i].is_plain ? Kind::kPlainInteger : kind, sizes_[i].label, failure});
+  };
+  for (const size_t i : fixed_) {
+    if (sizes_[i].mark || sizes_[i].is_plain) blame(i, Kind::kMarkedStatic, Changed(i, call));
+  }
+  for (const Check& check : checks_) {
+    const std::string failure = Failure(check, call);
+    if (failure.empty()) continue;
+    const auto& [lhs, relation, rhs] = check.condition;
+    for (const size_t i : symbolic_) {
+      if (std::ranges::count(fixed_, i) > 0) continue;
+      if (lhs.Mentions(sizes_[i].symbol) || rhs.Mentions(sizes_[i].symbol))
+        blame(i, relation == Condition::Relation::kEq ? Kind::kValue : Kind::kRelation, failure);
+    }
+  }
+  return causes;
+}
+
+std::vector<Cause> Guard::ChangedFloats(const JitOptions& options,
+                                        const Arguments& arguments) const {
+  std::vector<Cause> causes;
   size_t next = 0;
   for (const Argument& argument : arguments) {
     const double* real = std::get_if<double>(&argument.value);
     if (real == nullptr) continue;
-    if (call.floats[next] != traced_.floats[next]) {
-      parts.push_back(absl::StrCat(Label(options, argument), ": was ",
-                                   std::bit_cast<double>(traced_.floats[next]), ", now ", *real,
-                                   "; a float is a constant of the trace"));
-    }
-    ++next;
+    const int64_t was = traced_.floats[next++];
+    if (std::bit_cast<int64_t>(*real) == was) continue;
+    const std::string label = Label(options, argument);
+    causes.push_back({Cause::Kind::kFloat, label,
+                      absl::StrCat(label, ": was ", std::bit_cast<double>(was), ", now ", *real,
+                                   "; a float is a constant of the trace")});
   }
-  for (const size_t i : fixed_) {
-    if (call.sizes[i] == traced_.sizes[i]) continue;
-    parts.push_back(absl::StrCat(sizes_[i].label, ": was ", traced_.sizes[i], ", now ",
-                                 call.sizes[i], sizes_[i].mark ? "; marked static" : ""));
-  }
-  if (!parts.empty()) return absl::StrJoin(parts, "; ");
+  return causes;
+}
 
+std::string Guard::Changed(size_t size, const Description& call) const {
+  return absl::StrCat(sizes_[size].label, ": was ", traced_.sizes[size], ", now ", call.sizes[size],
+                      sizes_[size].mark ? "; marked static" : "");
+}
+
+std::string Guard::Failure(const Check& check, const Description& call) const {
+  const auto& [lhs, relation, rhs] = check.condition;
   Bindings values;
   std::map<std::string, Expr> labels;
+  std::vector<std::string> parts;
   for (const size_t i : symbolic_) {
+    if (!lhs.Mentions(sizes_[i].symbol) && !rhs.Mentions(sizes_[i].symbol)) continue;
     values[sizes_[i].symbol] = call.sizes[i];
     labels[sizes_[i].symbol] = Expr::Symbol(sizes_[i].label);
+    parts.push_back(absl::StrCat(sizes_[i].label, " is ", call.sizes[i]));
   }
-  for (const Check& check : checks_) {
-    if (RunChecks({check}, values).ok()) continue;
-    const auto& [lhs, relation, rhs] = check.condition;
-    for (const size_t i : symbolic_) {
-      if (lhs.Mentions(sizes_[i].symbol) || rhs.Mentions(sizes_[i].symbol))
-        parts.push_back(absl::StrCat(sizes_[i].label, " is ", call.sizes[i]));
-    }
-    std::string text =
-        weft::ToString(Condition{lhs.Substitute(labels), relation, rhs.Substitute(labels)});
-    std::erase(text, '"');
-    return absl::StrCat(text, " no longer holds: ", absl::StrJoin(parts, ", "));
-  }
-  return "";
+  if (RunChecks({check}, values).ok()) return "";
+  std::string text =
+      weft::ToString(Condition{lhs.Substitute(labels), relation, rhs.Substitute(labels)});
+  std::erase(text, '"');
+  return absl::StrCat(text, " no longer holds: ", absl::StrJoin(parts, ", "));
 }
 
 }  // namespace weft::tracer

@@ -7,13 +7,14 @@
 
 #include "weft/symbolic/signature.h"
 #include "weft/tracer/arguments.h"
+#include "weft/tracer/churn.h"
 
 namespace weft::tracer {
 
 // Immutable.
 class Guard {
  public:
-  // For the call that was traced. `checks` are over the symbols of `sizes`.
+  // For the call that was traced. Of `checks`, it takes those over the symbols of `sizes`.
   Guard(Description traced, std::vector<Size> sizes, const std::vector<bool>& dynamic,
         std::vector<Check> checks);
 
@@ -22,7 +23,15 @@ class Guard {
   // For a call that it does not admit.
   std::string Explain(const JitOptions& options, const Arguments& arguments) const;
 
+  // Every reason, but for sizes that are symbols from now on, which will not fail again.
+  std::vector<Cause> Blame(const JitOptions& options, const Arguments& arguments) const;
+
  private:
+  std::vector<Cause> ChangedFloats(const JitOptions& options, const Arguments& arguments) const;
+  std::string Changed(size_t size, const Description& call) const;
+  // Empty if the check holds.
+  std::string Failure(const Check& check, const Description& call) const;
+
   Description traced_;
   std::vector<Size> sizes_;
   std::vector<size_t> fixed_;     // Positions in the sizes.

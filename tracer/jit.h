@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "weft/tracer/control.h"
 #include "weft/tracer/erasure.h"
 #include "weft/tracer/function.h"
 #include "weft/tracer/ops.h"

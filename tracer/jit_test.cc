@@ -88,7 +88,6 @@ absl::StatusOr<Tensor> Once(Body body, Dims dims = {2, 3}) {
 }
 
 TEST(JitTest, MisuseIsAnError) {
-  EXPECT_THAT((Counting({2}) + 1).Read(), FailsWith("only within a function"));
   EXPECT_THAT(Once([](const Tensor& x) { return x * x.dim(2); }),
               FailsWith("axis 2 is out of range"));
   EXPECT_THAT(Once([](const Tensor& x) { return x * (1 / (x.dim(0) - 2)); }),
@@ -100,6 +99,30 @@ TEST(JitTest, MisuseIsAnError) {
   EXPECT_OK(Once([&](const Tensor& x) { return leaked = -x; }));
   EXPECT_THAT(leaked.Read(), FailsWith("has left the traced function"));
   EXPECT_THAT(Once([&](const Tensor& x) { return x + leaked; }), FailsWith("has left"));
+}
+
+TEST(JitTest, OutsideAFunctionOpsRunAtOnce) {
+  const Tensor x = Counting({2, 100});
+  const Tensor sums = MatMul(x, Full({x.dim(1)}, 2));
+  EXPECT_THAT(ValuesOf(sums), ElementsAre(9900, 29900));
+  EXPECT_EQ(ArgMax(sums, 0).ReadInt().value().value(), 1);
+  // What they give can be captured, and passed.
+  const auto f = Jit(InterpreterBackend(), [&](const Tensor& y) { return y + sums; });
+  EXPECT_THAT(ValuesOf(f(-sums + 1)), ElementsAre(1, 1));
+}
+
+TEST(JitTest, OutsideAFunctionTheFirstErrorStaysWithTheTensor) {
+  const Tensor x = Counting({2, 3});
+  const std::string line = absl::StrCat("jit_test.cc:", __LINE__ + 1, ": MatMul: inner dims");
+  const Tensor bad = MatMul(x, x);
+  EXPECT_THAT(bad.Read(), FailsWith(line));
+  EXPECT_EQ(Relu(bad + x).Read().status(), bad.Read().status());
+  EXPECT_EQ(Jit(InterpreterBackend(), [](const Tensor& y) { return y; })(bad).status(),
+            bad.Read().status());
+  EXPECT_THAT(Take(x, 2).Read(), FailsWith("out of range"));
+  EXPECT_THAT(Arange(x.dim(2)).Read(), FailsWith("Arange: an integer"));
+  EXPECT_THAT(Arange(x.dim(2) + 1).Read(), FailsWith("a dim that its tensor lacks"));
+  EXPECT_OK((x + 1).Read());
 }
 
 TEST(JitTest, IntegersDivideAsInCpp) {
@@ -147,6 +170,7 @@ TEST(JitTest, AModuleBecomesPartOfTheTrace) {
   for (const int n : {1, 2, 3}) EXPECT_THAT(DimsOf(f(Counting({n, 2}))), ElementsAre(4 * n));
   EXPECT_EQ(f.stats().traces, 2);
   EXPECT_THAT(f(Counting({4, 2})), FailsWith("too long"));
+  EXPECT_THAT(DimsOf(model({Counting({3, 2})})[0]), ElementsAre(6));
   EXPECT_THAT(f(Counting({1, 3})), FailsWith("dim 1 does not suit"));
 }
 

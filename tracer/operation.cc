@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "weft/ir/op_kind.h"
 #include "weft/symbolic/atom.h"
 
@@ -20,19 +22,33 @@ DType DTypeOfNumbers(const std::vector<Operand>& operands) {
   return std::ranges::any_of(operands, is_real) ? DType::kF32 : DType::kI64;
 }
 
-// The comparisons are guards, so a symbol that later leaves the range is traced again.
-bool Holds(DType dtype, const SymInt& number) {
+// The comparisons are guards, so a symbol that later leaves the range is traced again. One that has
+// no value yet is checked as the trace runs.
+bool Holds(Recorder& recorder, DType dtype, const Expr& number) {
   if (!IsInteger(dtype) || dtype == DType::kI64) return true;
-  if (dtype == DType::kU64) return number >= 0;
-  return number >= IdentityOf(ir::Op::kMax, dtype).GetInt(0) &&
-         number <= IdentityOf(ir::Op::kMin, dtype).GetInt(0);
+  const auto holds = [&](const Condition& condition) {
+    const std::optional<bool> known = recorder.Decide(condition);
+    if (!known)
+      recorder.builder().Require(condition, absl::StrCat("a number is beyond ", Name(dtype)));
+    return known.value_or(true);
+  };
+  if (dtype == DType::kU64) return holds(Ge(number, 0));
+  return holds(Ge(number, IdentityOf(ir::Op::kMax, dtype).GetInt(0))) &&
+         holds(Le(number, IdentityOf(ir::Op::kMin, dtype).GetInt(0)));
+}
+
+absl::StatusOr<std::vector<Backend::Data>> Interpret(const Piece& piece, Site = {}) {
+  WEFT_ASSIGN_OR_RETURN(const auto executable, InterpreterBackend()->Compile(piece.graph));
+  return executable->Run(piece.inputs);
 }
 
 std::string Describe(const std::vector<Operand>& operands) {
   std::vector<std::string> tensors;
   for (const Operand& operand : operands) {
     if (const Tensor* tensor = std::get_if<Tensor>(&operand.value)) {
-      tensors.push_back(absl::StrCat(Name(tensor->dtype()), DimsText(Recorder::DimsOf(*tensor))));
+      const std::string dims = absl::StrReplaceAll(DimsText(Recorder::DimsOf(*tensor)),
+                                                   {{absl::StrCat(kUnknownDim), "?"}});
+      tensors.push_back(absl::StrCat(Name(tensor->dtype()), dims));
     }
   }
   return tensors.empty() ? "" : "; it was given " + absl::StrJoin(tensors, " and ");
@@ -51,10 +67,21 @@ ir::Value ToValue(Recorder& recorder, const Operand& operand, DType dtype) {
     return IsInteger(dtype) && scalar.GetDouble(0) != *real ? refuse(*real) : recorder.Use(scalar);
   }
   const SymInt& whole = std::get<SymInt>(operand.value);
-  if (!Holds(dtype, whole)) return refuse(Recorder::ValueOf(whole));
+  if (!Holds(recorder, dtype, recorder.ExprOf(whole))) return refuse(Recorder::ValueOf(whole));
   if (!recorder.ExprOf(whole).is_constant())
     return Cast(builder.Dim(recorder.ExprOf(whole)), dtype);
   return recorder.Use(HostTensor::OfInts(dtype, {whole.value()}).Reshaped({}));
+}
+
+std::vector<Tensor> Eagerly(size_t results, absl::FunctionRef<std::vector<Tensor>()> record) {
+  const auto run = [&]() -> absl::StatusOr<std::vector<Backend::Data>> {
+    Recorder recorder(Interpret);
+    WEFT_ASSIGN_OR_RETURN(const Piece piece, recorder.Finish(record()));
+    return Interpret(piece);
+  };
+  const absl::StatusOr<std::vector<Backend::Data>> data = run();
+  if (!data.ok()) return std::vector(results, Recorder::Failed(data.status()));
+  return std::vector<Tensor>(data->begin(), data->end());
 }
 
 std::vector<Tensor> RecordMany(const char* op, Site site, const std::vector<Operand>& operands,
@@ -66,8 +93,12 @@ std::vector<Tensor> RecordMany(const char* op, Site site, const std::vector<Oper
     return std::vector(results, Recorder::Failed(status));
   };
   if (recorder == nullptr) {
-    return failed(absl::FailedPreconditionError(
-        origin + ": tensors are computed only within a function that weft::Jit calls"));
+    for (const Operand& operand : operands) {
+      const Tensor* tensor = std::get_if<Tensor>(&operand.value);
+      if (tensor != nullptr && !Recorder::DataOf(*tensor).ok())
+        return failed(Recorder::DataOf(*tensor).status());
+    }
+    return Eagerly(results, [&] { return RecordMany(op, site, operands, results, build); });
   }
   if (!recorder->status().ok()) return failed(recorder->status());
 
@@ -76,6 +107,11 @@ std::vector<Tensor> RecordMany(const char* op, Site site, const std::vector<Oper
   Values values;
   for (const Operand& operand : operands) values.push_back(ToValue(*recorder, operand, dtype));
   if (recorder->builder().ok()) values = build(*recorder, values);
+  if (!recorder->status().ok()) {
+    // An integer that the op was given is at fault, and its error names no place.
+    recorder->Locate(origin);
+    return failed(recorder->status());
+  }
   if (const absl::Status status = recorder->VerifyChecks(); !status.ok()) {
     recorder->Fail({status.code(), absl::StrCat(status.message(), Describe(operands))});
     return failed(recorder->status());
@@ -90,13 +126,15 @@ void GuardBroadcast(Recorder& recorder, const ir::Shape& a, const ir::Shape& b, 
     const Expr& x = a[a.size() - i];
     const Expr& y = b[b.size() - i];
     if (x == y || x == 1 || y == 1) continue;
-    const int64_t left = recorder.ValueOf(x);
-    const int64_t right = recorder.ValueOf(y);
+    const std::optional<int64_t> left = recorder.ValueOf(x);
+    const std::optional<int64_t> right = recorder.ValueOf(y);
+    if (!left || !right) continue;
     if (left != right && left != 1 && right != 1) {
-      recorder.builder().Fail(Invalid("cannot broadcast a dim of ", left, " with one of ", right));
+      recorder.builder().Fail(
+          Invalid("cannot broadcast a dim of ", *left, " with one of ", *right));
       return;
     }
-    recorder.Guard(left == right ? Eq(x, y) : Eq(left == 1 ? x : y, 1));
+    recorder.Decide(left == right ? Eq(x, y) : Eq(left == 1 ? x : y, 1));
   }
 }
 

@@ -12,8 +12,12 @@ namespace weft::tracer {
 
 using Values = std::vector<ir::Value>;
 
-// Turns `operands` into values of the current trace, and records what `build` makes of them. An
-// error names the op, the operands' shapes and the site.
+// Outside a traced function: traces `record`, which gives `results` tensors, and runs that at once
+// on the interpreter.
+std::vector<Tensor> Eagerly(size_t results, absl::FunctionRef<std::vector<Tensor>()> record);
+
+// Turns `operands` into values of the current trace, and records what `build` makes of them. With
+// no trace, it computes that. An error names the op, the operands' shapes and the site.
 std::vector<Tensor> RecordMany(const char* op, Site site, const std::vector<Operand>& operands,
                                size_t results,
                                absl::FunctionRef<Values(Recorder&, const Values&)> build);
@@ -37,7 +41,8 @@ inline Tensor Record(const char* op, const Operand& x,
 ir::Value ToValue(Recorder& recorder, const Operand& operand, DType dtype);
 
 // Guards on how the shapes broadcast in this call, leaving out their last `skipped` dims. A trace
-// that knows which dims are equal compiles to better kernels than one that allows for either.
+// that knows which dims are equal compiles to better kernels than one that allows for either, as it
+// must for a dim that has no value yet.
 void GuardBroadcast(Recorder& recorder, const ir::Shape& a, const ir::Shape& b, size_t skipped = 0);
 
 }  // namespace weft::tracer

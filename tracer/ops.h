@@ -1,5 +1,5 @@
 // What a traced function can do with tensors. Shapes follow NumPy's rules, and a negative axis
-// counts from the end. Outside a traced function each gives a tensor that holds an error.
+// counts from the end. Outside a traced function each runs at once, on the interpreter.
 #pragma once
 
 #include <concepts>
@@ -90,6 +90,24 @@ Tensor Pad(const Operand& x, int64_t axis, const SymInt& low, const SymInt& high
 Tensor Concat(const std::vector<Tensor>& parts, int64_t axis, Site site = Site::current());
 // The axes of `indices` replace `axis`.
 Tensor Take(const Operand& x, const Operand& indices, int64_t axis = 0);
+// NumPy's take_along_axis. `indices` has the rank of `x`, and is broadcast to its other dims. Here
+// and in Scatter a negative index counts from the end, and one out of range fails the call.
+Tensor TakeAlong(const Operand& x, const Operand& indices, int64_t axis);
+
+// How an update meets the element in its place. Under kReplace, which of several updates to one
+// place remains is not defined.
+enum class ScatterMode : uint8_t { kReplace, kAdd, kMultiply, kMax, kMin };
+
+// `x`, with each of `updates` put where TakeAlong would find it. They are broadcast to the shape
+// that TakeAlong would give.
+Tensor Scatter(const Operand& x, const Operand& indices, const Operand& updates, int64_t axis,
+               ScatterMode mode = ScatterMode::kReplace);
+
+// These give the elements in order, and their int64 positions along `axis`. Equal elements keep
+// their order, and NaN is the greatest.
+std::pair<Tensor, Tensor> Sort(const Operand& x, int64_t axis = -1, bool descending = false);
+std::pair<Tensor, Tensor> TopK(const Operand& x, const SymInt& k, int64_t axis = -1,
+                               bool largest = true);
 
 // The reduced axes go, unless `keep` is set.
 Tensor ReduceSum(const Operand& x, const Dims& axes, bool keep = false);
@@ -120,7 +138,7 @@ Tensor MaxPool(const Operand& x, int64_t size, const Window& window = {});
 // Padding counts as zeros.
 Tensor AveragePool(const Operand& x, int64_t size, const Window& window = {});
 
-// A whole graph, such as an imported model, to call within a traced function. Its nodes become part
+// A whole graph, such as an imported model. Called within a traced function, its nodes become part
 // of the trace. One with control flow, or with sizes that depend on data, is a graph break.
 class Module {
  public:

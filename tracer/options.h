@@ -37,6 +37,9 @@ struct JitOptions {
   int capacity = 32;                  // The most traces that are kept.
   // Called, on the caller's thread, with the reason for each new trace.
   std::function<void(const std::string& reason)> on_trace;
+  // Called once, when the first trace is evicted, with the guard that has failed most and how to do
+  // without it. By default that goes to stderr.
+  std::function<void(const std::string& notice)> on_notice;
 };
 
 // Counts since a function was made. Each piece between graph breaks is a trace.

@@ -16,7 +16,7 @@ struct Statement {
   uint32_t kind, a, b;
   int64_t k;
 };
-constexpr uint32_t kKinds = 11;
+constexpr uint32_t kKinds = 17;
 
 // Nothing, for a shape error.
 std::optional<Dims> Eager(const Statement& s, const Dims& a, const Dims& b, int64_t n) {
@@ -55,6 +55,27 @@ std::optional<Dims> Eager(const Statement& s, const Dims& a, const Dims& b, int6
       y.resize(std::abs(sum % 4));
       std::iota(y.begin(), y.end(), 0);
       return y;
+    case 10:
+      return sum > s.k ? scaled(a, 1, n) : b;
+    case 11:
+      for (int64_t trip = 0; trip < n; ++trip) y.push_back(trip - std::ssize(y) / 2);
+      return y;
+    case 12:
+      for (int64_t trip = 0; !y.empty() && y[0] < s.k && trip < n + 2; ++trip)
+        y = trip % 2 == 0 ? scaled(y, 1, std::ssize(b)) : Dims(y.begin() + 1, y.end());
+      return y;
+    case 13:
+      if (sum % 2 != 0) return a;
+      return n > s.k ? scaled(b, 2, 0) : scaled(b, 1, n);
+    case 14:
+      std::ranges::sort(y, std::greater());
+      y.resize(std::min(length, s.k));
+      return y;
+    case 15:
+      for (int64_t i = 0; i < s.k; ++i) {
+        for (int64_t j = 0; j < i; ++j) y = scaled(y, 1, i * j + n);
+      }
+      return y;
     default:
       return scaled(b, length, 0);
   }
@@ -86,6 +107,27 @@ Tensor Traced(const Statement& s, const Tensor& a, const Tensor& b, const SymInt
       const SymInt rest = sum() % 4;
       return Arange(Greatest(rest, -rest));
     }
+    case 10:
+      return If(ReduceSum(a, {0}) > s.k, [&] { return a + n; }, [&] { return b; });
+    case 11:
+      return While(n, a, [](const SymInt& trip, const Tensor& y) {
+        return Concat({y, Full({1}, trip - y.dim(0) / 2, DType::kI64)}, 0);
+      });
+    case 12:
+      return While(
+          n + 2, a, [&](const Tensor& y) { return Take(Pad(y, 0, 0, 1, s.k), 0) < s.k; },
+          [&](const SymInt& trip, const Tensor& y) {
+            return If(
+                trip % 2, [&] { return Slice(y, 0, 1, y.dim(0)); }, [&] { return y + b.dim(0); });
+          });
+    case 13:
+      return If(ReduceSum(a, {0}) % 2, [&] { return a; }, [&] { return n > s.k ? b * 2 : b + n; });
+    case 14:
+      return TopK(a, Least(length, s.k)).first;
+    case 15:
+      return While(s.k, a, [&](const SymInt& i, const Tensor& outer) {
+        return While(i, outer, [&](const SymInt& j, const Tensor& y) { return y + (i * j + n); });
+      });
     default:
       return b * length.value();
   }
@@ -95,15 +137,21 @@ void CheckFunction(uint32_t seed) {
   std::mt19937 random(seed);
   const auto below = [&](uint32_t n) { return static_cast<uint32_t>(random() % n); };
   std::vector<Statement> program(2 + below(5));
-  for (uint32_t i = 0; i < program.size(); ++i)
-    program[i] = {below(kKinds), i + 1 - below(2), below(i + 2), below(5)};
-  const auto function = Jit(InterpreterBackend(),
-                            [&](std::vector<Tensor> values, const SymInt& n) {
-                              for (const Statement& s : program)
-                                values.push_back(Traced(s, values[s.a], values[s.b], n));
-                              return values;
-                            },
-                            {.capacity = seed % 2 == 0 ? 3 : 32});
+  // C++ may ask about a length that an If or a While has made only after a graph break.
+  bool is_late = false;
+  for (uint32_t i = 0; i < program.size(); ++i) {
+    uint32_t kind = below(kKinds);
+    while (is_late && (kind == 2 || kind == 3 || kind == 5 || kind == 16)) kind = below(kKinds);
+    is_late = (is_late && (kind < 7 || kind > 9)) || (kind >= 10 && kind <= 13);
+    program[i] = {kind, i + 1 - below(2), below(i + 2), below(5)};
+  }
+  const auto body = [&](std::vector<Tensor> values, const SymInt& n) {
+    for (const Statement& s : program) values.push_back(Traced(s, values[s.a], values[s.b], n));
+    return values;
+  };
+  const auto function =
+      Jit(InterpreterBackend(), body,
+          {.capacity = seed % 2 == 0 ? 3 : 32, .on_notice = [](const std::string&) {}});
   for (int call = 0; call < 20; ++call) {
     const int64_t n = int64_t{below(7)} - 2;
     std::vector<Tensor> inputs;
@@ -125,6 +173,12 @@ void CheckFunction(uint32_t seed) {
     for (size_t i = 0; valid && i < expected.size(); ++i) {
       ASSERT_TRUE((*actual)[i].Read().value() == HostTensor::OfInts(DType::kI64, expected[i]))
           << "call " << call << ", value " << i;
+    }
+    if (!valid || call % 5 != 0) continue;
+    const std::vector<Tensor> untraced = body(inputs, n);
+    for (size_t i = 0; i < expected.size(); ++i) {
+      ASSERT_TRUE(untraced[i].Read().value() == HostTensor::OfInts(DType::kI64, expected[i]))
+          << "outside a trace, call " << call << ", value " << i;
     }
   }
 }

@@ -1,7 +1,11 @@
 #include "weft/tracer/recorder.h"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
+
+#include "absl/strings/match.h"
+#include "weft/ir/body.h"
 
 namespace weft::tracer {
 namespace {
@@ -17,8 +21,11 @@ uint64_t NewId() {
 
 std::string ToString(Site site) { return absl::StrCat(site.file_name(), ":", site.line()); }
 
-Recorder::Recorder(RunPiece run)
-    : id_(NewId()), run_(std::move(run)), outer_(std::exchange(current, this)) {}
+Recorder::Recorder(RunPiece run, ConstantPool* constants)
+    : id_(NewId()),
+      run_(std::move(run)),
+      constants_(constants),
+      outer_(std::exchange(current, this)) {}
 
 Recorder::~Recorder() { current = outer_; }
 
@@ -43,8 +50,13 @@ Tensor Recorder::Failed(const absl::Status& status) {
   return Tensor(std::make_shared<TensorState>(TensorState{.error = status}));
 }
 
+void Recorder::Locate(const std::string& origin) {
+  if (!absl::StrContains(status_.message(), origin)) status_ = Annotate(status_, origin);
+}
+
 Tensor Recorder::Own(TensorState state) {
   state.recording = id_;
+  state.scope = scopes_.back().id;
   auto shared = std::make_shared<TensorState>(std::move(state));
   owned_.push_back(shared);
   return Tensor(std::move(shared));
@@ -56,96 +68,77 @@ Tensor Recorder::AddTensor(const std::string& name, const Backend::Data& data,
     if (shape[i].IsSymbol()) values_[shape[i].name()] = data->dims()[i];
   }
   inputs_.push_back(data);
-  const ir::NodeId node = builder_->Input(name, {data->dtype(), shape}).id();
-  Fail(builder_->status());
+  const ir::NodeId node = root_->Input(name, {data->dtype(), shape}).id();
+  Fail(root_->status());
   return Own(
       {.dtype = data->dtype(), .dims = data->dims(), .data = data, .shape = shape, .node = node});
 }
 
-void Recorder::DeclareInteger(const std::string& name, int64_t value) {
-  inputs_.push_back(Backend::OnHost(HostTensor::OfInts(DType::kI64, {value}).Reshaped({})));
-  Fail(builder_->graph().AddSymbolInput(name).status());
+ir::Builder* Recorder::BuilderOf(uint64_t scope) const {
+  const auto found = std::ranges::find(scopes_, scope, &Scope::id);
+  return found != scopes_.end() ? found->builder : nullptr;
 }
 
-SymInt Recorder::AddInteger(const std::string& name, int64_t value) {
-  DeclareInteger(name, values_[name] = value);
-  return Integer(Expr::Symbol(name));
-}
-
-SymInt Recorder::AddReadInteger(int64_t value) {
-  return AddInteger(absl::StrCat("read ", values_.size()), value);
-}
-
-absl::Status Recorder::CheckValid(const SymInt& number) {
-  return IsValid(number) ? absl::OkStatus()
-                         : Invalid("an integer comes from an overflow or a division by zero");
-}
-
-Expr Recorder::ExprOf(const SymInt& number) const {
-  status_.Update(CheckValid(number));
-  return number.recording_ == id_ ? builder_->facts().Simplify(number.expr_) : number.value_;
-}
-
-SymInt Recorder::Integer(const Expr& e) { return {e, ValueOf(e), id_}; }
-
-int64_t Recorder::ValueOf(const Expr& e) {
-  if (e.is_constant()) return e.constant();
-  const absl::StatusOr<int64_t> value = Evaluate(e, values_);
-  Fail(value.status());
-  return value.value_or(1);
-}
-
-void Recorder::Guard(const Condition& condition, absl::string_view reason) {
-  if (!status_.ok() || !builder_->ok()) return;
-  Fail(builder_->graph().Require(condition, [&] { return std::string(reason); }));
+void Recorder::Within(ir::Builder& body, absl::FunctionRef<void()> record) {
+  scopes_.push_back({NewId(), &body});
+  record();
+  scopes_.pop_back();
 }
 
 ir::Value Recorder::AddInput(const Backend::Data& data, const ir::Shape& shape) {
   inputs_.push_back(data);
-  return builder_->Input(absl::StrCat("held ", inputs_.size()), {data->dtype(), shape});
+  return root_->Input(absl::StrCat("held ", inputs_.size()), {data->dtype(), shape});
 }
 
 ir::Value Recorder::Use(const Tensor& tensor) {
   TensorState& state = *tensor.state_;
   if (Owns(state)) {
+    ir::Builder* home = BuilderOf(state.scope);
+    if (home == nullptr) {
+      return builder().Fail(absl::FailedPreconditionError(
+          "a tensor has left the body of the If or While that made it, other than as a result"));
+    }
     if (!state.node) state.node = AddInput(state.data, state.shape).id();
-    return {*builder_, *state.node};
+    return ir::Use(builder(), {*home, *state.node});
   }
   const absl::StatusOr<Backend::Data> data = DataOf(tensor);
-  if (!data.ok()) return builder_->Fail(data.status());
-  const auto [entry, added] = foreign_.emplace(*data, 0);
+  if (!data.ok()) return builder().Fail(data.status());
+  const auto [entry, added] = foreign_.emplace(*data, -1);
   if (added && state.made_after_break && has_broken()) {
     // It may come from what was read, and a constant would need a new piece for each value.
     entry->second = AddInput(*data, ir::ToShape(state.dims)).id();
   } else if (added) {
     absl::StatusOr<HostTensor> value = (*data)->Read();
-    entry->second =
-        (value.ok() ? builder_->Constant(*std::move(value)) : builder_->Fail(value.status())).id();
+    if (!value.ok()) return builder().Fail(value.status());
+    if (constants_ != nullptr) value = constants_->Intern(*std::move(value));
+    entry->second = root_->Constant(*std::move(value)).id();
   }
-  return {*builder_, entry->second};
+  return ir::Use(builder(), {*root_, entry->second});
 }
 
 Tensor Recorder::Wrap(ir::Value value) {
   TensorState state = {.dtype = value.dtype(), .shape = value.shape(), .node = value.id()};
-  for (const Expr& dim : state.shape) state.dims.push_back(ValueOf(dim));
+  for (const Expr& dim : state.shape) state.dims.push_back(ValueOf(dim).value_or(kUnknownDim));
   return Own(std::move(state));
 }
 
-absl::Status Recorder::VerifyChecks() {
-  WEFT_RETURN_IF_ERROR(builder_->status());
-  const absl::Span<const Check> checks = builder_->graph().checks();
-  return RunChecks(checks.subspan(std::exchange(verified_checks_, checks.size())), values_);
-}
-
 Piece Recorder::TakePiece() {
-  Piece piece = {std::move(builder_->graph()), std::exchange(inputs_, {})};
-  builder_ = std::make_unique<ir::Builder>();
+  Piece piece = {std::move(root_->graph()), std::exchange(inputs_, {}), std::exchange(guards_, {})};
+  root_ = std::make_unique<ir::Builder>();
+  scopes_[0].builder = root_.get();
   foreign_.clear();
   verified_checks_ = 0;
   return piece;
 }
 
 absl::Status Recorder::Break(Site site) {
+  if (scopes_.size() > 1) {
+    Fail(absl::FailedPreconditionError(
+        ToString(site) +
+        ": the graph cannot break within an If or a While, so their bodies "
+        "cannot read a tensor or call a model that has control flow"));
+  }
+  if (status_.ok()) Fail(VerifyChecks());
   WEFT_RETURN_IF_ERROR(status_);
   ++breaks_;
   std::erase_if(owned_, [](const auto& state) { return state.expired(); });
@@ -153,22 +146,42 @@ absl::Status Recorder::Break(Site site) {
   for (const auto& weak : owned_) {
     const std::shared_ptr<TensorState> state = weak.lock();
     const std::optional<ir::NodeId> node = std::exchange(state->node, std::nullopt);
-    if (state->data != nullptr) continue;
-    builder_->graph().AddOutput(absl::StrCat("output", waiting.size()), *node);
+    if (state->data != nullptr || state->scope != id_) continue;
+    root_->graph().AddOutput(absl::StrCat("output", waiting.size()), *node);
     waiting.push_back(state);
   }
-  Piece piece = TakePiece();
-
-  // The next piece has the same symbols, and knows the same of them.
-  for (const auto& [name, value] : values_) DeclareInteger(name, value);
-  for (const ir::Input& input : piece.graph.inputs()) {
-    for (const Expr& dim : input.declared.shape) Guard(Ge(dim, 0));
+  // Late symbols come back as outputs, and have values from then on.
+  std::vector<std::string> late;
+  ir::Shape sizes;  // Symbols that cannot be negative.
+  for (const std::string& name : root_->graph().symbols()) {
+    const Expr symbol = Expr::Symbol(name);
+    if (values_.contains(name)) continue;
+    if (root_->facts().Proves(Ge(symbol, 0))) sizes.push_back(symbol);
+    root_->graph().AddOutput("late " + name, root_->Dim(symbol).id());
+    late.push_back(name);
   }
-  for (const Check& check : piece.graph.checks()) Guard(check.condition, check.message);
+  Piece piece = TakePiece();
+  for (const ir::Input& input : piece.graph.inputs())
+    sizes.insert(sizes.end(), input.declared.shape.begin(), input.declared.shape.end());
+  const std::vector<Check> checks = piece.graph.checks();
 
   const absl::StatusOr<std::vector<Backend::Data>> results = run_(std::move(piece), site);
   Fail(results.status());
-  for (size_t i = 0; i < waiting.size() && results.ok(); ++i) waiting[i]->data = (*results)[i];
+  WEFT_RETURN_IF_ERROR(status_);
+  for (size_t i = 0; i < waiting.size(); ++i) {
+    waiting[i]->data = (*results)[i];
+    waiting[i]->dims = (*results)[i]->dims();
+  }
+  for (size_t i = 0; i < late.size(); ++i) {
+    const absl::StatusOr<HostTensor> value = (*results)[waiting.size() + i]->Read();
+    Fail(value.status());
+    values_[late[i]] = value.ok() ? value->GetInt(0) : 1;
+  }
+
+  // The next piece has the same symbols, and knows the same of them.
+  for (const auto& [name, value] : values_) DeclareInteger(name, value);
+  for (const Expr& size : sizes) Guard(Ge(size, 0));
+  for (const Check& check : checks) Guard(check.condition, check.message);
   return status_;
 }
 
@@ -202,10 +215,10 @@ std::vector<Tensor> Recorder::RunApart(const ir::Graph& graph, const std::vector
 
 absl::StatusOr<Piece> Recorder::Finish(const std::vector<Tensor>& results) {
   WEFT_RETURN_IF_ERROR(status_);
-  builder_->set_origin("a result");
+  root_->set_origin("a result");
   for (size_t i = 0; i < results.size(); ++i) {
     const ir::NodeId node = Use(results[i]).id();
-    builder_->graph().AddOutput(absl::StrCat("output", i), node);
+    root_->graph().AddOutput(absl::StrCat("output", i), node);
   }
   WEFT_RETURN_IF_ERROR(VerifyChecks());
   return TakePiece();

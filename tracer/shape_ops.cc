@@ -1,5 +1,6 @@
 // The functions of ops.h that make or rearrange elements.
 #include <algorithm>
+#include <optional>
 
 #include "weft/ir/inline.h"
 #include "weft/symbolic/atom.h"
@@ -37,9 +38,10 @@ Tensor Full(const SymShape& shape, const Operand& value, DType dtype) {
 Tensor Reshape(const Operand& x, const SymShape& shape) {
   return Record("Reshape", x, [&](Recorder& recorder, Value v) {
     ir::Shape dims = ExprsOf(recorder, shape);
-    const auto free = std::ranges::find_if(shape, [](const SymInt& dim) { return dim == -1; });
-    if (free != shape.end()) {
-      Expr& dim = dims[free - shape.begin()] = 1;
+    const auto free = std::ranges::find_if(
+        dims, [&](const Expr& dim) { return recorder.Decide(Eq(dim, -1)).value_or(false); });
+    if (free != dims.end()) {
+      Expr& dim = *free = 1;
       recorder.builder().Require(Ge(Product(dims), 1),
                                  "with a dim of -1, the rest must be positive");
       dim = FloorDiv(Product(v.shape()), Product(dims));
@@ -72,7 +74,10 @@ Tensor Slice(const Operand& x, int64_t axis, const SymInt& begin, const SymInt& 
     if (step < 1) return recorder.builder().Fail(Invalid("the step is ", step, "; Flip reverses"));
     const auto clamped = [&](const SymInt& position) {
       const Expr e = recorder.ExprOf(position);
-      return position < 0 ? Max(e + v.dim(axis), 0) : Min(e, v.dim(axis));
+      if (const std::optional<bool> negative = recorder.Decide(Lt(e, 0)))
+        return *negative ? Max(e + v.dim(axis), 0) : Min(e, v.dim(axis));
+      const Expr from_end = Min(Max(-e, 0), 1);
+      return Min(Max(e + from_end * v.dim(axis), 0), v.dim(axis));
     };
     const Expr first = clamped(begin);
     return ir::SliceAxis(v, axis, first, CeilDiv(Max(clamped(end) - first, 0), step), step);
@@ -104,16 +109,11 @@ Tensor Concat(const std::vector<Tensor>& parts, int64_t axis, Site site) {
                 });
 }
 
-Tensor Take(const Operand& x, const Operand& indices, int64_t axis) {
-  const bool is_tensor = std::holds_alternative<Tensor>(indices.value);
-  const Operand at = is_tensor ? indices : Cast(indices, DType::kI64);
-  return Record("Take", x.site, {x, at},
-                [&](Recorder&, const Values& v) { return ir::Take(v[0], v[1], axis); });
-}
-
 std::vector<Tensor> Module::operator()(const std::vector<Tensor>& inputs, Site site) const {
-  if (Recorder* recorder = Recorder::Current(); recorder != nullptr && graph_->has_control())
-    return recorder->RunApart(*graph_, inputs, site);
+  if (graph_->has_control()) {
+    const auto run = [&] { return Recorder::Current()->RunApart(*graph_, inputs, site); };
+    return Recorder::Current() != nullptr ? run() : tracer::Eagerly(graph_->outputs().size(), run);
+  }
   return tracer::RecordMany("Module", site, {inputs.begin(), inputs.end()},
                             graph_->outputs().size(),
                             [&](Recorder& recorder, const Values& values) {

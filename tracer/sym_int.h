@@ -14,9 +14,13 @@ namespace tracer {
 class Recorder;
 }
 
-// It always has a value in the current call. Whatever the function learns of that value becomes a
-// guard of the trace: a comparison records the relation, and `value()` the equality. Outside the
-// call that made it, it is a plain number.
+// It has a value in the current call. Whatever the function learns of that value becomes a guard of
+// the trace: a comparison records the relation, and `value()` the equality. Outside the call that
+// made it, it is a plain number.
+//
+// The number of a While's trip, and a dim that an If or a While changes, have no value until the
+// trace runs. Arithmetic and ops take them, but `value()` and a comparison that cannot be proved
+// fail the call.
 class SymInt {
  public:
   SymInt() = default;
@@ -30,12 +34,11 @@ class SymInt {
  private:
   friend class tracer::Recorder;
 
-  SymInt(Expr expr, int64_t value, uint64_t recording)
-      : expr_(std::move(expr)), value_(value), recording_(recording) {}
-
   Expr expr_;
   int64_t value_ = 0;
   uint64_t recording_ = 0;
+  uint64_t scope_ = 0;
+  bool has_value_ = true;  // If not, `value_` stands in once the call has failed.
 };
 
 using SymShape = std::vector<SymInt>;

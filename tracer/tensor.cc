@@ -23,7 +23,7 @@ SymInt Tensor::dim(int64_t axis, Site site) const {
       recorder->Fail(Invalid(tracer::ToString(site), ": dim: axis ", axis,
                              " is out of range for shape ", DimsText(state_->dims)));
     }
-    return 1;
+    return recorder != nullptr ? 1 : Recorder::InvalidInteger(1);
   }
   if (axis < 0) axis += rank();
   const bool recorded = recorder != nullptr && recorder->Owns(*state_);

@@ -23,7 +23,8 @@ using Site = std::source_location;
 // device; within one it stands for what has been recorded.
 //
 // The first error in a function fails the call. Later operations do nothing, and give tensors whose
-// dims read as 1.
+// dims read as 1. Outside a function, the tensor that an operation gives holds its error, and so
+// does any that is computed from it: Read returns it.
 class Tensor {
  public:
   // An empty float32 vector.

@@ -11,11 +11,19 @@ bool SameValue(const HostTensor& a, const HostTensor& b) {
   return a.bytes().data() == b.bytes().data() || a == b;
 }
 
+bool SameGraph(const ir::Graph& a, const ir::Graph& b);
+
+bool SameBody(const std::shared_ptr<const ir::Graph>& a,
+              const std::shared_ptr<const ir::Graph>& b) {
+  return a == b || SameGraph(*a, *b);
+}
+
 bool SameGraph(const ir::Graph& a, const ir::Graph& b) {
   return std::ranges::equal(a.nodes(), b.nodes(),
                             [](const ir::Node& x, const ir::Node& y) {
                               return x.op == y.op && x.operands == y.operands && x.type == y.type &&
-                                     x.attrs == y.attrs && x.bodies == y.bodies &&
+                                     x.attrs == y.attrs && x.binds == y.binds &&
+                                     std::ranges::equal(x.bodies, y.bodies, SameBody) &&
                                      SameValue(x.value, y.value);
                             }) &&
          std::ranges::equal(a.inputs(), b.inputs()) &&
