@@ -1,6 +1,7 @@
 // If and While: what they keep in one trace, and what they refuse.
 #include "weft/tracer/control.h"
 
+#include "weft/ir/text.h"
 #include "weft/testing/status_matchers.h"
 #include "weft/tracer/jit.h"
 #include "weft/tracer/test_tensors.h"
@@ -35,7 +36,7 @@ TEST(ControlTest, ALoopOnDataIsOneTrace) {
   const auto traced = Jit(InterpreterBackend(), collatz, {.strict = true});
   for (const int64_t start : {1, 6, 27}) {
     std::vector<double> path = {static_cast<double>(start)};
-    for (int64_t n = start; n > 1;) path.push_back(n = n % 2 != 0 ? 3 * n + 1 : n / 2);
+    for (int64_t n = start; n > 1; path.push_back(n)) n = n % 2 != 0 ? 3 * n + 1 : n / 2;
     EXPECT_EQ(ValuesOf(traced(Integer(start))), path);
     EXPECT_EQ(ValuesOf(collatz(Integer(start))), path);
   }
@@ -119,6 +120,22 @@ TEST(ControlTest, BodiesCallTracedFunctions) {
   };
   EXPECT_THAT(ValuesOf(Jit(InterpreterBackend(), body)(Counting({2}))), ElementsAre(0, 8));
   EXPECT_THAT(ValuesOf(body(Counting({2}))), ElementsAre(0, 8));
+}
+
+TEST(ControlTest, ABodyCallsAModuleWithAGrowingInput) {
+  const Module repeat(std::make_shared<ir::Graph>(ir::ParseGraph(R"(
+    func(%x: f32[n]) {
+      require n <= 4 "too long"
+      %y = concat(%x, %x) {axis = [0]}
+      return %y
+    })")
+                                                      .value()));
+  const auto f = Jit(InterpreterBackend(), [&](const Tensor& x, const SymInt& trips) {
+    return While(trips, x, [&](const SymInt&, const Tensor& y) { return repeat({y})[0]; });
+  });
+  EXPECT_THAT(ValuesOf(f(Counting({2}), 1)), ElementsAre(0, 1, 0, 1));
+  EXPECT_THAT(DimsOf(f(Counting({2}), 2)), ElementsAre(8));
+  EXPECT_THAT(f(Counting({2}), 3), FailsWith("too long"));
 }
 
 TEST(ControlTest, MisuseIsAnErrorInATraceAndOutside) {
