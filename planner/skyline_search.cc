@@ -14,6 +14,8 @@ namespace {
 constexpr int kMaxDepth = 4000;
 // And its lists within a few tens of megabytes.
 constexpr int64_t kMostListed = 1 << 22;
+// The share of a span's failures that the next run remembers.
+constexpr double kMemory = 0.9;
 
 }  // namespace
 
@@ -35,16 +37,15 @@ SkylineSearch::SkylineSearch(const std::vector<Buffer>& buffers,
   };
   WalkLives(buffers, take,
             [&](int i) { items_[i].end = std::exchange(growing, false) ? ++spans : spans; });
-  covering_.resize(spans);
-  remaining_.resize(spans);
+  spans_.resize(spans);
   for (const int i : by_begin_) {
     std::ranges::copy_if(conflicts[i], std::back_inserter(items_[i].obstacles),
                          [&](int j) { return fixed[j] >= 0 && sizes[j] > 0; });
     std::ranges::sort(items_[i].obstacles, {}, [&](int j) { return fixed[j]; });
     items_[i].floor = FreeOffset(items_[i], 0);
     for (int span = items_[i].begin; span < items_[i].end; ++span) {
-      covering_[span].push_back(i);
-      remaining_[span] += items_[i].size;
+      spans_[span].items.push_back(i);
+      spans_[span].remaining += items_[i].size;
     }
   }
 }
@@ -58,12 +59,16 @@ SkylineSearch::Outcome SkylineSearch::Run(int64_t height, int64_t effort, Deadli
     item.priority =
         std::log(item.end - item.begin) + size_weight * std::log1p(item.size) + noise * unit();
   }
+  for (Span& span : spans_) span.failures *= kMemory;
+  repeats_ = random_() % 4 != 0;
+  lowest_first_ = random_() % 2 == 0;
+  edge_weight_ = static_cast<double>(random_() % 4);
   height_ = height;
-  budget_ = 3 * effort * std::ssize(items_);
+  budget_ = 2 * effort * std::ssize(items_);
   deadline_ = deadline;
   const auto is_below = [&](const Item& item) { return item.floor + item.size <= height; };
   const bool found = std::ranges::all_of(items_, is_below) &&
-                     Fits(0, static_cast<int>(remaining_.size())) && SolveEach(by_begin_, 0);
+                     Fits(0, static_cast<int>(spans_.size())) && SolveEach(by_begin_, 0);
   if (found) std::ranges::transform(items_, offsets.begin(), &Item::floor);
   Undo(0);
   if (found) return Outcome::kFound;
@@ -88,12 +93,16 @@ int64_t SkylineSearch::FreeOffset(const Item& item, int64_t least) const {
 }
 
 bool SkylineSearch::Fits(int begin, int end) {
-  for (int span = begin; span < end; ++span) {
-    const int64_t highest = height_ - remaining_[span];
-    const auto low_enough = [&](int i) {
-      return items_[i].placed == 0 && items_[i].floor <= highest;
-    };
-    if (remaining_[span] > 0 && std::ranges::none_of(covering_[span], low_enough)) return false;
+  for (Span& span : absl::MakeSpan(spans_).subspan(begin, end - begin)) {
+    if (span.remaining == 0) continue;
+    int64_t floor = kInt64Max;
+    for (const int i : span.items)
+      floor = std::min(floor, items_[i].placed == 0 ? items_[i].floor : kInt64Max);
+    if (floor > height_ - span.remaining) {
+      span.failures += 1;
+      return false;
+    }
+    if (floor != span.floor) Set(span.floor, floor);
   }
   return true;
 }
@@ -102,7 +111,7 @@ bool SkylineSearch::Place(int i) {
   Item& item = items_[i];
   Set(item.placed, 1);
   for (int span = item.begin; span < item.end; ++span)
-    Set(remaining_[span], remaining_[span] - item.size);
+    Set(spans_[span].remaining, spans_[span].remaining - item.size);
   const int64_t top = item.floor + item.size;
   int begin = item.begin;
   int end = item.end;
@@ -135,22 +144,55 @@ bool SkylineSearch::Pass(const std::vector<int>& passed) {
   return Fits(begin, end);
 }
 
-std::vector<int> SkylineSearch::Choices(absl::Span<const int> items) {
-  int64_t level = kInt64Max;
-  for (const int i : items) level = std::min(level, items_[i].floor);
-  int fullest = -1;
-  int next = 0;
+int SkylineSearch::ChooseSpan(absl::Span<const int> items, int begin, int end) {
+  constexpr int kNoDip = -1;
+  for (int s = begin; s < end; ++s) spans_[s].candidates = 0;
+  int64_t lowest = kInt64Max;
   for (const int i : items) {
-    if (items_[i].floor != level) continue;
-    for (next = std::max(next, items_[i].begin); next < items_[i].end; ++next) {
-      if (fullest < 0 || remaining_[next] > remaining_[fullest]) fullest = next;
+    const Item& item = items_[i];
+    lowest = std::min(lowest, item.floor);
+    const auto life = absl::MakeSpan(spans_).subspan(item.begin, item.end - item.begin);
+    // Otherwise something may yet go under the item, and placing it would rule that out.
+    const bool in_dip =
+        std::ranges::all_of(life, [&](const Span& span) { return span.floor == item.floor; });
+    for (Span& span : life) {
+      if (span.floor == item.floor && span.candidates != kNoDip)
+        span.candidates = in_dip ? span.candidates + 1 : kNoDip;
     }
   }
-  std::vector<int> choices;
-  for (const int i : covering_[fullest]) {
-    if (items_[i].placed == 0 && items_[i].floor == level) choices.push_back(i);
+  int chosen = begin;
+  double best = 0;
+  for (int s = begin; s < end; ++s) {
+    const Span& span = spans_[s];
+    if (span.candidates <= 0 || (lowest_first_ && span.floor != lowest)) continue;
+    const int64_t spare = height_ - span.floor - span.remaining;
+    const double branches = span.candidates + (spare > 0 ? 1 : 0);
+    const double looseness = 1 + static_cast<double>(spare) / static_cast<double>(height_);
+    const double score = (1 + span.failures) / (branches * branches * looseness);
+    if (score <= best) continue;
+    best = score;
+    chosen = s;
   }
-  std::ranges::sort(choices, std::greater(), [&](int i) { return items_[i].priority; });
+  return chosen;
+}
+
+std::vector<int> SkylineSearch::Choices(absl::Span<const int> items) {
+  const int begin = items_[items[0]].begin;
+  int end = 0;
+  for (const int i : items) end = std::max(end, items_[i].end);
+  const Span& span = spans_[ChooseSpan(items, begin, end)];
+  std::vector<int> choices;
+  for (const int i : span.items) {
+    if (items_[i].placed == 0 && items_[i].floor == span.floor) choices.push_back(i);
+  }
+  const auto edge = [&](int s) {
+    return s < begin || s >= end || spans_[s].floor != span.floor ? edge_weight_ : 0;
+  };
+  std::ranges::sort(choices, std::greater(), [&](int i) {
+    const Item& item = items_[i];
+    return std::pair(repeats_ && item.solved_at == span.floor,
+                     item.priority + edge(item.begin - 1) + edge(item.end));
+  });
   return choices;
 }
 
@@ -161,6 +203,9 @@ bool SkylineSearch::SolveEach(absl::Span<const int> items, int depth) {
     listed_ += std::ssize(connected);
     const bool solved = Solve(connected, depth);
     listed_ -= std::ssize(connected);
+    if (solved) {
+      for (const int i : connected) items_[i].solved_at = items_[i].floor;
+    }
     return solved;
   };
   int end = 0;
