@@ -367,6 +367,35 @@ TEST_F(CliTest, PlanWritesItsBestPlacementEvenAboveTheCapacity) {
   EXPECT_THAT(Weft("plan b.csv --capacity lots"), Exits(2, "--capacity"));
 }
 
+TEST_F(CliTest, PlanDrawsItsPlacement) {
+  ASSERT_OK(WriteFileAtomically(folder_ / "b.csv", {"id,lower,upper,size\na,0,2,8\nb,1,3,4\n"}));
+  ASSERT_THAT(Weft("plan b.csv --html b.html"), Succeeds());
+  EXPECT_THAT(Text("b.html"), HasSubstr(R"("within":[0,8])"));
+  EXPECT_THAT(Weft("plan b.csv --html b.csv"), Exits(1, "is one of the inputs"));
+  EXPECT_THAT(Weft("plan b.csv --html new -o ./new"), Exits(2, "the same file"));
+}
+
+TEST_F(CliTest, ThePlanPageHasTheImagesThatRunAndThenTheFallback) {
+  const OnnxModel model = OnnxModel()
+                              .Input("x", DType::kF32, {"n", "n"})
+                              .Node("MatMul", {"x", "x"}, "square")
+                              .Node("MatMul", {"square", "x"}, "y")
+                              .Output("y");
+  ASSERT_OK(WriteFileAtomically(folder_ / "m.onnx", {model.bytes()}));
+  ASSERT_THAT(Weft("inspect m.onnx --target adreno --html plan.html"), Succeeds());
+  const std::string page = Text("plan.html");
+  const size_t begin = page.find("{\"title\"");
+  const json scenes = json::parse(page.substr(begin, page.find("</script>") - begin))["scenes"];
+  const json listed = json::parse(Weft("inspect m.onnx --target adreno --json").out)["tensors"];
+  const auto textures =
+      std::ranges::count_if(listed, [](const json& t) { return t["scope"] != "buffer"; });
+  ASSERT_GT(textures, 0);
+  ASSERT_EQ(scenes.size(), 2);
+  EXPECT_EQ(scenes[0]["images"].size(), textures);
+  EXPECT_EQ(scenes[0]["when"].size(), textures);
+  EXPECT_EQ(scenes[1]["images"].size(), 0);
+}
+
 TEST_F(CliTest, NamesStayTextInThePlanPage) {
   const std::string name = "</script><img src=x>";
   const OnnxModel model = OnnxModel()

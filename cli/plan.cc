@@ -1,13 +1,16 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <filesystem>
 #include <iostream>
 
 #include "absl/strings/numbers.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/progress.h"
+#include "weft/planner/concrete.h"
 #include "weft/planner/csv.h"
 #include "weft/planner/packer.h"
+#include "weft/planner/page.h"
 #include "weft/planner/pieces.h"
 #include "weft/support/file.h"
 #include "weft/support/scanner.h"
@@ -21,12 +24,22 @@ struct Arguments {
   std::string capacity;
   double time_limit = 5;
   std::string output;
+  std::string html;
 };
 
 absl::StatusOr<planner::Placement> Search(const std::vector<planner::Buffer>& buffers,
                                           const planner::PackOptions& options) {
   const Progress progress("Packing");
   return Pack(buffers, options);
+}
+
+// Neither need exist yet.
+bool IsOneFile(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  const auto whole = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  return !b.empty() && !whole(a).empty() && whole(a) == whole(b);
 }
 
 absl::Status PlanBuffers(const Arguments& arguments) {
@@ -39,11 +52,14 @@ absl::Status PlanBuffers(const Arguments& arguments) {
   }
   if (std::isnan(arguments.time_limit) || arguments.time_limit < 0)
     return UsageError("--time-limit must be at least 0");
+  if (!arguments.html.empty() && IsOneFile(arguments.html, arguments.output))
+    return UsageError("--html and --output name the same file");
   WEFT_ASSIGN_OR_RETURN(const SharedBytes file, ReadFile(arguments.buffers));
   WEFT_ASSIGN_OR_RETURN(const planner::Table table,
                         Annotate(planner::ParseCsv(file.view), arguments.buffers));
   if (table.totals_line > 0)
     std::cerr << "weft: note: line " << table.totals_line << " holds totals, and is no buffer\n";
+  WEFT_RETURN_IF_ERROR(InputGuard::Allows(arguments.html));
   // The result may replace the problem if it has all that that had.
   if (!table.has_title && table.totals_line == 0) InputGuard::Release(arguments.buffers);
   WEFT_RETURN_IF_ERROR(InputGuard::Allows(arguments.output));
@@ -52,8 +68,7 @@ absl::Status PlanBuffers(const Arguments& arguments) {
   options.constraints = table.constraints;
   WEFT_ASSIGN_OR_RETURN(const planner::Placement placement,
                         Annotate(Search(buffers, options), arguments.buffers));
-  std::vector<int64_t> sizes;
-  for (const planner::Buffer& buffer : buffers) sizes.push_back(buffer.size.constant());
+  const std::vector<int64_t> sizes = ConstantSizes(buffers);
   WEFT_RETURN_IF_ERROR(
       CheckOverlaps(buffers, CutIntoPieces(buffers, sizes, table.constraints), placement.offsets));
   const int64_t least = LowerBound(buffers, sizes, table.constraints);
@@ -64,6 +79,13 @@ absl::Status PlanBuffers(const Arguments& arguments) {
   if (!to_file) std::cout << (isatty(STDOUT_FILENO) != 0 ? Printable(csv, "\n") : csv);
   (to_file ? std::cout : std::cerr) << buffers.size() << " buffers in " << placement.total()
                                     << " bytes; the lower bound is " << least << "\n";
+  if (!arguments.html.empty()) {
+    WEFT_ASSIGN_OR_RETURN(
+        const std::string page,
+        PlacementPage(buffers, placement, std::filesystem::path(arguments.buffers).filename(),
+                      table.constraints));
+    WEFT_RETURN_IF_ERROR(WriteFileAtomically(arguments.html, {page}));
+  }
   if (!limited || placement.total() <= options.capacity) return absl::OkStatus();
   return Invalid("the best placement takes ", placement.total(), " bytes, above the capacity of ",
                  options.capacity, least > options.capacity ? "; no placement is that low" : "");
@@ -82,7 +104,8 @@ Command PlanCommand() {
        {"--capacity", "BYTES", "Stops at this height, and fails above it", &arguments->capacity},
        {"--time-limit", "SECONDS", "Stops searching after this long", &arguments->time_limit},
        {"-o,--output", "FILE", "Gets the CSV with an offset column; the default is standard output",
-        &arguments->output}},
+        &arguments->output},
+       {"--html", "FILE", "Writes a page that draws the placement", &arguments->html}},
       [arguments] { return PlanBuffers(*arguments); }};
 }
 

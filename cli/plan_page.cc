@@ -1,108 +1,107 @@
 #include "weft/cli/plan_page.h"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
-#include "absl/strings/str_replace.h"
-#include "weft/cli/json.h"
+#include "weft/planner/drawing.h"
 #include "weft/planner/planner.h"
 #include "weft/planner/strategy_names.h"
 #include "weft/support/status.h"
-#include "weft/symbolic/atom.h"
-#include "weft/symbolic/text.h"
 
 namespace weft::cli {
 namespace {
 
-constexpr const char* kTemplate =
-#include "cli/plan_page.html.inc"
-    ;
+using Scene = planner::Drawing::Scene;
 
-// A number, or [constant, [coefficient, atom...]...], where an atom is a name or [kind,
-// argument...].
-Json ToJson(const Expr& e) {
-  static constexpr std::array kKinds = {"", "//", "%", "min", "max", "bcast"};  // By Atom::Kind.
-  if (e.is_constant()) return e.constant();
-  Json sum = Json::array({e.constant()});
-  for (const Term& term : TermsOf(e)) {
-    Json product = Json::array({term.coefficient});
-    for (const AtomPtr& atom : term.factors) {
-      Json call = Json::array({kKinds[static_cast<int>(atom->kind)]});
-      for (const Expr& arg : atom->args) call.push_back(ToJson(arg));
-      product.push_back(atom->args.empty() ? Json(atom->name) : call);
-    }
-    sum.push_back(product);
+constexpr int kImageScope = 1;
+
+// Adds the images to a plan of the arena, as the blocks of a scope of their own.
+planner::Plan WithImages(planner::Plan plan, const StepList& list, bool shared) {
+  const auto first = static_cast<int>(plan.blocks.size());
+  const auto add = [&](const Expr& size) {
+    const auto block = static_cast<int>(plan.blocks.size());
+    plan.blocks.push_back(
+        {.name = absl::StrCat("image ", block - first), .size = size, .scope = kImageScope});
+    for (std::vector<int>& order : plan.orders) order.push_back(block);
+    return block;
+  };
+  if (shared) {
+    for (const StepList::Image& image : list.images)
+      add(image.height * image.width * 4 * SizeOf(image.dtype));
   }
-  return sum;
+  for (const StepList::Tensor& tensor : list.tensors) {
+    if (tensor.image >= 0)
+      plan.block_of.push_back(shared ? first + tensor.image : add(tensor.size));
+  }
+  return plan;
 }
 
-Json ToJson(const std::vector<planner::Buffer>& buffers) {
-  Json list = Json::array();
-  for (const planner::Buffer& buffer : buffers) {
-    list.push_back({{"name", buffer.name},
-                    {"formula", ToString(buffer.size)},
-                    {"size", ToJson(buffer.size)},
-                    {"first", buffer.first_use},
-                    {"last", buffer.last_use},
-                    {"alignment", buffer.alignment}});
-  }
-  return list;
+bool PlaceAlike(const planner::Plan& a, const planner::Plan& b) {
+  const auto same = [](const planner::Buffer& x, const planner::Buffer& y) {
+    return x.size == y.size && x.first_use == y.first_use && x.last_use == y.last_use;
+  };
+  return a.block_of == b.block_of && a.orders == b.orders &&
+         std::ranges::equal(a.blocks, b.blocks, same);
 }
 
-Json SlidersJson(const Program& program, const Facts& facts, const Bindings& dims) {
-  Json sliders = Json::array();
-  const std::vector<std::string> names = DimNames(program);
-  for (const std::string& name : names) {
-    const Expr value = facts.Simplify(Expr::Symbol(name));
-    if (value != Expr::Symbol(name)) {  // It follows from the others.
-      sliders.push_back({{"name", name}, {"equals", ToJson(value)}});
-      continue;
-    }
-    const bool is_batch = names.size() > 1 && name == names[0];
-    const Range range = facts.Bounds(value);
-    const int64_t start =
-        dims.contains(name) ? dims.at(name)
-                            : std::min(std::max<int64_t>(is_batch ? 1 : 128, range.min), range.max);
-    const int64_t most =
-        range.max <= 65536
-            ? range.max
-            : std::max<int64_t>(is_batch ? 16 : 1024, std::min<int64_t>(start, INT32_MAX) * 2);
-    sliders.push_back({{"name", name}, {"min", range.min}, {"max", most}, {"value", start}});
+absl::StatusOr<Scene> SceneOf(const StepList& list, const Facts& facts) {
+  const planner::Problem arena = {ArenaBuffers(list), facts};
+  Scene scene = {.checks = list.checks,
+                 .buffers = arena.buffers,
+                 .scope_names = {{0, "arena"}, {kImageScope, "images"}}};
+  const std::vector<planner::Buffer> lives = TensorBuffers(list);
+  for (size_t i = 0; i < lives.size(); ++i) {
+    const StepList::Tensor& tensor = list.tensors[i];
+    if (tensor.image < 0) continue;
+    scene.images[scene.buffers.size()] = {tensor.name, tensor.height, tensor.width};
+    scene.buffers.push_back(lives[i]);
   }
-  return sliders;
+  scene.held = scene.buffers;
+  for (planner::Buffer& buffer : scene.held) buffer.scope = 0;
+
+  // A file does not say which strategy made its plan.
+  scene.plans.emplace_back("as compiled", WithImages(list.plan, list, /*shared=*/true));
+  bool named = false;
+  for (const auto& [name, strategy] : planner::kStrategies) {
+    WEFT_ASSIGN_OR_RETURN(planner::Plan plan, MakePlan(arena, strategy));
+    plan = WithImages(std::move(plan), list, strategy != planner::Strategy::kNone);
+    if (!named && PlaceAlike(plan, scene.plans[0].second)) {
+      scene.plans[0].first = absl::StrCat(name, ", as compiled");
+      named = true;
+    } else {
+      scene.plans.emplace_back(name, std::move(plan));
+    }
+  }
+  return scene;
 }
 
 }  // namespace
 
 absl::StatusOr<std::string> PlanPage(const Program& program, const std::string& title,
-                                     const Bindings& dims) {
+                                     const Bindings& dims, int64_t max_side) {
   const auto& [main, fallback] = program.regions[0];
-  const StepList& list = fallback ? *fallback : main;
-  planner::Problem problem = {ArenaBuffers(list)};
-  for (const std::string& name : DimNames(program)) problem.facts.Assume(Ge(Expr::Symbol(name), 0));
-  Json data = {{"title", title},
-               {"steps", list.steps.size()},
-               {"tensors", ToJson(problem.buffers)},
-               {"checks", Json::array()}};
-  for (const auto& [condition, message] : list.checks) {
-    problem.facts.Assume(condition);
-    data["checks"].push_back({{"lhs", ToJson(condition.lhs)},
-                              {"relation", static_cast<int>(condition.relation)},
-                              {"rhs", ToJson(condition.rhs)},
-                              {"text", ToString(condition)}});
+  planner::Drawing drawing = {.title = title, .dims = DimNames(program), .start = dims};
+  for (const std::string& name : drawing.dims) drawing.facts.Assume(Ge(Expr::Symbol(name), 0));
+  // Only the fallback's checks hold in every run.
+  for (const Check& check : (fallback ? *fallback : main).checks)
+    drawing.facts.Assume(check.condition);
+  if (drawing.dims.size() > 1) {  // The first is taken for a batch.
+    const Range range = drawing.facts.Bounds(Expr::Symbol(drawing.dims[0]));
+    drawing.start.emplace(drawing.dims[0], std::min(std::max<int64_t>(1, range.min), range.max));
   }
-  data["dims"] = SlidersJson(program, problem.facts, dims);
-  for (const auto& [name, strategy] : planner::kStrategies) {
-    WEFT_ASSIGN_OR_RETURN(const planner::Plan plan, MakePlan(problem, strategy));
-    data["plans"].push_back({{"name", name},
-                             {"blocks", ToJson(plan.blocks)},
-                             {"block_of", plan.block_of},
-                             {"orders", plan.orders}});
+  WEFT_ASSIGN_OR_RETURN(drawing.scenes.emplace_back(), SceneOf(main, drawing.facts));
+  if (!fallback) return ToHtml(drawing);
+
+  WEFT_ASSIGN_OR_RETURN(drawing.scenes.emplace_back(), SceneOf(*fallback, drawing.facts));
+  for (const StepList::Tensor& tensor : main.tensors) {
+    if (tensor.is_texture())
+      drawing.scenes[0].when.push_back(Le(Max(tensor.width, tensor.height), max_side));
   }
-  // With no `<`, no name can end the script element or open a comment in it.
-  const std::string text = absl::StrReplaceAll(
-      data.dump(-1, ' ', true, Json::error_handler_t::replace), {{"<", "\\u003c"}});
-  return absl::StrReplaceAll(kTemplate, {{"{{data}}", text}});
+  drawing.scenes[0].caption = absl::StrCat("Every image is within ", max_side,
+                                           " texels a side, so the model runs on textures.");
+  drawing.scenes[1].caption = absl::StrCat("An image would be above ", max_side,
+                                           " texels a side, so the model runs on buffers.");
+  return ToHtml(drawing);
 }
 
 }  // namespace weft::cli

@@ -1,6 +1,7 @@
-// A self-contained web page that draws a program's memory under each strategy, at any dims.
+// The plan page of a program: its own plan and its images, beside the other strategies' plans.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -8,8 +9,9 @@
 
 namespace weft::cli {
 
-// The sliders start at `dims`, or at middling values for the dims that it lacks.
+// The sliders start at `dims`, or at middling values for the dims that it lacks. At each setting,
+// the page has the steps that run on a device whose images have sides of up to `max_side`.
 absl::StatusOr<std::string> PlanPage(const Program& program, const std::string& title,
-                                     const Bindings& dims);
+                                     const Bindings& dims, int64_t max_side);
 
 }  // namespace weft::cli

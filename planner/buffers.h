@@ -10,7 +10,8 @@ namespace weft::planner {
 
 std::vector<Expr> SizesOf(const std::vector<Buffer>& buffers);
 
-// Names the first buffer whose life, alignment or size makes no sense.
+// Names the first buffer whose life, alignment or size makes no sense, or that shares memory with
+// one that it cannot.
 absl::Status CheckBuffers(const std::vector<Buffer>& buffers);
 
 }  // namespace weft::planner

@@ -24,6 +24,13 @@ absl::StatusOr<std::vector<int64_t>> EvaluateSizes(const std::vector<Buffer>& bu
   return values;
 }
 
+std::vector<int64_t> ConstantSizes(const std::vector<Buffer>& buffers) {
+  std::vector<int64_t> sizes;
+  sizes.reserve(buffers.size());
+  for (const Buffer& buffer : buffers) sizes.push_back(buffer.size.constant());
+  return sizes;
+}
+
 std::map<int, std::vector<int>> ByScope(const std::vector<Buffer>& buffers) {
   std::map<int, std::vector<int>> scopes;
   for (int i = 0; i < std::ssize(buffers); ++i) scopes[buffers[i].scope].push_back(i);

@@ -17,6 +17,9 @@ namespace weft::planner {
 absl::StatusOr<std::vector<int64_t>> EvaluateSizes(const std::vector<Buffer>& buffers,
                                                    const Evaluator& sizes, const Bindings& dims);
 
+// Of buffers whose sizes are constants.
+std::vector<int64_t> ConstantSizes(const std::vector<Buffer>& buffers);
+
 // The positions of each scope's buffers.
 std::map<int, std::vector<int>> ByScope(const std::vector<Buffer>& buffers);
 

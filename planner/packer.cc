@@ -10,7 +10,9 @@
 #include "weft/planner/concrete.h"
 #include "weft/planner/greedy.h"
 #include "weft/planner/pieces.h"
+#include "weft/planner/sharing.h"
 #include "weft/planner/skyline_search.h"
+#include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/arithmetic.h"
 
@@ -56,14 +58,12 @@ absl::StatusOr<std::vector<int64_t>> FixedOffsets(const std::vector<Buffer>& buf
   return fixed;
 }
 
-}  // namespace
-
-absl::StatusOr<Placement> Pack(const std::vector<Buffer>& buffers, const PackOptions& options) {
+// No two of `buffers` share memory.
+absl::StatusOr<Placement> PackApart(const std::vector<Buffer>& buffers,
+                                    const PackOptions& options) {
   const auto deadline = std::chrono::steady_clock::now() + options.time_limit;
-  WEFT_RETURN_IF_ERROR(CheckBuffers(buffers));
   WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> sizes,
                         EvaluateSizes(buffers, Evaluator(SizesOf(buffers)), {}));
-  if (ByScope(buffers).size() > 1) return Invalid("packing takes the buffers of one scope");
   WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> fixed,
                         FixedOffsets(buffers, options.constraints));
   const std::vector<Piece> pieces = CutIntoPieces(buffers, sizes, options.constraints);
@@ -84,22 +84,24 @@ absl::StatusOr<Placement> Pack(const std::vector<Buffer>& buffers, const PackOpt
       PlaceGreedily(buffers, pieces, LargestFirst(sizes), Fit::kTightest, fixed);
   int64_t goal = std::max(LowerBound(buffers, sizes, options.constraints), options.capacity);
   const auto conflicts = Conflicts(buffers, kMostPairs);
-  std::optional<SkylineSearch> search;
-  if (conflicts) search.emplace(buffers, *conflicts, sizes, fixed);
+  // One aims at the goal and one just below the best so far. What solves a loose problem would
+  // mislead the search of a tight one, so each learns apart.
+  std::vector<SkylineSearch> searches;
+  while (conflicts && searches.size() < 2) searches.emplace_back(buffers, *conflicts, sizes, fixed);
   // The exact search takes a buffer to be live through its gaps, so with those it proves nothing.
-  const bool is_exact = search && std::ranges::all_of(options.constraints, [](const Constraint& c) {
-                          return c.gaps.empty();
-                        });
+  const bool is_exact =
+      conflicts &&
+      std::ranges::all_of(options.constraints, [](const Constraint& c) { return c.gaps.empty(); });
   std::mt19937 random;
   for (uint64_t attempt = 0; height(best) > goal && std::chrono::steady_clock::now() < deadline;
        ++attempt) {
-    if (search) {
+    if (conflicts) {
       // Tight targets prune best, and loose ones are met soonest, so the attempts go round them.
       const int64_t gap = height(best) - goal;
       const int64_t target =
           attempt % 2 == 0 ? goal
                            : height(best) - std::max<int64_t>(gap >> (1 + attempt / 2 % 3), 1);
-      const auto outcome = search->Run(target, Luby(attempt / 6 + 1), deadline, best);
+      const auto outcome = searches[attempt % 2].Run(target, Luby(attempt / 6 + 1), deadline, best);
       if (is_exact && outcome == SkylineSearch::Outcome::kImpossible)
         goal = RoundUp(target + 1, unit);
     }
@@ -109,6 +111,27 @@ absl::StatusOr<Placement> Pack(const std::vector<Buffer>& buffers, const PackOpt
     if (height(other) < height(best)) best = std::move(other);
   }
   return Placement{best, {{buffers.empty() ? 0 : buffers[0].scope, height(best)}}};
+}
+
+}  // namespace
+
+absl::StatusOr<Placement> Pack(const std::vector<Buffer>& buffers, const PackOptions& options) {
+  WEFT_RETURN_IF_ERROR(CheckBuffers(buffers));
+  if (ByScope(buffers).size() > 1) return Invalid("packing takes the buffers of one scope");
+  const auto shares = std::ranges::find_if(
+      buffers, [](const Buffer& b) { return b.view_of || !b.may_overwrite.empty(); });
+  if (shares == buffers.end()) return PackApart(buffers, options);
+  if (!options.constraints.empty()) {
+    return Unsupported("buffer ", Quote(shares->name),
+                       " shares memory, which cannot be packed with fixed offsets or gaps");
+  }
+  WEFT_ASSIGN_OR_RETURN(const Sharing sharing, JoinBuffers(buffers, {}));
+  WEFT_RETURN_IF_ERROR(RunChecks(sharing.checks, {}));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> within, Evaluator(sharing.offsets).Evaluate({}));
+  WEFT_ASSIGN_OR_RETURN(Placement placement, PackApart(sharing.joined, options));
+  placement.offsets = Select(placement.offsets, sharing.joined_of);
+  for (size_t i = 0; i < within.size(); ++i) placement.offsets[i] += within[i];
+  return placement;
 }
 
 }  // namespace weft::planner

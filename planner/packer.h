@@ -29,7 +29,8 @@ struct PackOptions {
   // A height that is good enough. The search also ends at one that is proved to be the least.
   int64_t capacity = 0;
   std::chrono::duration<double> time_limit = std::chrono::seconds(5);
-  std::vector<Constraint> constraints;  // None, or one for each buffer.
+  // None, or one for each buffer. They cannot be given for buffers that share memory.
+  std::vector<Constraint> constraints;
 };
 
 // The buffers are of one scope. The result is never above that of placing the largest first, and

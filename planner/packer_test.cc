@@ -5,6 +5,7 @@
 #include <random>
 #include <set>
 
+#include "weft/planner/sample_problems.h"
 #include "weft/planner/validator.h"
 #include "weft/symbolic/arithmetic.h"
 #include "weft/testing/status_matchers.h"
@@ -51,6 +52,16 @@ TEST(PackerTest, FindsTheLeastHeightOfSmallProblems) {
     beat_greedy += best.total() < greedy.total() ? 1 : 0;
   }
   EXPECT_GT(beat_greedy, 20);
+}
+
+TEST(PackerTest, PutsACutSquareTogetherAgain) {
+  for (int seed = 100; seed < 130; ++seed) {
+    const std::vector<Buffer> buffers = CutSquare(1024, 150, seed);
+    ASSERT_OK_AND_ASSIGN(const Placement placement,
+                         Pack(buffers, {.time_limit = std::chrono::minutes(1)}));
+    ASSERT_OK(ValidatePlacement(buffers, {}, placement));
+    ASSERT_EQ(placement.total(), 1024) << "seed " << seed;
+  }
 }
 
 TEST(PackerTest, TakesNothingAndEmptyBuffers) {

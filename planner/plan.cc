@@ -34,6 +34,8 @@ absl::StatusOr<Placer> Placer::Create(const Plan& plan) {
   }
   if (!plan.bounded.empty() && plan.bounded.size() != plan.block_of.size())
     return Invalid("the plan does not have one block for each bounded buffer");
+  if (!plan.offset_in_block.empty() && plan.offset_in_block.size() != plan.block_of.size())
+    return Invalid("the plan does not have one offset for each buffer");
   std::vector<int> all(count);
   std::iota(all.begin(), all.end(), 0);
   Placer placer;
@@ -47,12 +49,19 @@ absl::StatusOr<Placer> Placer::Create(const Plan& plan) {
   placer.scopes_ = ByScope(plan.blocks);
   placer.sizes_ = Evaluator(SizesOf(plan.blocks));
   placer.bounded_sizes_ = Evaluator(SizesOf(plan.bounded));
+  placer.offsets_in_blocks_ = Evaluator(plan.offset_in_block);
   return placer;
 }
 
 absl::StatusOr<Placement> Placer::Place(const Bindings& dims, int64_t part_size) const {
   const std::vector<Buffer>& blocks = plan_.blocks;
   WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> sizes, EvaluateSizes(blocks, sizes_, dims));
+  WEFT_RETURN_IF_ERROR(RunChecks(plan_.checks, dims));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> within, offsets_in_blocks_.Evaluate(dims));
+  for (size_t i = 0; i < within.size(); ++i) {
+    if (within[i] < 0 || within[i] > sizes[plan_.block_of[i]])
+      return Invalid("buffer ", i, " starts outside its block at ", ToString(dims));
+  }
   WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> needs, bounded_sizes_.Evaluate(dims));
   for (size_t i = 0; i < needs.size(); ++i) {
     if (needs[i] <= sizes[plan_.block_of[i]]) continue;
@@ -80,6 +89,7 @@ absl::StatusOr<Placement> Placer::Place(const Bindings& dims, int64_t part_size)
     }
   }
   placement.offsets = Select(lowest, plan_.block_of);
+  for (size_t i = 0; i < within.size(); ++i) placement.offsets[i] += within[i];
   return placement;
 }
 

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "weft/planner/problem.h"
 #include "weft/symbolic/evaluator.h"
+#include "weft/symbolic/signature.h"
 
 namespace weft::planner {
 
@@ -21,9 +22,13 @@ struct Plan {
   std::vector<std::vector<int>> orders;
   // The problem's buffers, if their blocks hold them only within the bounds of the dims.
   std::vector<Buffer> bounded;
+  // For each buffer, where in its block it starts. Empty if all start at 0.
+  std::vector<Expr> offset_in_block;
+  // What views and buffers that are written in place need of the dims.
+  std::vector<Check> checks;
 };
 
-// Every buffer has a block of its own, which no other overlaps.
+// Every buffer has a block of its own, which no other overlaps. It knows nothing of views.
 Plan PlanUnshared(const std::vector<Buffer>& buffers);
 
 struct Placement {
@@ -43,7 +48,7 @@ class Placer {
   // Fails if the plan's indices do not fit together.
   static absl::StatusOr<Placer> Create(const Plan& plan);
 
-  // Fails at dims where a buffer would outgrow its block.
+  // Fails at dims where a buffer would outgrow its block, or a check of the plan does not hold.
   // No block crosses a multiple of `part_size`, so that a scope can be several allocations; one
   // that is larger than that is an error. `part_size` is a multiple of every alignment.
   absl::StatusOr<Placement> Place(const Bindings& dims, int64_t part_size = kInt64Max) const;
@@ -52,6 +57,7 @@ class Placer {
   Plan plan_;
   Evaluator sizes_;
   Evaluator bounded_sizes_;
+  Evaluator offsets_in_blocks_;
   std::map<int, std::vector<int>> scopes_;
   std::vector<std::shared_ptr<const Stacking>> stackings_;
 };

@@ -3,8 +3,10 @@
 
 #include <random>
 
+#include "weft/planner/arena_size.h"
 #include "weft/planner/packer.h"
 #include "weft/planner/planner.h"
+#include "weft/planner/sample_problems.h"
 #include "weft/testing/growth.h"
 
 namespace weft::planner {
@@ -57,6 +59,29 @@ void BM_PackToThePeak(benchmark::State& state) {
   for (auto _ : state) benchmark::DoNotOptimize(Pack(buffers, options).value());
 }
 WEFT_GROWTH(BM_PackToThePeak, 100);
+
+void BM_ArenaSize(benchmark::State& state) {
+  const Plan plan = MakePlan(Network(Size(state))).value();
+  const Bindings dims = {{"batch", 2}, {"seq", 77}};
+  Expr size;
+  for (auto _ : state) size = ArenaSize(plan).value();
+  state.counters["over_placed"] = static_cast<double>(Evaluate(size, dims).value()) /
+                                  static_cast<double>(Placer::Create(plan)->Place(dims)->total());
+}
+WEFT_GROWTH(BM_ArenaSize, 300);
+
+// Twenty problems with no byte to spare, and a second for each.
+void BM_PackCutSquares(benchmark::State& state) {
+  constexpr int64_t kSide = 1024;
+  for (auto _ : state) {
+    for (int seed = 1000; seed < 1020; ++seed) {
+      const std::vector<Buffer> buffers = CutSquare(kSide, static_cast<int>(state.range(0)), seed);
+      const int64_t height = Pack(buffers, {.time_limit = std::chrono::seconds(1)})->total();
+      state.counters["solved"] += height == kSide ? 1 : 0;
+    }
+  }
+}
+BENCHMARK(BM_PackCutSquares)->Arg(100)->Arg(200)->Arg(400)->Iterations(1);
 
 }  // namespace
 }  // namespace weft::planner

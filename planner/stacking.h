@@ -18,6 +18,16 @@ class Stacking {
   int64_t Offsets(absl::Span<const int64_t> sizes, int64_t part_size,
                   std::vector<int64_t>& offsets) const;
 
+  // Calls visit(block, the blocks that it lies directly on), from the bottom up.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    size_t begin = 0;
+    for (const Entry& entry : entries_) {
+      visit(entry.block, absl::MakeConstSpan(below_).subspan(begin, entry.below_end - begin));
+      begin = entry.below_end;
+    }
+  }
+
  private:
   struct Entry {
     int block;

@@ -8,7 +8,8 @@
 
 namespace weft::planner {
 
-// Names the two buffers of a conflict, or the one that is misaligned or outside its scope.
+// Names the two buffers of a conflict, or the one that is misaligned, outside its scope, or a view
+// that is not where it should be.
 absl::Status ValidatePlacement(const std::vector<Buffer>& buffers, const Bindings& dims,
                                const Placement& placement);
 
