@@ -49,8 +49,8 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   compiler::PackedConstants packed;
   const std::vector<int> uses = CountUses(simple);
   const auto assemble = [&](bool textures) -> absl::StatusOr<StepList> {
-    const compiler::StoragePlan storage =
-        AssignStorage(context, groups, patterns, halves, textures);
+    WEFT_ASSIGN_OR_RETURN(const compiler::StoragePlan storage,
+                          AssignStorage(context, groups, patterns, halves, textures));
     // No assembly follows that on buffers, so it lets weights go rather than hold them twice.
     const auto drop_weights = [&](const compiler::Group& group) {
       const ir::Node& anchor = simple[group.anchor()];

@@ -5,24 +5,11 @@
 #include <utility>
 
 #include "weft/compiler/decisions/quantised.h"
-#include "weft/ir/op_kind.h"
+#include "weft/texture/axes.h"
 
 namespace weft::compiler {
-namespace {
 
 using ir::NodeId;
-using ir::Op;
-
-// Whether the axes of an operand mean the same as those of the result.
-bool KeepsAxes(const ir::Graph& graph, const ir::Node& node, size_t position) {
-  if (graph[node.operands[position]].type.rank() != node.type.rank()) return false;
-  if (node.op == Op::kConv || node.op == Op::kGather || node.op == Op::kScatter)
-    return position == 0;
-  return node.op != Op::kReshape && node.op != Op::kTranspose && node.op != Op::kMatMul &&
-         node.op != Op::kWinogradInput && node.op != Op::kWinogradOutput;
-}
-
-}  // namespace
 
 Layout Layout::RowMajor(int rank) {
   Layout layout = {Dims(rank)};
@@ -43,30 +30,7 @@ int Layout::InnermostAxis(const ir::Shape& shape) const {
 }
 
 std::vector<Layout> PreferredLayouts(const ir::Graph& graph) {
-  std::vector<std::vector<NodeId>> linked(graph.size());
-  std::vector<NodeId> pending;
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const ir::Node& node = graph[id];
-    if (node.op == Op::kWinogradInput) {
-      pending.push_back(node.operands[0]);
-    } else if (node.op == Op::kConv || KindOf(node.op) == ir::OpKind::kWindow) {
-      pending.push_back(id);
-    }
-    for (size_t i = 0; i < node.operands.size(); ++i) {
-      if (!KeepsAxes(graph, node, i)) continue;
-      linked[id].push_back(node.operands[i]);
-      // A scalar that is spread over two tensors does not relate them.
-      if (Product(graph[node.operands[i]].type.shape) != 1) linked[node.operands[i]].push_back(id);
-    }
-  }
-  std::vector<bool> channels_last(graph.size(), false);
-  while (!pending.empty()) {
-    const NodeId id = pending.back();
-    pending.pop_back();
-    if (channels_last[id]) continue;
-    channels_last[id] = true;
-    pending.insert(pending.end(), linked[id].begin(), linked[id].end());
-  }
+  const std::vector<bool> channels_last = texture::HasChannels(graph);
   std::vector<Layout> layouts;
   layouts.reserve(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {

@@ -1,10 +1,13 @@
 #include "weft/compiler/decisions/storage.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "weft/compiler/decisions/reads.h"
 #include "weft/ir/op_kind.h"
-#include "weft/texture/assign.h"
+#include "weft/support/status.h"
+#include "weft/texture/annotate.h"
+#include "weft/texture/axes.h"
 
 namespace weft::compiler {
 namespace {
@@ -67,55 +70,80 @@ texture::Kernel Describe(const Context& context, const Group& group, const Acces
   return kernel;
 }
 
+// A copy takes the bands of the group that first reads it. What is copied whole is copied once,
+// before the bands.
+void InsertCopy(const ir::Graph& graph, const Group& reader, Group copy,
+                std::vector<Group>& groups) {
+  auto place = groups.end();
+  if (reader.IsInBands(Bands::Place::kLast) && copy.root() != graph[reader.anchor()].operands[0]) {
+    do {
+      --place;
+    } while (!place->IsInBands(Bands::Place::kFirst));
+  } else if (reader.bands && !reader.IsInBands(Bands::Place::kFirst)) {
+    copy.bands = reader.bands;
+    copy.bands->place = Bands::Place::kMiddle;
+  }
+  groups.insert(place, std::move(copy));
+}
+
+StoragePlan OnBuffers(const Context& context, const std::vector<Group>& groups,
+                      const std::vector<DType>& dtypes) {
+  StoragePlan plan = {groups};
+  for (Group& group : plan.groups) {
+    group.result = {dtypes[group.root()]};
+    for (const Read& read : ReadsOf(context, group)) group.reads[read.node] = {dtypes[read.node]};
+  }
+  return plan;
+}
+
+// `annotation` has a kernel for each of `groups`.
+StoragePlan OnTextures(const ir::Graph& graph, const std::vector<Group>& groups,
+                       const std::vector<DType>& dtypes, const texture::Annotation& annotation) {
+  StoragePlan plan = {.why_not_texture = {{kNoNode, "it is read through a pointer"}}};
+  const auto storage = [&](NodeId id) {
+    const texture::Annotation::Tensor& tensor = annotation.tensors[id];
+    if (!tensor.scope.packing.is_texture())
+      plan.why_not_texture.emplace(tensor.source, tensor.scope.why_not);
+    return Storage{dtypes[tensor.source], tensor.scope.packing};
+  };
+  for (const ir::Input& input : annotation.graph.inputs()) storage(input.node);
+  auto next = groups.begin();
+  for (const texture::Annotation::Step& step : annotation.steps) {
+    Group group = step.is_copy ? Group{{annotation.tensors[step.result].source}} : *next++;
+    group.is_copy = step.is_copy;
+    group.result = storage(step.result);
+    for (const NodeId id : step.reads) group.reads[annotation.tensors[id].source] = storage(id);
+    if (step.is_copy) {
+      InsertCopy(graph, *next, std::move(group), plan.groups);
+    } else {
+      plan.groups.push_back(std::move(group));
+    }
+  }
+  return plan;
+}
+
 }  // namespace
 
-StoragePlan AssignStorage(const Context& context, const std::vector<Group>& groups,
-                          const std::vector<AccessPattern>& patterns,
-                          const std::vector<bool>& halves, bool textures) {
+absl::StatusOr<StoragePlan> AssignStorage(const Context& context, const std::vector<Group>& groups,
+                                          const std::vector<AccessPattern>& patterns,
+                                          const std::vector<bool>& halves, bool textures) {
   const ir::Graph& graph = context.graph;
-  std::vector<int> axes;
-  for (const Layout& layout : PreferredLayouts(graph))
-    axes.push_back(layout.order.empty() ? kNoAxis : static_cast<int>(layout.order.back()));
-  std::vector<texture::Kernel> kernels;
-  for (size_t i = 0; i < groups.size(); ++i)
-    kernels.push_back(Describe(context, groups[i], patterns[i], axes, halves));
-  texture::Limits limits = context.profile.texture_limits;
-  if (!textures) limits.max_reads = 0;
-  texture::Assignment assignment = AssignScopes(graph, kernels, axes, limits);
-
+  std::vector<DType> dtypes;
+  for (NodeId id = 0; id < graph.size(); ++id)
+    dtypes.push_back(halves[id] ? DType::kF16 : graph[id].type.dtype);
   StoragePlan plan;
-  if (textures) plan.why_not_texture[kNoNode] = "it is read through a pointer";
-  const auto storage = [&](NodeId id, const texture::Choice& choice) {
-    if (!choice.packing.is_texture() && textures) plan.why_not_texture.emplace(id, choice.why_not);
-    return Storage{halves[id] ? DType::kF16 : graph[id].type.dtype, choice.packing};
-  };
-  for (const ir::Input& input : graph.inputs()) storage(input.node, assignment.homes[input.node]);
-  // What is copied whole is copied once, before the bands.
-  for (texture::Copy& copy : assignment.copies) {
-    const Group& reader = groups[copy.before];
-    if (reader.IsInBands(Bands::Place::kLast) && copy.tensor != graph[reader.anchor()].operands[0])
-      copy.before -= 2;
+  if (textures) {
+    const std::vector<int> axes = texture::PackedAxes(graph);
+    texture::Capabilities capabilities = {context.profile.texture_limits};
+    for (size_t i = 0; i < groups.size(); ++i)
+      capabilities.kernels.push_back(Describe(context, groups[i], patterns[i], axes, halves));
+    WEFT_ASSIGN_OR_RETURN(const texture::Annotation annotation,
+                          AnnotateScopes(graph, capabilities));
+    plan = OnTextures(graph, groups, dtypes, annotation);
+  } else {
+    plan = OnBuffers(context, groups, dtypes);
   }
-  std::ranges::stable_sort(assignment.copies, {}, &texture::Copy::before);
-  auto copy = assignment.copies.begin();
-  for (int k = 0; k < std::ssize(groups); ++k) {
-    for (; copy != assignment.copies.end() && copy->before == k; ++copy) {
-      const NodeId id = copy->tensor;
-      std::optional<Bands> bands =
-          groups[k].IsInBands(Bands::Place::kFirst) ? std::nullopt : groups[k].bands;
-      if (bands) bands->place = Bands::Place::kMiddle;
-      plan.groups.push_back({.members = {id},
-                             .bands = bands,
-                             .is_copy = true,
-                             .result = storage(id, {copy->packing}),
-                             .reads = {{id, storage(id, assignment.homes[id])}}});
-    }
-    Group& group = plan.groups.emplace_back(groups[k]);
-    group.result = storage(group.root(), assignment.homes[group.root()]);
-    for (size_t i = 0; i < kernels[k].reads.size(); ++i) {
-      const NodeId id = kernels[k].reads[i].tensor;
-      group.reads[id] = storage(id, assignment.reads[k][i]);
-    }
+  for (Group& group : plan.groups) {
     // No kernel may read and write one image.
     if (group.overwrites &&
         (group.result.packing.is_texture() || group.reads[*group.overwrites] != group.result))

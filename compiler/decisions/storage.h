@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "weft/compiler/decisions/access_pattern.h"
 #include "weft/compiler/decisions/context.h"
 #include "weft/compiler/decisions/group.h"
@@ -18,8 +19,8 @@ struct StoragePlan {
 };
 
 // `patterns` has one for each group. `halves` marks the nodes that are stored as float16.
-StoragePlan AssignStorage(const Context& context, const std::vector<Group>& groups,
-                          const std::vector<AccessPattern>& patterns,
-                          const std::vector<bool>& halves, bool textures);
+absl::StatusOr<StoragePlan> AssignStorage(const Context& context, const std::vector<Group>& groups,
+                                          const std::vector<AccessPattern>& patterns,
+                                          const std::vector<bool>& halves, bool textures);
 
 }  // namespace weft::compiler
