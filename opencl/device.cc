@@ -35,8 +35,56 @@ absl::Status QueryMemory(const Driver& driver, cl_mem memory, cl_mem_info key, T
 
 }  // namespace
 
-absl::Status Kernel::SetBytes(int index, size_t size, const void* value) {
-  return ToStatus(driver_->clSetKernelArg(get(), index, size, value), "clSetKernelArg");
+int64_t ImageShape::TexelBytes() const {
+  if (!format) return half ? 8 : 16;
+  int64_t channels = 0;
+  switch (format->image_channel_order) {
+    case CL_R:
+    case CL_A:
+    case CL_INTENSITY:
+    case CL_LUMINANCE:
+      channels = 1;
+      break;
+    case CL_RG:
+    case CL_RA:
+    case CL_Rx:
+      channels = 2;
+      break;
+    case CL_RGx:
+      channels = 3;
+      break;
+    case CL_RGBA:
+    case CL_BGRA:
+    case CL_ARGB:
+      channels = 4;
+      break;
+    default:  // The others take only types that hold a whole texel.
+      break;
+  }
+  switch (format->image_channel_data_type) {
+    case CL_SNORM_INT8:
+    case CL_UNORM_INT8:
+    case CL_SIGNED_INT8:
+    case CL_UNSIGNED_INT8:
+      return channels;
+    case CL_SNORM_INT16:
+    case CL_UNORM_INT16:
+    case CL_SIGNED_INT16:
+    case CL_UNSIGNED_INT16:
+    case CL_HALF_FLOAT:
+      return 2 * channels;
+    case CL_SIGNED_INT32:
+    case CL_UNSIGNED_INT32:
+    case CL_FLOAT:
+      return 4 * channels;
+    case CL_UNORM_SHORT_565:
+    case CL_UNORM_SHORT_555:
+      return 2;
+    case CL_UNORM_INT_101010:
+      return 4;
+    default:
+      return 0;
+  }
 }
 
 absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info, CacheOptions cache) {
@@ -119,8 +167,11 @@ absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
 absl::StatusOr<Buffer> Device::MakeImage(const ImageShape& shape, cl_mem buffer,
                                          const void* texels) const {
   WEFT_RETURN_IF_ERROR(CheckNotForked());
-  const cl_image_format format = {
-      CL_RGBA, static_cast<cl_channel_type>(shape.half ? CL_HALF_FLOAT : CL_FLOAT)};
+  if (shape.TexelBytes() == 0) return Invalid("the image's format is not one of OpenCL 1.2");
+  if (shape.height < 1 || shape.width < 1)
+    return Invalid("cannot make an image of ", shape.height, " x ", shape.width);
+  const cl_image_format format = shape.format.value_or(cl_image_format{
+      CL_RGBA, static_cast<cl_channel_type>(shape.half ? CL_HALF_FLOAT : CL_FLOAT)});
   cl_image_desc description = {};
   description.image_type = CL_MEM_OBJECT_IMAGE2D;
   description.image_width = shape.width;
@@ -135,6 +186,7 @@ absl::StatusOr<Buffer> Device::MakeImage(const ImageShape& shape, cl_mem buffer,
                TheDriver().clReleaseMemObject);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateImage"), "cannot make an image of ",
                                 shape.height, " x ", shape.width, " on ", info_.name));
+  ++images_;
   return image;
 }
 
@@ -220,7 +272,20 @@ absl::StatusOr<Kernel> Device::CreateKernel(const Module& module, const std::str
     return Unsupported("kernel ", name, " needs work-groups of ", work_group_size, ", but ",
                        info_.name, " allows it ", limit);
   }
-  return Kernel(TheDriver(), std::move(kernel));
+  cl_ulong declared = 0;
+  WEFT_RETURN_IF_ERROR(ToStatus(
+      TheDriver().clGetKernelWorkGroupInfo(kernel.get(), info_.id, CL_KERNEL_LOCAL_MEM_SIZE,
+                                           sizeof(declared), &declared, nullptr),
+      "clGetKernelWorkGroupInfo"));
+  const int64_t left = info_.local_memory - static_cast<int64_t>(declared);
+  return Kernel(TheDriver(), std::move(kernel), name, {static_cast<int64_t>(limit), left});
+}
+
+absl::StatusOr<Kernel> Device::BuildKernel(const std::string& source, const std::string& name,
+                                           absl::string_view defines) {
+  WEFT_ASSIGN_OR_RETURN(Module module, Build(source, defines));
+  Cache(module);
+  return CreateKernel(module, name);
 }
 
 }  // namespace weft::opencl

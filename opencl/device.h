@@ -4,48 +4,30 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "weft/opencl/device_info.h"
 #include "weft/opencl/handle.h"
+#include "weft/opencl/kernel.h"
 
 namespace weft::opencl {
 
-// Its arguments are state, so one thread uses it at a time.
-class Kernel {
- public:
-  // `T` is cl_mem or a scalar of the size that the kernel declares.
-  template <typename T>
-  absl::Status SetArgument(int index, const T& value) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
-    return SetBytes(index, sizeof(T), static_cast<const void*>(&value));
-  }
-  cl_kernel get() const { return handle_.get(); }
-
- private:
-  friend class Device;
-
-  Kernel(const Driver& driver, Handle<cl_kernel> handle)
-      : driver_(&driver), handle_(std::move(handle)) {}
-  absl::Status SetBytes(int index, size_t size, const void* value);
-
-  const Driver* driver_;
-  Handle<cl_kernel> handle_;
-};
-
-// Of a 2-D image of RGBA texels.
+// Of a 2-D image. Its texels are four floats, or four halves, unless it has a `format`.
 struct ImageShape {
+  // 0 for a format that OpenCL 1.2 does not have.
+  int64_t TexelBytes() const;
   // With rows padded to `alignment` texels, if that is above 0.
   int64_t RowBytes(int64_t alignment = 0) const {
-    return (alignment > 0 ? (width + alignment - 1) / alignment * alignment : width) *
-           (half ? 8 : 16);
+    return (alignment > 0 ? (width + alignment - 1) / alignment * alignment : width) * TexelBytes();
   }
   int64_t bytes() const { return height * RowBytes(); }
 
   int64_t height = 1;
   int64_t width = 1;
   bool half = false;
+  std::optional<cl_image_format> format;
 };
 
 // Kernels that have been built together.
@@ -73,6 +55,7 @@ class Device {
     int64_t source_builds = 0;
     int64_t binary_builds = 0;
     int64_t allocations = 0;
+    int64_t images = 0;  // Those over buffers too, which allocate nothing.
   };
 
   static absl::StatusOr<std::shared_ptr<Device>> Open(
@@ -86,7 +69,7 @@ class Device {
 
   const DeviceInfo& info() const { return info_; }
   cl_context context() const { return context_.get(); }
-  Counters counters() const { return {source_builds_, binary_builds_, allocations_}; }
+  Counters counters() const { return {source_builds_, binary_builds_, allocations_, images_}; }
 
   // `size` is at least 1. Some drivers report a lack of memory only at the first use.
   // A `mappable` buffer is in memory that the host can reach, where it and the device share any.
@@ -99,7 +82,7 @@ class Device {
   // Whether kernels can read `buffer` in vectors of `alignment` bytes. One over the application's
   // own host memory may be less aligned than the driver's, and one may be for writing only.
   absl::StatusOr<bool> IsReadable(cl_mem buffer, int64_t alignment) const;
-  // With a copy of `texels`, if they are given.
+  // With a copy of `texels`, if they are given; kernels can then only read it.
   absl::StatusOr<Buffer> CreateImage(const ImageShape& shape, const void* texels = nullptr);
   // An image that uses the memory of `buffer`, with rows at the device's pitch alignment.
   absl::StatusOr<Buffer> CreateImageOver(const Buffer& buffer, const ImageShape& shape) const;
@@ -112,7 +95,10 @@ class Device {
   void Cache(Module& module) const;
   // Fails if the kernel cannot run in work-groups of `work_group_size`.
   absl::StatusOr<Kernel> CreateKernel(const Module& module, const std::string& name,
-                                      int work_group_size) const;
+                                      int work_group_size = 1) const;
+  // Build, Cache and CreateKernel, for a source with one kernel.
+  absl::StatusOr<Kernel> BuildKernel(const std::string& source, const std::string& name,
+                                     absl::string_view defines = "");
 
  private:
   Device(DeviceInfo info, Handle<cl_context> context, CacheOptions cache)
@@ -128,6 +114,7 @@ class Device {
   std::atomic<int64_t> source_builds_ = 0;
   std::atomic<int64_t> binary_builds_ = 0;
   std::atomic<int64_t> allocations_ = 0;
+  mutable std::atomic<int64_t> images_ = 0;
 };
 
 }  // namespace weft::opencl

@@ -24,7 +24,9 @@
   X(clEnqueueUnmapMemObject);    \
   X(clEnqueueNDRangeKernel);     \
   X(clEnqueueReadBuffer);        \
+  X(clEnqueueReadImage);         \
   X(clEnqueueWriteBuffer);       \
+  X(clEnqueueWriteImage);        \
   X(clFinish);                   \
   X(clFlush);                    \
   X(clGetCommandQueueInfo);      \

@@ -163,6 +163,91 @@ absl::Status Queue::FillImage(cl_mem image, float value) {
   });
 }
 
+absl::StatusOr<Queue::Box> Queue::BoxOf(cl_mem image, int64_t size,
+                                        std::optional<ImageRegion> region) const {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
+  cl_mem_object_type type = 0;
+  WEFT_RETURN_IF_ERROR(
+      ToStatus(driver_->clGetMemObjectInfo(image, CL_MEM_TYPE, sizeof(type), &type, nullptr),
+               "clGetMemObjectInfo"));
+  if (type != CL_MEM_OBJECT_IMAGE2D) return Invalid("the memory is not an image of two dimensions");
+  const auto query = [&](cl_image_info key) -> absl::StatusOr<int64_t> {
+    size_t value = 0;
+    WEFT_RETURN_IF_ERROR(ToStatus(
+        driver_->clGetImageInfo(image, key, sizeof(value), &value, nullptr), "clGetImageInfo"));
+    return static_cast<int64_t>(value);
+  };
+  WEFT_ASSIGN_OR_RETURN(const int64_t width, query(CL_IMAGE_WIDTH));
+  WEFT_ASSIGN_OR_RETURN(const int64_t height, query(CL_IMAGE_HEIGHT));
+  WEFT_ASSIGN_OR_RETURN(const int64_t texel, query(CL_IMAGE_ELEMENT_SIZE));
+  const auto [x, y, w, h] = region.value_or(ImageRegion{0, 0, width, height});
+  if (std::min({x, y, w, h}) < 0 || w > width - x || h > height - y) {
+    return Invalid("a region ", w, " wide and ", h, " high at (", x, ", ", y,
+                   ") is not within an image ", width, " wide and ", height, " high");
+  }
+  if (size != w * h * texel) {
+    return Invalid(w * h, " texels take ", w * h * texel, " bytes, but the host has ", size);
+  }
+  const auto unsign = [](int64_t n) { return static_cast<size_t>(n); };
+  return Box{{unsign(x), unsign(y), 0}, {unsign(w), unsign(h), 1}};
+}
+
+absl::Status Queue::WriteImage(cl_mem image, int64_t size, const void* texels,
+                               std::optional<ImageRegion> region) {
+  WEFT_ASSIGN_OR_RETURN(const Box box, BoxOf(image, size, region));
+  if (size == 0) return absl::OkStatus();
+  return Enqueue("clEnqueueWriteImage", [&](cl_event* event) {
+    return driver_->clEnqueueWriteImage(handle_.get(), image, CL_FALSE, box.origin.data(),
+                                        box.sides.data(), 0, 0, texels, 0, nullptr, event);
+  });
+}
+
+absl::Status Queue::ReadImage(cl_mem image, int64_t size, void* texels,
+                              std::optional<ImageRegion> region) {
+  WEFT_ASSIGN_OR_RETURN(const Box box, BoxOf(image, size, region));
+  if (size == 0) return absl::OkStatus();
+  return Enqueue("clEnqueueReadImage", [&](cl_event* event) {
+    return driver_->clEnqueueReadImage(handle_.get(), image, CL_FALSE, box.origin.data(),
+                                       box.sides.data(), 0, 0, texels, 0, nullptr, event);
+  });
+}
+
+absl::Status Queue::Launch(const Kernel& kernel, NdRange work_items, NdRange work_group,
+                           Event* event) {
+  return LaunchNd(kernel, work_items, work_group, event);
+}
+
+absl::Status Queue::Launch(const Kernel& kernel, NdRange work_items, Event* event) {
+  return LaunchNd(kernel, work_items, std::nullopt, event);
+}
+
+absl::Status Queue::LaunchNd(const Kernel& kernel, NdRange items, std::optional<NdRange> group,
+                             Event* event) {
+  const auto text = [](NdRange r) { return absl::StrCat(r.x, " x ", r.y, " x ", r.z); };
+  const auto count = [](NdRange r) {
+    return static_cast<double>(r.x) * static_cast<double>(r.y) * static_cast<double>(r.z);
+  };
+  const NdRange unit = group.value_or(NdRange());
+  if (std::min({items.x, items.y, items.z}) < 0 || count(items) > 0x1p62)
+    return Invalid("cannot launch kernel ", kernel.name_, " over ", text(items), " work-items");
+  if (std::min({unit.x, unit.y, unit.z}) < 1 ||
+      count(unit) > static_cast<double>(kernel.limits_.group_size)) {
+    return Invalid("cannot launch kernel ", kernel.name_, " in work-groups of ", text(unit),
+                   ": they can have from 1 to ", kernel.limits_.group_size, " work-items");
+  }
+  if (count(items) == 0) return absl::OkStatus();
+  std::array<size_t, 3> global = {};
+  std::array<size_t, 3> local = {};
+  cl_uint dimensions = 1;
+  for (cl_uint i = 0; i < 3; ++i) {
+    const auto axis = std::array{&NdRange::x, &NdRange::y, &NdRange::z}[i];
+    local[i] = unit.*axis;
+    global[i] = (items.*axis + local[i] - 1) / local[i] * local[i];
+    if (global[i] > 1) dimensions = i + 1;
+  }
+  return EnqueueKernel(kernel, dimensions, global.data(), group ? local.data() : nullptr, event);
+}
+
 absl::Status Queue::Launch(const Kernel& kernel, int64_t work_items, int work_group_size,
                            Event* event) {
   if (work_items < 0 || work_group_size < 1)
@@ -174,10 +259,17 @@ absl::Status Queue::Launch(const Kernel& kernel, int64_t work_items, int work_gr
 absl::Status Queue::LaunchRange(const Kernel& kernel, std::array<size_t, 2> global,
                                 int work_group_size, Event* event) {
   const std::array<size_t, 2> local = {static_cast<size_t>(work_group_size), 1};
-  WEFT_RETURN_IF_ERROR(Enqueue("clEnqueueNDRangeKernel", [&](cl_event* launched) {
-    return driver_->clEnqueueNDRangeKernel(handle_.get(), kernel.get(), 2, nullptr, global.data(),
-                                           local.data(), 0, nullptr, launched);
-  }));
+  return EnqueueKernel(kernel, 2, global.data(), local.data(), event);
+}
+
+absl::Status Queue::EnqueueKernel(const Kernel& kernel, cl_uint dimensions, const size_t* global,
+                                  const size_t* local, Event* event) {
+  WEFT_RETURN_IF_ERROR(kernel.CheckLocalMemory());
+  const absl::Status status = Enqueue("clEnqueueNDRangeKernel", [&](cl_event* launched) {
+    return driver_->clEnqueueNDRangeKernel(handle_.get(), kernel.get(), dimensions, nullptr, global,
+                                           local, 0, nullptr, launched);
+  });
+  WEFT_RETURN_IF_ERROR(Annotate(status, "kernel ", kernel.name_));
   if (event == nullptr) return absl::OkStatus();
   WEFT_RETURN_IF_ERROR(ToStatus(driver_->clRetainEvent(commands_.back().get()), "clRetainEvent"));
   *event = Event(commands_.back().get(), driver_->clReleaseEvent);
