@@ -1,7 +1,10 @@
 // The images of one session's activations.
 #pragma once
 
+#include <compare>
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -14,8 +17,12 @@ namespace weft {
 // Tensors that the plan puts together share one allocation. That is an image with the greatest of
 // their sides or, where the driver can lay images over buffers, a buffer with the greatest of their
 // sizes. Each has a buffer to itself, since images over sub-buffers go wrong on several drivers.
+//
+// The images of the last few shapes are kept, so that going back to one of them makes none.
 class ImagePool {
  public:
+  static constexpr size_t kRecentShapes = 8;
+
   // `device` outlives the pool.
   explicit ImagePool(opencl::Device& device) : device_(&device) {}
 
@@ -36,9 +43,25 @@ class ImagePool {
     ImageSides sides;
   };
 
+  // An image over a buffer. Tensors that agree in all of this use the same one.
+  struct View {
+    int allocation = -1;  // For a tensor that has no image.
+    DType dtype = DType::kF32;
+    int64_t height = 0;
+    int64_t width = 0;
+
+    auto operator<=>(const View&) const = default;
+  };
+
+  absl::Status Allocate(const StepList& list, const Geometry& geometry);
+  // Leaves exactly the images of the recent shapes.
+  absl::Status MakeViews();
+
   opencl::Device* device_;
   std::vector<Allocation> allocations_;
-  std::vector<opencl::Buffer> views_;  // For each tensor, if images lie over buffers.
+  // These are empty unless images lie over buffers.
+  std::deque<std::vector<View>> recent_;  // For each tensor, at each shape; the present one first.
+  std::map<View, opencl::Buffer> views_;
 };
 
 opencl::ImageShape ShapeOf(DType dtype, ImageSides sides);

@@ -62,6 +62,11 @@ cl_int GetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, void*
   if (extra && key == CL_DEVICE_VERSION) return text("OpenCL 1.1 Mesa");
   if (Has("embedded") && key == CL_DEVICE_PROFILE) return text("EMBEDDED_PROFILE");
   if (Has("half") && key == CL_DEVICE_EXTENSIONS) return text("cl_khr_fp16");
+  if (Has("views") && key == CL_DEVICE_EXTENSIONS) return text("cl_khr_image2d_from_buffer");
+  if (Has("views") && key == CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR) {
+    *static_cast<cl_uint*>(value) = 16;
+    return CL_SUCCESS;
+  }
   const cl_int code =
       SmallGpu().clGetDeviceInfo(extra ? RealDevice() : device, key, size, value, used);
   if (code != CL_SUCCESS || value == nullptr) return code;
@@ -69,6 +74,16 @@ cl_int GetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, void*
   if (Has("inexact") && key == CL_DEVICE_SINGLE_FP_CONFIG)
     *static_cast<cl_device_fp_config*>(value) &= ~CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   return code;
+}
+
+cl_mem CreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                   const cl_image_desc* shape, void* host, cl_int* code) {
+  cl_image_desc own = *shape;
+  if (Has("views")) {
+    own.buffer = nullptr;
+    own.image_row_pitch = 0;
+  }
+  return SmallGpu().clCreateImage(context, flags, format, &own, host, code);
 }
 
 // `definition` for each width of vector, with $N for the width.
@@ -151,6 +166,7 @@ const opencl::Driver& QuirkyGpu() {
     driver.clGetPlatformIDs = GetPlatformIDs;
     driver.clGetDeviceIDs = GetDeviceIDs;
     driver.clGetDeviceInfo = GetDeviceInfo;
+    driver.clCreateImage = CreateImage;
     driver.clCreateProgramWithSource = CreateProgramWithSource;
     driver.clEnqueueNDRangeKernel = EnqueueNDRangeKernel;
     return driver;

@@ -11,6 +11,8 @@ namespace weft {
 //   half          Offers cl_khr_fp16, with clang's _Float16 for the arithmetic.
 //   abort         Aborts each kernel, while clFinish reports success.
 //   embedded      Has the embedded profile, and builds nothing that names `long`.
+//   views         Offers cl_khr_image2d_from_buffer. Such an image has memory of its own, which
+//                 serves as long as nothing else reads the buffer.
 //   bad_query     Lists first a device whose queries fail.
 //   old_gpu       Lists first a GPU of OpenCL 1.1.
 //   no_platforms  Has no platform.
