@@ -1,7 +1,7 @@
 #include "weft/planner/arena_size.h"
 
 #include <algorithm>
-#include <optional>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -17,8 +17,8 @@ namespace weft::planner {
 namespace {
 
 constexpr int kSamples = 16;
-// Rounding nests, where alignments differ. Beyond this many nodes, the most padding stands for it.
-constexpr int kMostRounded = 128;
+// Of chains that end in one block. An exact formula with more is given up.
+constexpr size_t kMostChains = 32;
 
 // The height of some blocks that lie on each other.
 struct Chain {
@@ -30,8 +30,10 @@ struct Chain {
 // that end in it and may be the tallest at some dims.
 class Chains {
  public:
-  Chains(const Plan& plan, const Facts& facts, int scope, size_t most)
-      : plan_(plan), facts_(facts), scope_(scope), most_(most) {
+  // Unless it is `exact`, it takes the most padding for each alignment, which leaves plain sums of
+  // sizes, and joins chains to stay within `most`.
+  Chains(const Plan& plan, const Facts& facts, int scope, bool exact, size_t most)
+      : plan_(plan), facts_(facts), scope_(scope), exact_(exact), most_(most) {
     std::set<std::string> names;
     for (const Buffer& block : plan.blocks) block.size.CollectSymbols(names);
     std::vector<Expr> symbols;
@@ -42,12 +44,14 @@ class Chains {
     }
   }
 
-  Expr Height(const std::vector<int>& order) const {
+  // Invalid if it is too long.
+  Expr Height(const std::vector<int>& order) {
+    failed_ = false;
     std::vector<std::vector<Chain>> tops(plan_.blocks.size());
     std::vector<Chain> all;
     Stacking(plan_.blocks, order).ForEach([&](int i, absl::Span<const int> below) {
       const Buffer& block = plan_.blocks[i];
-      if (block.scope != scope_) return;
+      if (block.scope != scope_ || failed_) return;
       const Expr size = facts_.Simplify(block.size);
       std::vector<Chain> floors;
       for (const int j : below) {
@@ -59,6 +63,7 @@ class Chains {
         Add(all, tops[i].back());
       }
     });
+    if (failed_) return Expr::Invalid();
     Expr height = all.empty() ? 0 : all[0].height;
     for (const Chain& chain : all) height = Max(height, chain.height);
     return height;
@@ -75,49 +80,72 @@ class Chains {
     return chain;
   }
 
-  static Expr RoundUp(const Expr& offset, int64_t alignment) {
+  Expr RoundUp(const Expr& offset, int64_t alignment) const {
     const Expr rounded = CeilDiv(offset, alignment) * alignment;
-    const bool is_short = rounded.size() <= std::max(kMostRounded, offset.size());
-    return rounded.valid() && is_short ? rounded : offset + (alignment - 1);
+    return exact_ || (rounded - offset).is_constant() ? rounded : offset + (alignment - 1);
   }
 
-  // The greatest share by which `a` is above `b` at a sample.
-  static double Excess(const Chain& a, const Chain& b) {
-    double excess = 0;
+  // The greatest share of `b` that `a` reaches at a sample.
+  static double Closeness(const Chain& a, const Chain& b) {
+    double share = 0;
     for (size_t s = 0; s < a.sampled.size(); ++s)
-      excess = std::max(excess, (a.sampled[s] - b.sampled[s]) / std::max(a.sampled[s], 1.0));
-    return excess;
+      share = std::max(share, a.sampled[s] / std::max(b.sampled[s], 1.0));
+    return share;
   }
 
   bool Covers(const Chain& a, const Chain& b) const {
-    return Excess(b, a) == 0 && (a.height == b.height || facts_.Proves(Le(b.height, a.height)));
+    return Closeness(b, a) <= 1 && (a.height == b.height || facts_.Proves(Le(b.height, a.height)));
   }
 
   // A sum that is at least both, term by term.
-  Expr Join(const Expr& a, const Expr& b) const {
+  Expr Join(const Expr& a, const Expr& b) {
     const Expr difference = b - a;
     if (!difference.valid()) return difference;
     Expr joined = a + std::max<int64_t>(difference.constant(), 0);
-    for (const Term& term : TermsOf(difference))
-      joined = joined + facts_.Simplify(Max(SumOf(0, {term}), 0));
+    for (const Term& term : TermsOf(difference)) {
+      const Expr unit = SumOf(0, {{term.coefficient > 0 ? 1 : -1, term.factors}});
+      const auto [part, added] = positive_parts_.try_emplace(unit);
+      if (added) part->second = facts_.Simplify(Max(unit, 0));
+      joined = joined + part->second * term.coefficient * (term.coefficient > 0 ? 1 : -1);
+    }
     return joined;
   }
 
-  void Add(std::vector<Chain>& chains, const Chain& chain) const {
-    if (std::ranges::any_of(chains, [&](const Chain& other) { return Covers(other, chain); }))
+  void Add(std::vector<Chain>& chains, const Chain& chain) {
+    failed_ |= !chain.height.valid();
+    if (failed_ || std::ranges::any_of(chains, [&](const Chain& c) { return Covers(c, chain); }))
       return;
     std::erase_if(chains, [&](const Chain& other) { return Covers(chain, other); });
     if (chains.size() < most_) return chains.push_back(chain);
-    const auto nearest = std::ranges::min_element(chains, {}, [&](const Chain& other) {
-      return std::min(Excess(chain, other), Excess(other, chain));
-    });
-    *nearest = Sample(Join(nearest->height, chain.height));
+    failed_ = exact_;
+    if (failed_) return;
+    // Many chains are nowhere the tallest, though no one other covers them. Joining two of those
+    // costs nothing, so the pair is chosen by how far it would rise above them all.
+    chains.push_back(chain);
+    Chain tallest = chain;
+    for (const Chain& other : chains) {
+      for (size_t s = 0; s < samples_.size(); ++s)
+        tallest.sampled[s] = std::max(tallest.sampled[s], other.sampled[s]);
+    }
+    const auto lowest = std::ranges::min_element(
+        chains, {}, [&](const Chain& other) { return Closeness(other, tallest); });
+    const Expr dropped = lowest->height;
+    chains.erase(lowest);
+    std::vector<Chain> joined;
+    for (const Chain& other : chains) joined.push_back(Sample(Join(other.height, dropped)));
+    const auto best = std::ranges::min_element(
+        joined, {}, [&](const Chain& other) { return Closeness(other, tallest); });
+    chains[best - joined.begin()] = *best;
+    failed_ = !best->height.valid();
   }
 
   const Plan& plan_;
   const Facts& facts_;
   int scope_;
+  bool exact_;
   size_t most_;
+  bool failed_ = false;
+  std::map<Expr, Expr> positive_parts_;  // max(e, 0), for products of atoms and their negatives.
   std::vector<Bindings> samples_;
 };
 
@@ -126,8 +154,9 @@ class Chains {
 absl::StatusOr<Expr> ArenaSize(const Plan& plan, const Facts& facts, int scope) {
   WEFT_RETURN_IF_ERROR(Placer::Create(plan).status());
   const Facts known = WithSizeFacts(facts, SizesOf(plan.blocks));
-  for (const size_t most : {32, 6, 1}) {
-    const Chains chains(plan, known, scope, most);
+  for (const auto& [exact, most] :
+       {std::pair(true, kMostChains), {false, kMostChains / 2}, {false, 4}, {false, 1}}) {
+    Chains chains(plan, known, scope, exact, most);
     Expr size = chains.Height(plan.orders[0]);
     for (size_t i = 1; i < plan.orders.size() && size.valid(); ++i)
       size = Min(size, chains.Height(plan.orders[i]));
