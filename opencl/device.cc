@@ -33,59 +33,11 @@ absl::Status QueryMemory(const Driver& driver, cl_mem memory, cl_mem_info key, T
       "clGetMemObjectInfo");
 }
 
-}  // namespace
-
-int64_t ImageShape::TexelBytes() const {
-  if (!format) return half ? 8 : 16;
-  int64_t channels = 0;
-  switch (format->image_channel_order) {
-    case CL_R:
-    case CL_A:
-    case CL_INTENSITY:
-    case CL_LUMINANCE:
-      channels = 1;
-      break;
-    case CL_RG:
-    case CL_RA:
-    case CL_Rx:
-      channels = 2;
-      break;
-    case CL_RGx:
-      channels = 3;
-      break;
-    case CL_RGBA:
-    case CL_BGRA:
-    case CL_ARGB:
-      channels = 4;
-      break;
-    default:  // The others take only types that hold a whole texel.
-      break;
-  }
-  switch (format->image_channel_data_type) {
-    case CL_SNORM_INT8:
-    case CL_UNORM_INT8:
-    case CL_SIGNED_INT8:
-    case CL_UNSIGNED_INT8:
-      return channels;
-    case CL_SNORM_INT16:
-    case CL_UNORM_INT16:
-    case CL_SIGNED_INT16:
-    case CL_UNSIGNED_INT16:
-    case CL_HALF_FLOAT:
-      return 2 * channels;
-    case CL_SIGNED_INT32:
-    case CL_UNSIGNED_INT32:
-    case CL_FLOAT:
-      return 4 * channels;
-    case CL_UNORM_SHORT_565:
-    case CL_UNORM_SHORT_555:
-      return 2;
-    case CL_UNORM_INT_101010:
-      return 4;
-    default:
-      return 0;
-  }
+cl_image_format FormatOf(const ImageShape& shape) {
+  return {CL_RGBA, static_cast<cl_channel_type>(shape.half ? CL_HALF_FLOAT : CL_FLOAT)};
 }
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info, CacheOptions cache) {
   WEFT_RETURN_IF_ERROR(CheckUsable(info));
@@ -164,14 +116,11 @@ absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
   return buffer;
 }
 
-absl::StatusOr<Buffer> Device::MakeImage(const ImageShape& shape, cl_mem buffer,
-                                         const void* texels) const {
+absl::StatusOr<Buffer> Device::MakeImage(cl_image_format format, const ImageShape& shape,
+                                         cl_mem buffer, const void* texels) const {
   WEFT_RETURN_IF_ERROR(CheckNotForked());
-  if (shape.TexelBytes() == 0) return Invalid("the image's format is not one of OpenCL 1.2");
   if (shape.height < 1 || shape.width < 1)
     return Invalid("cannot make an image of ", shape.height, " x ", shape.width);
-  const cl_image_format format = shape.format.value_or(cl_image_format{
-      CL_RGBA, static_cast<cl_channel_type>(shape.half ? CL_HALF_FLOAT : CL_FLOAT)});
   cl_image_desc description = {};
   description.image_type = CL_MEM_OBJECT_IMAGE2D;
   description.image_width = shape.width;
@@ -192,12 +141,18 @@ absl::StatusOr<Buffer> Device::MakeImage(const ImageShape& shape, cl_mem buffer,
 
 absl::StatusOr<Buffer> Device::CreateImage(const ImageShape& shape, const void* texels) {
   ++allocations_;
-  return MakeImage(shape, nullptr, texels);
+  return MakeImage(FormatOf(shape), shape, nullptr, texels);
+}
+
+absl::StatusOr<Buffer> Device::CreateImage(cl_image_format format, int64_t width, int64_t height,
+                                           const void* texels) {
+  ++allocations_;
+  return MakeImage(format, {height, width}, nullptr, texels);
 }
 
 absl::StatusOr<Buffer> Device::CreateImageOver(const Buffer& buffer,
                                                const ImageShape& shape) const {
-  return MakeImage(shape, buffer.get(), nullptr);
+  return MakeImage(FormatOf(shape), shape, buffer.get(), nullptr);
 }
 
 absl::Status Device::Link(cl_program program, const std::string& options) const {

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -14,20 +13,18 @@
 
 namespace weft::opencl {
 
-// Of a 2-D image. Its texels are four floats, or four halves, unless it has a `format`.
+// Of a 2-D image of RGBA texels.
 struct ImageShape {
-  // 0 for a format that OpenCL 1.2 does not have.
-  int64_t TexelBytes() const;
   // With rows padded to `alignment` texels, if that is above 0.
   int64_t RowBytes(int64_t alignment = 0) const {
-    return (alignment > 0 ? (width + alignment - 1) / alignment * alignment : width) * TexelBytes();
+    return (alignment > 0 ? (width + alignment - 1) / alignment * alignment : width) *
+           (half ? 8 : 16);
   }
   int64_t bytes() const { return height * RowBytes(); }
 
   int64_t height = 1;
   int64_t width = 1;
   bool half = false;
-  std::optional<cl_image_format> format;
 };
 
 // Kernels that have been built together.
@@ -84,6 +81,9 @@ class Device {
   absl::StatusOr<bool> IsReadable(cl_mem buffer, int64_t alignment) const;
   // With a copy of `texels`, if they are given; kernels can then only read it.
   absl::StatusOr<Buffer> CreateImage(const ImageShape& shape, const void* texels = nullptr);
+  // The same in any format, such as {CL_RGBA, CL_UNORM_INT8}.
+  absl::StatusOr<Buffer> CreateImage(cl_image_format format, int64_t width, int64_t height,
+                                     const void* texels = nullptr);
   // An image that uses the memory of `buffer`, with rows at the device's pitch alignment.
   absl::StatusOr<Buffer> CreateImageOver(const Buffer& buffer, const ImageShape& shape) const;
 
@@ -104,7 +104,7 @@ class Device {
   Device(DeviceInfo info, Handle<cl_context> context, CacheOptions cache)
       : info_(std::move(info)), context_(std::move(context)), cache_(std::move(cache)) {}
 
-  absl::StatusOr<Buffer> MakeImage(const ImageShape& shape, cl_mem buffer,
+  absl::StatusOr<Buffer> MakeImage(cl_image_format format, const ImageShape& shape, cl_mem buffer,
                                    const void* texels) const;
   absl::Status Link(cl_program program, const std::string& options) const;
 

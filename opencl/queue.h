@@ -61,6 +61,13 @@ class Queue {
                       Event* event = nullptr);
   // Over exactly `work_items`, in work-groups that the driver chooses.
   absl::Status Launch(const Kernel& kernel, NdRange work_items, Event* event = nullptr);
+  // Sets the kernel's arguments, and launches it.
+  template <typename... T>
+  absl::Status LaunchWith(Kernel& kernel, NdRange work_items, NdRange work_group,
+                          const T&... arguments) {
+    const absl::Status status = kernel.SetArguments(arguments...);
+    return status.ok() ? Launch(kernel, work_items, work_group) : status;
+  }
   absl::Status Flush();
   // Fails if the driver has aborted any command since the last call. After an error with the code
   // kUnavailable the device is lost, and commands may still be running.

@@ -66,8 +66,8 @@ TEST(QueueTest, LaunchesWorkGroupsInThreeDimensionsWithLocalMemory) {
   std::vector<int32_t> out(size_t{7} * 5 * 3);
   ASSERT_OK_AND_ASSIGN(const Buffer buffer, device.Allocate(4 * std::ssize(out)));
   EXPECT_THAT(queue.Launch(kernel, {7, 5, 3}, {4, 3, 2}), FailsWith("kernel mirror"));
-  ASSERT_OK(kernel.SetArguments(buffer, LocalMemory{96}, LocalMemory{96}, cl_int4{{7, 5, 3}}));
-  ASSERT_OK(queue.Launch(kernel, {7, 5, 3}, {4, 3, 2}));
+  ASSERT_OK(queue.LaunchWith(kernel, {7, 5, 3}, {4, 3, 2}, buffer, LocalMemory{96}, LocalMemory{96},
+                             cl_int4{{7, 5, 3}}));
   ASSERT_OK(queue.Launch(kernel, {7, 0}, {1, 1}));
   ASSERT_OK(queue.Read(buffer.get(), 0, 4 * std::ssize(out), out.data()));
   ASSERT_OK(queue.Finish());
@@ -96,8 +96,8 @@ TEST(QueueTest, WritesAndReadsImagesAndTheirRegions) {
                                                          "swap"));
   ASSERT_OK_AND_ASSIGN(Queue queue, Queue::Create(device));
   const cl_image_format bytes = {CL_RGBA, CL_UNSIGNED_INT8};
-  ASSERT_OK_AND_ASSIGN(const Buffer in, device.CreateImage({2, 3, false, bytes}));
-  ASSERT_OK_AND_ASSIGN(const Buffer out, device.CreateImage({3, 2, false, bytes}));
+  ASSERT_OK_AND_ASSIGN(const Buffer in, device.CreateImage(bytes, 3, 2));
+  ASSERT_OK_AND_ASSIGN(const Buffer out, device.CreateImage(bytes, 2, 3));
   const std::vector<uint32_t> texels = {1, 2, 3, 4, 5, 6};
   const std::vector<uint32_t> column = {0x11223344, 0x55667788};
   std::vector<uint32_t> whole(6);
@@ -117,7 +117,8 @@ TEST(QueueTest, WritesAndReadsImagesAndTheirRegions) {
               FailsWith("is not within an image 2 wide and 3 high"));
   EXPECT_THAT(queue.ReadImage(device.Allocate(8)->get(), 8, part.data()),
               FailsWith("not an image"));
-  EXPECT_THAT(device.CreateImage({1, 1, false, cl_image_format{}}), FailsWith("format"));
+  EXPECT_THAT(device.CreateImage(cl_image_format{}, 1, 1), FailsWith("cannot make an image of 1 x 1"));
+  EXPECT_THAT(device.CreateImage(bytes, -1, 1), FailsWith("cannot make an image of"));
 }
 
 }  // namespace
