@@ -1,28 +1,26 @@
-// Builds a kernel of one's own, and runs it on the default device.
+// Builds a kernel of one's own, and runs it over a 2-D range on the default device.
 #include <array>
 #include <iostream>
 
 #include "weft/opencl/queue.h"
 
 constexpr const char* kSource = R"(
-__kernel void squares(__global int* out) {
-  const int i = get_global_id(0);
-  if (i < 4) out[i] = i * i;
+__kernel void products(__global int* out, int width) {
+  const int x = get_global_id(0), y = get_global_id(1);
+  out[y * width + x] = x * y;
 })";
 
 int main() {
   const auto device = weft::opencl::Device::Open().value();
-  const weft::opencl::Module module = device->Build(kSource).value();
-  weft::opencl::Kernel kernel =
-      device->CreateKernel(module, "squares", /*work_group_size=*/4).value();
-  weft::opencl::Queue queue = weft::opencl::Queue::Create(*device).value();
-  std::array<int, 4> squares = {};
-  const weft::opencl::Buffer buffer = device->Allocate(sizeof(squares)).value();
+  auto kernel = device->BuildKernel(kSource, "products").value();
+  auto queue = weft::opencl::Queue::Create(*device).value();
+  std::array<int, 12> table = {};
+  const auto buffer = device->Allocate(sizeof(table)).value();
 
-  absl::Status status = kernel.SetArgument(0, buffer.get());
-  status.Update(queue.Launch(kernel, /*work_items=*/4, /*work_group_size=*/4));
-  status.Update(queue.Read(buffer.get(), 0, sizeof(squares), squares.data()));
+  absl::Status status = kernel.SetArguments(buffer, 4);
+  status.Update(queue.Launch(kernel, {4, 3}));
+  status.Update(queue.Read(buffer.get(), 0, sizeof(table), table.data()));
   status.Update(queue.Finish());
-  std::cout << status << " " << squares[3] << "\n";
+  std::cout << status << " " << table.back() << "\n";
 }
-// Prints: OK 9
+// Prints: OK 6

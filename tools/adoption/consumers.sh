@@ -58,11 +58,26 @@ check_components() {
   expect "120 12000" consumer_bazel run //:main
 }
 
+check_programs() {
+  local source name names=()
+  for source in "$root"/examples/programs/*.cc; do
+    name="$(basename "$source" .cc)"
+    names+=("$name")
+    cp "$source" .
+    echo "cc_binary(name = \"$name\", srcs = [\"$name.cc\"], deps = [\"@weft//$name\"])"
+  done >BUILD.bazel
+  by_workspace com_google_protobuf
+  consumer_bazel build //:all
+  for name in "${names[@]}"; do
+    "bazel-bin/$name" >"$name.log" || fail "examples/programs/$name.cc failed: $(<"$name.log")"
+  done
+}
+
 # The examples, as a repository of their own. Their BUILD files are changed only to name Weft.
 copy_examples() {
   cp -r "$root/examples" .
   sed -i -e '/^    visibility = \[$/,/],$/d' -e '/^    visibility = /d' -e 's|"//|"@weft//|' \
-    examples/BUILD.bazel examples/components/BUILD.bazel
+    examples/BUILD.bazel examples/components/{BUILD.bazel,examples.bzl}
 }
 
 # Compiling shows that they need only public headers and targets; `model` also links them.
