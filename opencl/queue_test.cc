@@ -117,7 +117,8 @@ TEST(QueueTest, WritesAndReadsImagesAndTheirRegions) {
               FailsWith("is not within an image 2 wide and 3 high"));
   EXPECT_THAT(queue.ReadImage(device.Allocate(8)->get(), 8, part.data()),
               FailsWith("not an image"));
-  EXPECT_THAT(device.CreateImage(cl_image_format{}, 1, 1), FailsWith("cannot make an image of 1 x 1"));
+  EXPECT_THAT(device.CreateImage(cl_image_format{}, 1, 1),
+              FailsWith("cannot make an image of 1 x 1"));
   EXPECT_THAT(device.CreateImage(bytes, -1, 1), FailsWith("cannot make an image of"));
 }
 

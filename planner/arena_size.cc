@@ -100,7 +100,7 @@ class Chains {
   // A sum that is at least both, term by term.
   Expr Join(const Expr& a, const Expr& b) {
     const Expr difference = b - a;
-    if (!difference.valid()) return difference;
+    if (!difference.valid()) return Expr::Invalid();
     Expr joined = a + std::max<int64_t>(difference.constant(), 0);
     for (const Term& term : TermsOf(difference)) {
       const Expr unit = SumOf(0, {{term.coefficient > 0 ? 1 : -1, term.factors}});

@@ -11,7 +11,7 @@ namespace weft::planner {
 // These hold wherever `facts` do and every dim is at least 0, for a scope that is one allocation.
 
 // Never less than the height that Placer gives the scope. It is that height wherever no buffer is
-// empty, unless the exact formula is too long to write: a somewhat greater one then stands for it.
+// empty, unless the exact formula is too long to write: a greater one then stands for it.
 absl::StatusOr<Expr> ArenaSize(const Plan& plan, const Facts& facts = {}, int scope = 0);
 
 // A height that no dims exceed. It is reached where all sizes are greatest at the same dims. Fails,
