@@ -33,11 +33,11 @@ absl::Status QueryMemory(const Driver& driver, cl_mem memory, cl_mem_info key, T
       "clGetMemObjectInfo");
 }
 
-}  // namespace
-
-absl::Status Kernel::SetBytes(int index, size_t size, const void* value) {
-  return ToStatus(driver_->clSetKernelArg(get(), index, size, value), "clSetKernelArg");
+cl_image_format FormatOf(const ImageShape& shape) {
+  return {CL_RGBA, static_cast<cl_channel_type>(shape.half ? CL_HALF_FLOAT : CL_FLOAT)};
 }
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<Device>> Device::Open(const DeviceInfo& info, CacheOptions cache) {
   WEFT_RETURN_IF_ERROR(CheckUsable(info));
@@ -116,11 +116,11 @@ absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
   return buffer;
 }
 
-absl::StatusOr<Buffer> Device::MakeImage(const ImageShape& shape, cl_mem buffer,
-                                         const void* texels) const {
+absl::StatusOr<Buffer> Device::MakeImage(cl_image_format format, const ImageShape& shape,
+                                         cl_mem buffer, const void* texels) const {
   WEFT_RETURN_IF_ERROR(CheckNotForked());
-  const cl_image_format format = {
-      CL_RGBA, static_cast<cl_channel_type>(shape.half ? CL_HALF_FLOAT : CL_FLOAT)};
+  if (shape.height < 1 || shape.width < 1)
+    return Invalid("cannot make an image of ", shape.height, " x ", shape.width);
   cl_image_desc description = {};
   description.image_type = CL_MEM_OBJECT_IMAGE2D;
   description.image_width = shape.width;
@@ -135,17 +135,24 @@ absl::StatusOr<Buffer> Device::MakeImage(const ImageShape& shape, cl_mem buffer,
                TheDriver().clReleaseMemObject);
   WEFT_RETURN_IF_ERROR(Annotate(ToStatus(code, "clCreateImage"), "cannot make an image of ",
                                 shape.height, " x ", shape.width, " on ", info_.name));
+  ++images_;
   return image;
 }
 
 absl::StatusOr<Buffer> Device::CreateImage(const ImageShape& shape, const void* texels) {
   ++allocations_;
-  return MakeImage(shape, nullptr, texels);
+  return MakeImage(FormatOf(shape), shape, nullptr, texels);
+}
+
+absl::StatusOr<Buffer> Device::CreateImage(cl_image_format format, int64_t width, int64_t height,
+                                           const void* texels) {
+  ++allocations_;
+  return MakeImage(format, {height, width}, nullptr, texels);
 }
 
 absl::StatusOr<Buffer> Device::CreateImageOver(const Buffer& buffer,
                                                const ImageShape& shape) const {
-  return MakeImage(shape, buffer.get(), nullptr);
+  return MakeImage(FormatOf(shape), shape, buffer.get(), nullptr);
 }
 
 absl::Status Device::Link(cl_program program, const std::string& options) const {
@@ -220,7 +227,20 @@ absl::StatusOr<Kernel> Device::CreateKernel(const Module& module, const std::str
     return Unsupported("kernel ", name, " needs work-groups of ", work_group_size, ", but ",
                        info_.name, " allows it ", limit);
   }
-  return Kernel(TheDriver(), std::move(kernel));
+  cl_ulong declared = 0;
+  WEFT_RETURN_IF_ERROR(ToStatus(
+      TheDriver().clGetKernelWorkGroupInfo(kernel.get(), info_.id, CL_KERNEL_LOCAL_MEM_SIZE,
+                                           sizeof(declared), &declared, nullptr),
+      "clGetKernelWorkGroupInfo"));
+  const int64_t left = info_.local_memory - static_cast<int64_t>(declared);
+  return Kernel(TheDriver(), std::move(kernel), name, {static_cast<int64_t>(limit), left});
+}
+
+absl::StatusOr<Kernel> Device::BuildKernel(const std::string& source, const std::string& name,
+                                           absl::string_view defines) {
+  WEFT_ASSIGN_OR_RETURN(Module module, Build(source, defines));
+  Cache(module);
+  return CreateKernel(module, name);
 }
 
 }  // namespace weft::opencl
