@@ -38,12 +38,14 @@ class Facts {
  private:
   friend class Prover;
   friend class Refuter;
+  friend class SamplePoint;
   friend class Simplifier;
 
   // These take simplified expressions.
   Range Interval(const Expr& e) const;
   Range Interval(const AtomPtr& atom) const;
   bool IsNonNegative(const Expr& e) const;
+  bool HasCounterexample(const Condition& condition) const;
   // Whether the formula cannot hold. It is far slower than IsNonNegative, and shows far more.
   bool Refutes(const Formula& formula) const;
   void AssumeNonNegative(const Expr& e);

@@ -76,6 +76,7 @@ TEST(FactsTest, KeepsSlicedAndPaddedSizesSmall) {
   EXPECT_EQ(cropped, E("max(n - 200, 0)"));
   EXPECT_EQ(shifted, E("n"));
   EXPECT_EQ(facts.Simplify(E("max(n - 3, 0) + min(n, 3)")), E("n"));
+  EXPECT_EQ(facts.Simplify(E("n + n%2")), E("2*((n + 1)//2)"));
   EXPECT_EQ(facts.Simplify(E("n + (7 - n%7)%7")), E("7*((n + 6)//7)"));
 }
 

@@ -100,7 +100,10 @@ class Prover {
   int budget_ = 48;
 };
 
-bool Facts::IsNonNegative(const Expr& e) const { return Prover(*this).NonNegative(e); }
+bool Facts::IsNonNegative(const Expr& e) const {
+  if (const Range range = Interval(e); range.min >= 0 || range.max < 0) return range.min >= 0;
+  return !HasCounterexample(Ge(e, 0)) && Prover(*this).NonNegative(e);
+}
 
 bool Facts::Proves(const Condition& condition) const {
   const Expr lhs = Simplify(condition.lhs);
@@ -124,7 +127,8 @@ bool Facts::Proves(const Condition& condition) const {
                                    [&](const Expr& e) { return e == slack || e == -slack; });
     }
   };
-  return is_plain() || Refutes(Not(Condition{0, condition.relation, slack}));
+  const Condition simple = {0, condition.relation, slack};
+  return is_plain() || (!HasCounterexample(simple) && Refutes(Not(simple)));
 }
 
 bool Facts::Proves(const Formula& formula) const {

@@ -7,9 +7,9 @@
 
 #include "weft/symbolic/arithmetic.h"
 #include "weft/symbolic/atom.h"
-#include "weft/symbolic/facts.h"
 #include "weft/symbolic/range_arithmetic.h"
 #include "weft/symbolic/piecewise.h"
+#include "weft/symbolic/simplifier.h"
 
 namespace weft {
 namespace {
@@ -55,7 +55,7 @@ Division Divide(const Expr& a, const Expr& divisor) {
 
 class Simplifier {
  public:
-  explicit Simplifier(const Facts& facts) : facts_(facts) {}
+  Simplifier(const Facts& facts, SimplifiedAtoms& done) : facts_(facts), done_(done) {}
 
   Expr Simplify(const Expr& e) {
     if (TermsOf(e).empty()) return e;
@@ -161,10 +161,17 @@ class Simplifier {
     if (atom->kind == Kind::kMod && TermsOf(e).size() > 1) {
       const Expr& a = atom->args[0];
       const Expr& d = atom->args[1];
-      const Expr expanded = a - d * Simplify(FloorDiv(a, d));
-      return MapAtoms(e, [&](const AtomPtr& f) {
-        return std::is_eq(Compare(*f, *atom)) ? expanded : ExprOf(f);
-      });
+      const auto with = [&](const Expr& expanded) {
+        return MapAtoms(e, [&](const AtomPtr& f) {
+          return std::is_eq(Compare(*f, *atom)) ? expanded : ExprOf(f);
+        });
+      };
+      // An odd number is as far from the even one above it as from the one below.
+      if (d == 2) {
+        Expr upwards = with(2 * Simplify(CeilDiv(a, 2)) - a);
+        if (upwards.valid() && upwards.size() < e.size()) return upwards;
+      }
+      return with(a - d * Simplify(FloorDiv(a, d)));
     }
     if (atom->kind == Kind::kFloorDiv && !facts_.rewrites_.empty()) {
       const Expr& a = atom->args[0];
@@ -178,9 +185,16 @@ class Simplifier {
   }
 
   const Facts& facts_;
-  std::map<AtomPtr, Expr, AtomLess> done_;
+  SimplifiedAtoms& done_;
 };
 
-Expr Facts::Simplify(const Expr& e) const { return Simplifier(*this).Simplify(e); }
+Expr SimplifyRemembering(const Facts& facts, const Expr& e, SimplifiedAtoms& done) {
+  return Simplifier(facts, done).Simplify(e);
+}
+
+Expr Facts::Simplify(const Expr& e) const {
+  SimplifiedAtoms done;
+  return SimplifyRemembering(*this, e, done);
+}
 
 }  // namespace weft

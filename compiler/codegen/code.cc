@@ -26,7 +26,7 @@ std::string Enclosed(const std::string& text) {
 
 void Code::Nest(const std::string& header, Block body, bool is_branch) {
   const Level& outer = levels_.back();
-  Level inner = {outer.facts, outer.lanes, outer.lane, outer.in_branch || is_branch};
+  Level inner = {outer.facts, outer.lanes, outer.lane, outer.in_branch || is_branch, outer.simplified};
   levels_.push_back(std::move(inner));
   if (header.empty()) {
     body();
@@ -38,6 +38,18 @@ void Code::Nest(const std::string& header, Block body, bool is_branch) {
     Line("}");
   }
   levels_.pop_back();
+}
+
+void Code::AssumeNotEmpty(const Expr& extent) {
+  Level& level = levels_.back();
+  if (level.facts.Bounds(extent).min >= 1) return;
+  level.facts.Assume(Ge(extent, 1));
+  level.simplified = std::make_shared<SimplifiedAtoms>();
+}
+
+void Code::AssumeIndex(const Expr& symbol, const Expr& extent) {
+  AssumeNotEmpty(extent);
+  levels_.back().facts.AssumeIndex(symbol, extent);
 }
 
 void Code::If(const Predicate& condition, Block then) {
@@ -78,7 +90,7 @@ void Code::For(absl::string_view prefix, const Expr& begin, const Expr& end, con
   }
   const std::string name = Fresh(prefix);
   Nest(absl::StrCat("for (int ", name, " = ", from, "; ", name, " < ", to, "; ++", name, ")"), [&] {
-    levels_.back().facts.AssumeIndex(Expr::Symbol(name), extent);
+    AssumeIndex(Expr::Symbol(name), extent);
     body(Expr::Symbol(name));
   });
 }
@@ -178,7 +190,7 @@ std::string Code::Element(const Expr& graph_expr) {
 
 Expr Code::AnyIndex(absl::string_view prefix, const Expr& extent) {
   Expr symbol = Expr::Symbol(Fresh(prefix));
-  levels_.back().facts.AssumeIndex(symbol, extent);
+  AssumeIndex(symbol, extent);
   return symbol;
 }
 
@@ -195,7 +207,7 @@ Index Code::Unflatten(Expr flat, const Index& dims) {
       std::ranges::find_if(dims, [](const Expr& d) { return d != 1; }) - dims.begin());
   if (first == dims.size() || std::ranges::count(dims, 0) > 0) return index;
   for (size_t i = dims.size() - 1; i > first; --i) {
-    levels_.back().facts.Assume(Ge(dims[i], 1));
+    AssumeNotEmpty(dims[i]);
     index[i] = Simplify(Mod(flat, dims[i]));
     flat = Simplify(FloorDiv(flat, dims[i]));
   }

@@ -21,6 +21,8 @@
 #include "absl/strings/str_cat.h"
 #include "weft/compiler/codegen/predicate.h"
 #include "weft/ir/graph.h"
+#include <memory>
+#include "weft/symbolic/simplifier.h"
 
 namespace weft::compiler {
 
@@ -102,7 +104,9 @@ class Code {
   // is proved to fit an `int`.
   std::string Element(const Expr& graph_expr);
   const Facts& facts() const { return levels_.back().facts; }
-  Expr Simplify(const Expr& e) const { return facts().Simplify(e); }
+  Expr Simplify(const Expr& e) const {
+    return SimplifyRemembering(facts(), e, *levels_.back().simplified);
+  }
   // A symbol that stands for any integer in [0, extent), which is not empty here.
   Expr AnyIndex(absl::string_view prefix, const Expr& extent);
   // Declares `const int` for C text whose value is in [0, extent).
@@ -155,6 +159,8 @@ class Code {
     int lanes = 1;
     std::string lane;
     bool in_branch = false;
+    // It is the outer block's until this one learns more about a symbol that both have.
+    std::shared_ptr<SimplifiedAtoms> simplified = std::make_shared<SimplifiedAtoms>();
     std::map<AtomPtr, std::string, AtomLess> atoms;
     std::map<std::tuple<ir::NodeId, int, Index>, Val> values;
   };
@@ -162,6 +168,8 @@ class Code {
   // Writes `body` one level in, between braces unless `header` is empty.
   void Nest(const std::string& header, Block body, bool is_branch = false);
   void ForRest(absl::string_view prefix, const Index& extents, Index& index, BlockOf<Index> body);
+  void AssumeNotEmpty(const Expr& extent);
+  void AssumeIndex(const Expr& symbol, const Expr& extent);
   Expr Parameter(const Expr& graph_expr);
   std::string Print(const Expr& e);
   std::string Print(const AtomPtr& atom);
