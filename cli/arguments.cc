@@ -72,6 +72,18 @@ absl::StatusOr<std::map<std::string, Range>> ParseBounds(const std::vector<std::
   return bounds;
 }
 
+absl::StatusOr<std::map<std::string, int>> ParseRanks(const std::vector<std::string>& texts) {
+  std::map<std::string, int> ranks;
+  for (const std::string& text : texts) {
+    const auto [name, value] = NameAndValue(text);
+    int64_t rank = 0;
+    if (name.empty() || !ParseSize(value, rank) || rank > INT32_MAX)
+      return Malformed("--rank", text, "NAME=N");
+    if (!ranks.emplace(name, rank).second) return Repeated("--rank", name);
+  }
+  return ranks;
+}
+
 absl::StatusOr<std::map<std::string, std::string>> ParseNamedFiles(
     const std::string& flag, const std::vector<std::string>& texts,
     const std::vector<std::string>& names) {

@@ -21,6 +21,9 @@ absl::StatusOr<std::vector<Bindings>> ParseShapes(const std::vector<std::string>
 // "seq=1:512" or "batch=1"
 absl::StatusOr<std::map<std::string, Range>> ParseBounds(const std::vector<std::string>& texts);
 
+// "x=4"
+absl::StatusOr<std::map<std::string, int>> ParseRanks(const std::vector<std::string>& texts);
+
 // "NAME=FILE", to files by name. Either may hold `=`: the longest of `names` that fits is the name,
 // or else all before the first one.
 absl::StatusOr<std::map<std::string, std::string>> ParseNamedFiles(

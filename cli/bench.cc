@@ -62,13 +62,13 @@ void Print(const Measurement& m) {
   }
 }
 
-absl::Status Bench(const Arguments& arguments) {
+absl::Status Bench(Arguments arguments) {
   if (arguments.runs < 1) return UsageError("--runs must be at least 1");
   WEFT_ASSIGN_OR_RETURN(std::vector<Bindings> shapes,
                         ParseShapes(arguments.shapes, arguments.inputs));
   const Stopwatch load;
-  WEFT_ASSIGN_OR_RETURN(Opened opened,
-                        OpenForDevice(arguments.source, arguments.model, arguments.device));
+  WEFT_ASSIGN_OR_RETURN(Opened opened, OpenForDevice(arguments.source, arguments.model,
+                                                     arguments.device, &arguments.inputs));
   WEFT_ASSIGN_OR_RETURN(const std::optional<NamedTensors> given,
                         SettleShapes(arguments.source, arguments.inputs, opened.program, shapes));
   WEFT_ASSIGN_OR_RETURN(Session session,

@@ -38,7 +38,7 @@ absl::StatusOr<HostTensor> ConvertWithNotice(const std::string& name, const Host
 
 absl::StatusOr<Program> ModelSource::Open(const std::string& path,
                                           const opencl::DeviceInfo* /*device*/,
-                                          const FindInput& /*find_input*/) const {
+                                          std::vector<std::string>* /*inputs*/) const {
   return ReadProgram(path);
 }
 
@@ -53,10 +53,11 @@ Flag DeviceFlag(std::string& selector) {
 }
 
 absl::StatusOr<Opened> OpenForDevice(const ModelSource& source, const std::string& path,
-                                     const std::string& selector, const FindInput& find_input) {
+                                     const std::string& selector,
+                                     std::vector<std::string>* inputs) {
   absl::StatusOr<opencl::DeviceInfo> device = opencl::FindDevice(selector);
   WEFT_ASSIGN_OR_RETURN(Program program,
-                        source.Open(path, device.ok() ? &*device : nullptr, find_input));
+                        source.Open(path, device.ok() ? &*device : nullptr, inputs));
   WEFT_RETURN_IF_ERROR(device.status());
   return Opened{std::move(program), *std::move(device)};
 }

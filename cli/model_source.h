@@ -1,7 +1,6 @@
 // How a command gets its program and its device.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,18 +15,16 @@
 
 namespace weft::cli {
 
-// The value of an input that the model is to be specialised on, if there is one.
-using FindInput = std::function<std::optional<HostTensor>(const std::string& name, int position)>;
-
 // Reads .weft and .npy files, and links no compiler. OnnxSource adds ONNX's formats.
 class ModelSource {
  public:
   virtual ~ModelSource() = default;
 
   virtual void AddFlags(std::vector<Flag>& /*flags*/) {}
-  // `device` is where the program will run, if that is known.
+  // `device` is where the program will run, if that is known. `inputs` has any `--input` flags that
+  // it is for, and loses those that become constants.
   virtual absl::StatusOr<Program> Open(const std::string& path, const opencl::DeviceInfo* device,
-                                       const FindInput& find_input) const;
+                                       std::vector<std::string>* inputs) const;
   virtual absl::StatusOr<HostTensor> ReadTensor(const std::string& path) const;
 };
 
@@ -41,7 +38,7 @@ struct Opened {
 
 // A bad model is reported even on a machine with no device.
 absl::StatusOr<Opened> OpenForDevice(const ModelSource& source, const std::string& path,
-                                     const std::string& selector, const FindInput& find_input = {});
+                                     const std::string& selector, std::vector<std::string>* inputs);
 
 struct Inputs {
   NamedTensors tensors;

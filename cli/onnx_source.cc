@@ -1,15 +1,16 @@
 #include "weft/cli/onnx_source.h"
 
 #include "absl/strings/match.h"
-#include "weft/api/onnx_program.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/progress.h"
 #include "weft/compiler/pipeline.h"
+#include "weft/importer/onnx_file.h"
 #include "weft/planner/strategy_names.h"
 #include "weft/program/file.h"
 #include "weft/program/preamble.h"
 #include "weft/support/file.h"
 #include "weft/support/status.h"
+#include "weft/symbolic/text.h"
 
 namespace weft::cli {
 
@@ -45,6 +46,10 @@ void OnnxSource::AddFlags(std::vector<Flag>& flags) {
           {"--bound", "NAME=LO:HI|NAME=N", "Range or value of a dim, checked at run time",
            &bounds_},
           {"--const", "NAME=FILE", "Fixes an input's value", &constants_},
+          {"--rank", "NAME=N", "Rank of an input that declares none", &ranks_},
+          {"--split-dim", "NAME", "A dim whose uses may differ in size", &split_dims_},
+          {"--assume", "CONDITION",
+           "On dims, checked at run time; settles a rank that depends on them", &assumptions_},
           {"--planner", "", "Memory strategy; the default is arena", &planner_, false, strategies},
           {"--tuning", "FILE", "What `weft tune` has written", &tuning_},
       });
@@ -56,6 +61,14 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   WEFT_ASSIGN_OR_RETURN(const auto files, ParseNamedFiles("--const", constants_, {}));
   for (const auto& [name, path] : files) {
     WEFT_ASSIGN_OR_RETURN(options.import.constants[name], ReadTensor(path));
+  }
+  WEFT_ASSIGN_OR_RETURN(options.import.ranks, ParseRanks(ranks_));
+  options.import.split_dims = {split_dims_.begin(), split_dims_.end()};
+  for (const std::string& text : assumptions_) {
+    const absl::StatusOr<Condition> condition = ParseCondition(text);
+    if (!condition.ok())
+      return UsageError(absl::StrCat("--assume: ", condition.status().message()));
+    options.import.assumptions.push_back(*condition);
   }
   options.compile = ChooseTarget({target_.empty() ? "auto" : target_}, device);
   for (const auto& [name, strategy] : planner::kStrategies) {
@@ -73,17 +86,31 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
 }
 
 absl::StatusOr<Program> OnnxSource::Open(const std::string& path, const opencl::DeviceInfo* device,
-                                         const FindInput& find_input) const {
+                                         std::vector<std::string>* inputs) const {
   if (IsCompiledModel(path)) {
     if ((target_ + precision_ + storage_ + planner_ + tuning_).empty() && keep_fp32_.empty() &&
-        bounds_.empty() && constants_.empty())
+        bounds_.empty() && constants_.empty() && ranks_.empty() && split_dims_.empty() &&
+        assumptions_.empty())
       return ReadProgram(path);
     return UsageError(path + " is already compiled, so compile flags cannot apply to it");
   }
-  WEFT_ASSIGN_OR_RETURN(OnnxOptions options, Options(device));
-  options.import.specialise = find_input;
+  WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, Options(device));
   const Progress progress("Compiling");
-  return CompileOnnxFile(path, options);
+  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, onnx::OnnxFile::Open(path));
+  std::vector<std::string> none;
+  std::vector<std::string>& flags = inputs != nullptr ? *inputs : none;
+  std::vector<std::string> names;
+  for (const onnx::DeclaredPort& port : file.inputs()) names.push_back(port.name);
+  WEFT_ASSIGN_OR_RETURN(const auto files, ParseNamedFiles("--input", flags, names));
+  NamedTensors given;
+  for (const auto& [name, tensor_path] : files) {
+    WEFT_ASSIGN_OR_RETURN(given[name], ReadTensor(tensor_path));
+  }
+  WEFT_ASSIGN_OR_RETURN(onnx::Imported imported,
+                        std::move(file).Import(options.import, onnx::ExamplesOf(given)));
+  for (const auto& [name, value] : imported.structure.fixed)
+    std::erase(flags, name + "=" + files.at(name));
+  return Annotate(Compile(std::move(imported.graph), options.compile), path);
 }
 
 absl::StatusOr<HostTensor> OnnxSource::ReadTensor(const std::string& path) const {

@@ -14,7 +14,7 @@ class OnnxSource : public ModelSource {
   void AddFlags(std::vector<Flag>& flags) override;
   // Takes a .weft file too, with no compile flags.
   absl::StatusOr<Program> Open(const std::string& path, const opencl::DeviceInfo* device,
-                               const FindInput& find_input) const override;
+                               std::vector<std::string>* inputs) const override;
   absl::StatusOr<HostTensor> ReadTensor(const std::string& path) const override;
 
   absl::StatusOr<OnnxOptions> Options(const opencl::DeviceInfo* device) const;
@@ -29,6 +29,9 @@ class OnnxSource : public ModelSource {
   std::string tuning_;
   std::vector<std::string> bounds_;
   std::vector<std::string> constants_;
+  std::vector<std::string> ranks_;
+  std::vector<std::string> split_dims_;
+  std::vector<std::string> assumptions_;
 };
 
 // By its contents or, if those are damaged, by its name.

@@ -53,27 +53,9 @@ absl::StatusOr<std::vector<HostTensor>> RunOnce(Session& session, const NamedTen
   return session.Run(inputs);
 }
 
-// Takes those inputs out of `arguments` that the model is specialised on.
-absl::StatusOr<Opened> OpenForInputs(Arguments& arguments) {
-  absl::Status unreadable;
-  const auto take_input = [&](const std::string& name, int) -> std::optional<HostTensor> {
-    const auto given = std::ranges::find_if(
-        arguments.inputs, [&](const std::string& text) { return text.starts_with(name + "="); });
-    if (given == arguments.inputs.end()) return std::nullopt;
-    const absl::StatusOr<HostTensor> value =
-        arguments.source->ReadTensor(given->substr(name.size() + 1));
-    arguments.inputs.erase(given);
-    unreadable.Update(value.status());
-    return value.ok() ? std::optional(*value) : std::nullopt;
-  };
-  absl::StatusOr<Opened> opened =
-      OpenForDevice(*arguments.source, arguments.model, arguments.device, take_input);
-  WEFT_RETURN_IF_ERROR(unreadable);
-  return opened;
-}
-
 absl::Status RunModel(Arguments arguments) {
-  WEFT_ASSIGN_OR_RETURN(Opened opened, OpenForInputs(arguments));
+  WEFT_ASSIGN_OR_RETURN(Opened opened, OpenForDevice(*arguments.source, arguments.model,
+                                                     arguments.device, &arguments.inputs));
   WEFT_ASSIGN_OR_RETURN(const Inputs inputs,
                         ReadInputs(*arguments.source, arguments.inputs, opened.program));
   const std::filesystem::path folder = arguments.output_dir;

@@ -1,7 +1,6 @@
 #include "weft/compiler/pipeline.h"
 
 #include <algorithm>
-#include <iostream>
 #include <utility>
 
 #include "weft/compiler/assembly/assembler.h"
@@ -21,6 +20,7 @@
 #include "weft/ir/op_kind.h"
 #include "weft/ir/passes/rewrite.h"
 #include "weft/ir/queries.h"
+#include "weft/support/notice.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -119,11 +119,7 @@ void NoticeUnusedTuning(Tuning tuning, const Program& program, const CompileOpti
       absl::StrCat("the tuning's line for ", Quote(tuning.kernels.begin()->first),
                    " matches no kernel of this model, and is ignored",
                    others > 0 ? absl::StrCat(", as are ", others, " more") : "");
-  if (options.on_notice) {
-    options.on_notice(notice);
-  } else {
-    std::cerr << "weft: note: " << notice << "\n";
-  }
+  Notify(options.on_notice, notice);
 }
 
 }  // namespace

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "weft/api/variants.h"
 #include "weft/program/program.h"
 #include "weft/runtime/diagnostics.h"
 #include "weft/runtime/loaded_program.h"
@@ -26,21 +26,34 @@ absl::StatusOr<std::vector<HostTensor>> ReadNumbered(const std::string& prefix) 
   }
 }
 
-// `fixed` has the inputs that the model is specialised on, by position.
-absl::StatusOr<double> RunDataSet(Session& session, const DataSet& data,
-                                  const std::map<size_t, HostTensor>& fixed, Tolerance tolerance) {
-  const Program& program = ProgramOf(session.model());
-  if (data.inputs.size() != program.inputs.size() + fixed.size() ||
-      data.outputs.size() != program.outputs.size()) {
+absl::StatusOr<NamedTensors> NameInputs(const Variants& variants, const DataSet& data) {
+  std::vector<onnx::DeclaredPort> ports = variants.inputs();
+  if (ports.size() != data.inputs.size())
+    std::erase_if(ports, [](const onnx::DeclaredPort& port) { return port.has_default; });
+  if (data.inputs.size() != ports.size() || data.outputs.size() != variants.outputs().size()) {
     return Invalid("has ", data.inputs.size(), " inputs and ", data.outputs.size(),
-                   " outputs, but the model has ", program.inputs.size() + fixed.size(), " and ",
-                   program.outputs.size());
+                   " outputs, but the model has ", ports.size(), " and ",
+                   variants.outputs().size());
   }
   NamedTensors inputs;
-  for (size_t i = 0, next = 0; i < data.inputs.size(); ++i) {
-    if (!fixed.contains(i)) inputs[program.inputs[next++].name] = data.inputs[i];
+  for (size_t i = 0; i < ports.size(); ++i) inputs[ports[i].name] = data.inputs[i];
+  return inputs;
+}
+
+absl::StatusOr<double> RunDataSet(Variants& variants, std::map<const Model*, Session>& sessions,
+                                  const DataSet& data, Diagnostics diagnostics,
+                                  Tolerance tolerance) {
+  WEFT_ASSIGN_OR_RETURN(const NamedTensors inputs, NameInputs(variants, data));
+  WEFT_ASSIGN_OR_RETURN(const auto model, variants.For(onnx::ExamplesOf(inputs)));
+  if (!sessions.contains(model.get())) {
+    WEFT_ASSIGN_OR_RETURN(Session session, CreateSession(model, diagnostics));
+    sessions.emplace(model.get(), std::move(session));
   }
-  WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, session.Run(inputs));
+  const Program& program = ProgramOf(*model);
+  std::vector<AnyTensor> ordered;
+  for (const Port& port : model->inputs()) ordered.emplace_back(inputs.at(port.name));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs,
+                        sessions.at(model.get()).RunToHost(ordered));
   double worst = 0;
   for (size_t i = 0; i < outputs.size(); ++i) {
     WEFT_ASSIGN_OR_RETURN(const double error,
@@ -80,25 +93,12 @@ absl::StatusOr<CaseResult> RunCase(const std::string& folder,
   if (!sets.ok()) WEFT_RETURN_IF_ERROR(ImportOnnxFile(path).status());
   WEFT_RETURN_IF_ERROR(sets.status());
 
-  std::optional<Session> session;
-  std::map<size_t, HostTensor> fixed;
+  WEFT_ASSIGN_OR_RETURN(const auto variants, Variants::Open(device, {path}, options));
+  std::map<const Model*, Session> sessions;
   CaseResult result;
   for (const DataSet& set : *sets) {
-    const auto differs = [&](const auto& entry) {
-      return entry.first >= set.inputs.size() || set.inputs[entry.first] != entry.second;
-    };
-    if (!session || std::ranges::any_of(fixed, differs)) {
-      fixed.clear();
-      OnnxOptions specialised = options;
-      specialised.import.specialise = [&](const std::string&, size_t position) {
-        return position < set.inputs.size() ? std::optional(fixed[position] = set.inputs[position])
-                                            : std::nullopt;
-      };
-      WEFT_ASSIGN_OR_RETURN(auto model, LoadOnnx(device, path, specialised));
-      WEFT_ASSIGN_OR_RETURN(session, CreateSession(std::move(model), diagnostics));
-    }
     WEFT_ASSIGN_OR_RETURN(const double error,
-                          Annotate(RunDataSet(*session, set, fixed,
+                          Annotate(RunDataSet(*variants, sessions, set, diagnostics,
                                               options.compile.fp16 ? kHalfTolerance : Tolerance()),
                                    set.name));
     result = {result.data_sets + 1, std::max(result.worst_error, error)};

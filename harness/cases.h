@@ -29,8 +29,8 @@ struct CaseResult {
   double worst_error = 0;  // The greatest absolute difference.
 };
 
-// Compiles the model once and runs every data set in one session, unless the sets differ in an
-// input that decides structure. A mismatch is an error.
+// Compiles the model once and runs every data set in one session, unless the sets differ in
+// structure. A mismatch is an error.
 absl::StatusOr<CaseResult> RunCase(const std::string& folder,
                                    const std::shared_ptr<opencl::Device>& device,
                                    const OnnxOptions& options, Diagnostics diagnostics = {});

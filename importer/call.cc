@@ -25,7 +25,8 @@ enum AttributeType : uint8_t {
   kGraph = 5,
   kFloats = 6,
   kInts = 7,
-  kStrings = 8
+  kStrings = 8,
+  kSparseTensor = 11
 };
 
 // Of a list of sizes, such as those of a Split.
@@ -33,7 +34,7 @@ constexpr int64_t kMaxListLength = 1 << 16;
 
 }  // namespace
 
-Call::Call(Scope& scope, Node& node, std::vector<std::optional<Value>> inputs)
+Call::Call(Scope& scope, Node& node, std::vector<Datum> inputs)
     : scope_(scope), builder_(scope.builder()), node_(node), inputs_(std::move(inputs)) {}
 
 int64_t Call::opset() const { return scope_.opset(); }
@@ -42,9 +43,36 @@ bool Call::HasOutput(int i) const { return i < output_count() && !node_.output(i
 
 int Call::output_count() const { return node_.output_size(); }
 
+const Datum& Call::datum(int i) const {
+  static const Datum kNone;
+  return i < input_count() ? inputs_[i] : kNone;
+}
+
 Value Call::operator[](int i) const {
-  const std::optional<Value> input = i < std::ssize(inputs_) ? inputs_[i] : std::nullopt;
-  return input ? *input : Fail("input ", i, " is missing");
+  return HasInput(i) ? TensorOf(builder_, inputs_[i]) : Fail("input ", i, " is missing");
+}
+
+Results Call::As(const std::string& op, std::vector<Datum> inputs) {
+  Call other(scope_, node_, std::move(inputs));
+  Results results = AllLowerings().at(op)(other);
+  read_.merge(other.read_);
+  return results;
+}
+
+bool Call::Decide(const Condition& condition, bool usually, absl::string_view why) const {
+  const Truth truth = facts().Prove(condition);
+  if (truth != Truth::kUnknown) return truth == Truth::kTrue;
+  return scope_.context().decisions.Decide(builder_, condition, usually, why);
+}
+
+void Call::RefuseIfSet(const std::string& name, int64_t unset) {
+  if (Int(name, unset) != unset) Refuse("attribute ", name, " is not supported");
+}
+
+void Call::RefuseInputsFrom(int first) const {
+  for (int i = first; i < input_count(); ++i) {
+    if (HasInput(i)) Refuse("input ", i, " is not supported");
+  }
 }
 
 std::vector<Value> Call::Inputs() const {
@@ -56,6 +84,19 @@ std::vector<Value> Call::Inputs() const {
 std::optional<HostTensor> Call::Constant(int i) const {
   const ir::NodeId id = (*this)[i].id();
   return ok() ? ir::ConstantValue(builder_.graph(), id, kMaxListLength) : std::nullopt;
+}
+
+Value Call::Whole(int i) const {
+  const std::optional<Value>& packed = datum(i).packed;
+  if (!ok() || !packed) return (*this)[i];
+  const NarrowType& type = *datum(i).narrow;
+  absl::StatusOr<HostTensor> codes =
+      UnpackRows(builder_.graph()[packed->id()].value, type.bits, (*this)[i].dim(-1).constant());
+  if (codes.ok()) codes = Convert(*codes, DType::kI8);
+  if (!codes.ok()) return builder_.Fail(codes.status());
+  for (int64_t j = 0; j < codes->size(); ++j)
+    codes->SetDouble(j, Decode(type, static_cast<uint32_t>(codes->GetInt(j))));
+  return builder_.Constant(*codes);
 }
 
 Shape Call::Sizes(int i) const {
@@ -97,7 +138,7 @@ Dims Call::Ints(int i) const {
   const auto flag = [](std::string* out, const std::string& name) {
     absl::StrAppend(out, " --const ", name, "=FILE");
   };
-  Refuse("input ", i, " (", Quote(node_.input(i)),
+  Refuse("input ", i, " (", Quote(i < node_.input_size() ? node_.input(i) : ""),
          ") decides the structure of the graph, and must be known at compile time",
          behind.empty() ? "" : "; give", absl::StrJoin(behind, "", flag));
   return {};
@@ -141,8 +182,8 @@ std::vector<std::string> Call::StringList(const std::string& name,
                           : otherwise;
 }
 
-std::vector<Value> Call::Body(const std::string& name, ir::Builder& body,
-                              const std::vector<Value>& inputs) {
+std::vector<Datum> Call::Body(const std::string& name, ir::Builder& body,
+                              const std::vector<Datum>& inputs) {
   Attribute* found = Find(name, kGraph);
   if (found == nullptr) return {body.Fail(Invalid("attribute ", name, " is missing"))};
   return scope_.LowerBody(*found->mutable_g(), body, inputs);
@@ -187,6 +228,14 @@ HostTensor Call::Tensor(const std::string& name, const HostTensor& otherwise) {
   const absl::StatusOr<HostTensor> tensor = scope_.context().tensors.Read(*found->mutable_t());
   if (!tensor.ok()) builder_.Fail(tensor.status());
   return tensor.value_or(otherwise);
+}
+
+Datum Call::TensorConstant(const std::string& name) {
+  const bool is_sparse = Has(name) && Given(name)->has_sparse_tensor();
+  Attribute* found = Find(name, is_sparse ? kSparseTensor : kTensor);
+  if (found == nullptr) return Fail("attribute ", name, " is missing");
+  return is_sparse ? scope_.Constant(*found->mutable_sparse_tensor(), "the value")
+                   : scope_.Constant(*found->mutable_t(), "the value");
 }
 
 HostTensor Call::ListAsTensor(const std::string& name, bool floats) {

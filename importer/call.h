@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "weft/importer/datum.h"
 #include "weft/ir/builder.h"
 #include "weft/support/status.h"
 
@@ -16,6 +17,7 @@ namespace weft::onnx {
 class Attribute;
 class Node;
 class Scope;
+struct Results;
 
 using ir::Op;
 using ir::Shape;
@@ -26,7 +28,7 @@ using ir::Value;
 class Call {
  public:
   // An input that the node omits is empty.
-  Call(Scope& scope, Node& node, std::vector<std::optional<Value>> inputs);
+  Call(Scope& scope, Node& node, std::vector<Datum> inputs);
 
   ir::Builder& builder() const { return builder_; }
   const Facts& facts() const { return builder_.facts(); }
@@ -44,10 +46,17 @@ class Call {
   int input_count() const { return static_cast<int>(inputs_.size()); }
   int output_count() const;
   bool HasOutput(int i) const;
-  bool HasInput(int i) const { return i < std::ssize(inputs_) && inputs_[i].has_value(); }
+  bool HasInput(int i) const { return i < std::ssize(inputs_) && !inputs_[i].empty(); }
+  const Datum& datum(int i) const;
   Value operator[](int i) const;
   // At least one.
   std::vector<Value> Inputs() const;
+
+  // Lowers the node as if it were an `op` with these inputs.
+  Results As(const std::string& op, std::vector<Datum> inputs);
+  // Settles a condition that decides structure, such as a rank, and from here on requires that. The
+  // example inputs decide, if there are any.
+  bool Decide(const Condition& condition, bool usually, absl::string_view why) const;
 
   // The elements of an input as expressions, which a run may have to wait for the device to learn.
   Shape Sizes(int i) const;
@@ -56,6 +65,8 @@ class Call {
   Dims Ints(int i) const;
   int64_t OneInt(int i) const;
   std::optional<HostTensor> Constant(int i) const;
+  // Input `i` or, if it is a constant of packed integers, one with a byte for each.
+  Value Whole(int i) const;
   // For what older opsets give as an attribute, and newer ones as input `i`.
   std::optional<Shape> SizesFrom(const std::string& attribute, int i);
   std::optional<Dims> IntsFrom(const std::string& attribute, int i);
@@ -67,6 +78,8 @@ class Call {
   Dims IntList(const std::string& name, const Dims& otherwise = {});
   std::vector<double> FloatList(const std::string& name);
   HostTensor Tensor(const std::string& name, const HostTensor& otherwise = {});
+  // The tensor or the sparse one in an attribute.
+  Datum TensorConstant(const std::string& name);
   // A list of floats, or else of integers, as a vector. All calls of a function share it.
   HostTensor ListAsTensor(const std::string& name, bool floats);
   // The node's seed, or else the import's.
@@ -75,12 +88,15 @@ class Call {
                                       const std::vector<std::string>& otherwise);
   DType ElementType(const std::string& name, std::optional<DType> otherwise = std::nullopt);
   // Lowers the graph in an attribute with `body`, which is this builder or one within it.
-  std::vector<Value> Body(const std::string& name, ir::Builder& body,
-                          const std::vector<Value>& inputs = {});
+  std::vector<Datum> Body(const std::string& name, ir::Builder& body,
+                          const std::vector<Datum>& inputs = {});
   // The rank that such a graph declares for an input, or 0.
   int BodyInputRank(const std::string& name, int i);
   // For an attribute that cannot change the result.
   void Ignore(const std::string& name) { read_.insert(name); }
+  // For those that are supported only at their defaults, which ONNX Runtime writes out.
+  void RefuseIfSet(const std::string& name, int64_t unset = 0);
+  void RefuseInputsFrom(int first) const;
   // An attribute that no lowering read might have changed the result, so it is an error.
   void RefuseUnreadAttributes() const;
 
@@ -91,7 +107,7 @@ class Call {
   Scope& scope_;
   ir::Builder& builder_;
   Node& node_;
-  std::vector<std::optional<Value>> inputs_;
+  std::vector<Datum> inputs_;
 
   std::set<std::string> read_;
 };
@@ -100,10 +116,15 @@ class Call {
 struct Results {
   // NOLINTBEGIN(google-explicit-constructor): most lowerings return one value.
   Results(Value value) : values{value} {}
-  Results(std::vector<Value> list) : values(std::move(list)) {}
+  Results(Datum datum) : values{std::move(datum)} {}
+  Results(const std::vector<Value>& list) : values(list.begin(), list.end()) {}
+  Results(std::vector<Datum> list) : values(std::move(list)) {}
   // NOLINTEND(google-explicit-constructor)
 
-  std::vector<Value> values;
+  // The first, which is a tensor.
+  Value first() const { return *values[0].tensor; }
+
+  std::vector<Datum> values;
 };
 
 // By op type, after its domain and a dot unless that is ONNX's own.
@@ -117,12 +138,21 @@ Lowerings IndexingLowerings();
 Lowerings ReductionLowerings();
 Lowerings NormalizationLowerings();
 Lowerings WindowLowerings();
+Lowerings ConvolutionLowerings();
 Lowerings ResizeLowerings();
 Lowerings ScatterLowerings();
 Lowerings SelectionLowerings();
 Lowerings SamplingLowerings();
 Lowerings EinsumLowerings();
-Lowerings ControlLowerings();
+Lowerings BranchLowerings();
+Lowerings LoopLowerings();
+Lowerings SequenceLowerings();
+Lowerings DeterminantLowerings();
+Lowerings ExpertLowerings();
+Lowerings BlockQuantisationLowerings();
+Lowerings QuantisedLayerLowerings();
+Lowerings GroupQueryAttentionLowerings();
+Lowerings ExperimentalLowerings();
 Lowerings RecurrentLowerings();
 Lowerings AttentionLowerings();
 Lowerings ContribAttentionLowerings();
@@ -137,6 +167,12 @@ const Lowerings& AllLowerings();
 
 // The square root of an integer, rounded down, in the same dtype. It is 0 for a negative one.
 Value WholeRoot(Value x);
+
+// An activation by the name of its op, in any case, for ops that have one as an attribute.
+// `parameter(0, usual)` gives its alpha, and `parameter(1, usual)` its beta, if it has them.
+using Activation = std::function<Value(Value)>;
+Activation FindActivation(const Call& call, const std::string& name,
+                          absl::FunctionRef<double(int which, double usual)> parameter);
 
 // Convolves by the node's attributes.
 Value Convolve(Call& call, Value x, Value weights);

@@ -4,7 +4,9 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "weft/ir/graph.h"
@@ -16,11 +18,16 @@ struct ImportOptions {
   std::map<std::string, Range> bounds;
   // Values of inputs, which then stop being inputs.
   NamedTensors constants;
-  // Is asked for an input, by its name and its position, if its value decides the structure of the
-  // graph, as a list of axes does. With an answer, that input becomes a constant too.
-  std::function<std::optional<HostTensor>(const std::string& name, int position)> specialise;
+  // Of inputs that declare none.
+  std::map<std::string, int> ranks;
+  // Names of dims that the model uses for several sizes. Each use becomes a dim of its own.
+  std::set<std::string> split_dims;
+  // They are checked at run time, and settle ranks that depend on dims.
+  std::vector<Condition> assumptions;
   // For the random ops that have no seed of their own, so that each session draws the same numbers.
   std::optional<float> seed;
+  // Is told of what is no error but may be a mistake. By default that goes to standard error.
+  std::function<void(const std::string& notice)> on_notice;
 };
 
 // Takes opsets from 7 on. A dim without a name or a size becomes the symbol "<input>_<axis>".

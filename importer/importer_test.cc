@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "weft/importer/onnx_file.h"
 #include "weft/ir/interpreter.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/support/file.h"
@@ -107,13 +108,15 @@ TEST(ImporterTest, OnlyAnInputThatDecidesStructureIsSpecialised) {
                               .Node("Tile", {"x", "times"}, "tiled")
                               .Node("Unsqueeze", {"tiled", "axes"}, "y")
                               .Output("y");
-  std::vector<int> asked;
-  const auto answer = [&](const std::string&, int position) {
-    asked.push_back(position);
-    return HostTensor::OfInts(DType::kI64, {0});
-  };
-  EXPECT_EQ(OutputType(model, {.specialise = answer}), "f32[1, n*value_0, 6*value_1]");
-  EXPECT_THAT(asked, testing::ElementsAre(2));
+  const HostTensor zero = HostTensor::OfInts(DType::kI64, {0});
+  const HostTensor times = HostTensor::OfInts(DType::kI64, {2, 3});
+  ASSERT_OK_AND_ASSIGN(onnx::OnnxFile file, onnx::OnnxFile::Parse(model.bytes()));
+  ASSERT_OK_AND_ASSIGN(
+      const onnx::Imported imported,
+      std::move(file).Import({}, onnx::ExamplesOf({{"times", times}, {"axes", zero}})));
+  EXPECT_EQ(ToString(imported.graph[imported.graph.outputs()[0].node].type),
+            "f32[1, n*value_0, 6*value_1]");
+  EXPECT_THAT(imported.structure.fixed, testing::ElementsAre(testing::Key("axes")));
 }
 
 TEST(ImporterTest, InlinesFunctionsWithTheirAttributes) {

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "weft/importer/call.h"
-#include "weft/ir/body.h"
 #include "weft/support/scanner.h"
 
 namespace weft::onnx {
@@ -23,16 +23,35 @@ constexpr int64_t kMaxNodes = 1'000'000;
 const Lowerings& AllLowerings() {
   static const Lowerings* const kAll = [] {
     auto* all = new Lowerings;
-    for (auto family : {MathLowerings,         ActivationLowerings,
-                        ShapeLowerings,        IndexingLowerings,
-                        ScatterLowerings,      SelectionLowerings,
-                        ReductionLowerings,    NormalizationLowerings,
-                        WindowLowerings,       ResizeLowerings,
-                        SamplingLowerings,     EinsumLowerings,
-                        ControlLowerings,      RecurrentLowerings,
-                        AttentionLowerings,    ContribAttentionLowerings,
-                        ContribLayerLowerings, QuantisationLowerings,
-                        LossLowerings,         RandomLowerings,
+    for (auto family : {MathLowerings,
+                        ActivationLowerings,
+                        ShapeLowerings,
+                        IndexingLowerings,
+                        ScatterLowerings,
+                        SelectionLowerings,
+                        ReductionLowerings,
+                        NormalizationLowerings,
+                        WindowLowerings,
+                        ConvolutionLowerings,
+                        ResizeLowerings,
+                        SamplingLowerings,
+                        EinsumLowerings,
+                        BranchLowerings,
+                        LoopLowerings,
+                        SequenceLowerings,
+                        DeterminantLowerings,
+                        ExpertLowerings,
+                        BlockQuantisationLowerings,
+                        QuantisedLayerLowerings,
+                        GroupQueryAttentionLowerings,
+                        ExperimentalLowerings,
+                        RecurrentLowerings,
+                        AttentionLowerings,
+                        ContribAttentionLowerings,
+                        ContribLayerLowerings,
+                        QuantisationLowerings,
+                        LossLowerings,
+                        RandomLowerings,
                         SignalLowerings}) {
       all->merge(family());
     }
@@ -55,6 +74,22 @@ std::string FullName(const std::string& domain, const std::string& name,
 
 std::string OpName(const Node& node) {
   return FullName(node.domain(), node.op_type(), node.overload());
+}
+
+// Gives results the narrow type of the input that they come from, if the op has not given them one.
+// Arithmetic on bfloat16 is done in float, and rounded here.
+void KeepNarrowType(const Node& node, const std::vector<Datum>& inputs,
+                    std::vector<Datum>& results) {
+  static const std::set<std::string> kChooseTheirTypes = {
+      "Cast", "CastLike", "DequantizeLinear", "GatherBlockQuantized",
+      "If",   "Loop",     "QuantizeLinear"};
+  const auto source = std::ranges::find_if(inputs, &Datum::narrow);
+  if (source == inputs.end() || kChooseTheirTypes.contains(node.op_type())) return;
+  const NarrowType& type = *source->narrow;
+  for (Datum& result : results) {
+    if (!result.tensor || result.narrow != nullptr || result.tensor->dtype() != type.wide) continue;
+    result = {type.bits == 16 ? RoundTo(type, *result.tensor, false) : *result.tensor, &type};
+  }
 }
 
 }  // namespace
@@ -83,6 +118,13 @@ absl::Status ModelContext::RefuseUnsupportedOps() const {
     }
   }
   if (counts.empty()) return absl::OkStatus();
+  if (std::ranges::any_of(counts,
+                          [](auto& op) { return absl::StrContains(op.first, ".nchwc."); })) {
+    return Unsupported(
+        "ONNX Runtime saved this model in the NCHWc layout of one processor, which the file does "
+        "not "
+        "describe; save it at the level ORT_ENABLE_EXTENDED");
+  }
   return Unsupported(
       "unsupported ops: ", absl::StrJoin(counts, ", ", [](std::string* out, const auto& op) {
         absl::StrAppend(out, op.first, " (", op.second, op.second == 1 ? " node)" : " nodes)");
@@ -119,24 +161,47 @@ absl::StatusOr<int64_t> StandardOpset(const google::protobuf::RepeatedPtrField<O
   return kOldestOpset;  // It has no standard op.
 }
 
-void Scope::Define(const std::string& name, Value value) {
-  values_.insert_or_assign(name, value);
-  if (builder_.ok() && builder_.graph()[value.id()].name.empty())
-    builder_.graph().SetName(value.id(), name);
-}
-
-void Scope::DefineInitializers(Graph& graph) {
-  if (graph.sparse_initializer_size() > 0)
-    builder_.Fail(Unsupported("sparse initializers are not supported"));
-  for (Tensor& tensor : *graph.mutable_initializer()) {
-    absl::StatusOr<HostTensor> value =
-        Annotate(context_.tensors.Read(tensor), "initializer ", Quote(tensor.name()));
-    Define(tensor.name(),
-           value.ok() ? builder_.Constant(*std::move(value)) : builder_.Fail(value.status()));
+void Scope::Define(const std::string& name, const Datum& datum) {
+  values_.insert_or_assign(name, datum);
+  for (const std::optional<Value>& value : {datum.packed, datum.tensor}) {
+    if (builder_.ok() && value && builder_.graph()[value->id()].name.empty())
+      builder_.graph().SetName(value->id(), name);
   }
 }
 
-Value Scope::Lookup(const std::string& name) const {
+Datum Scope::Constant(Tensor& tensor, absl::string_view what) {
+  const NarrowType* narrow = FindNarrowType(tensor.data_type());
+  const bool stays_packed =
+      narrow != nullptr && tensor.dims_size() > 1 && (IsInteger(narrow->wide) || narrow->bits == 8);
+  const absl::StatusOr<HostTensor> value = Annotate(
+      stays_packed ? context_.tensors.ReadPacked(tensor) : context_.tensors.Read(tensor), what);
+  if (!value.ok()) return builder_.Fail(value.status());
+  const Value constant = builder_.Constant(*value);
+  if (!stays_packed) return {constant, narrow};
+  if (narrow->bits == 8) return {Decode(*narrow, constant), narrow};
+  const Value one = builder_.Scalar(DType::kF32, 1);
+  const Value fields = Dequantise(constant, one, builder_.Scalar(DType::kF32, 0),
+                                  {narrow->bits, *tensor.dims().rbegin()});
+  Datum datum = {Cast(fields, narrow->wide), narrow};
+  datum.packed = constant;
+  return datum;
+}
+
+Datum Scope::Constant(SparseTensor& tensor, absl::string_view what) {
+  const absl::StatusOr<HostTensor> value = Annotate(context_.tensors.Read(tensor), what);
+  return value.ok() ? builder_.Constant(*value) : builder_.Fail(value.status());
+}
+
+void Scope::DefineInitializers(Graph& graph) {
+  for (Tensor& tensor : *graph.mutable_initializer())
+    Define(tensor.name(), Constant(tensor, "initializer " + Quote(tensor.name())));
+  for (SparseTensor& tensor : *graph.mutable_sparse_initializer()) {
+    const std::string& name = tensor.values().name();
+    Define(name, Constant(tensor, "initializer " + Quote(name)));
+  }
+}
+
+Datum Scope::Lookup(const std::string& name) const {
   for (const Scope* scope = this; scope != nullptr; scope = scope->outer_) {
     if (const auto found = scope->values_.find(name); found != scope->values_.end())
       return Use(builder_, found->second);
@@ -151,17 +216,17 @@ Attribute* Scope::Resolve(Attribute& attribute) const {
   return given != arguments_.end() ? given->second : nullptr;
 }
 
-std::vector<Value> Scope::Lower(Graph& graph) {
+std::vector<Datum> Scope::Lower(Graph& graph) {
   const std::string origin = builder_.origin();
   for (int i = 0; i < graph.node_size() && builder_.ok(); ++i) Lower(*graph.mutable_node(i));
   builder_.set_origin(origin.empty() ? "an output" : origin);
-  std::vector<Value> outputs;
+  std::vector<Datum> outputs;
   for (const ValueInfo& output : graph.output()) outputs.push_back(Lookup(output.name()));
   return outputs;
 }
 
-std::vector<Value> Scope::LowerBody(Graph& graph, ir::Builder& body,
-                                    const std::vector<Value>& inputs) const {
+std::vector<Datum> Scope::LowerBody(Graph& graph, ir::Builder& body,
+                                    const std::vector<Datum>& inputs) const {
   Scope scope(context_, body, opset_);
   scope.outer_ = this;
   scope.call_depth_ = call_depth_ + 1;
@@ -173,8 +238,7 @@ std::vector<Value> Scope::LowerBody(Graph& graph, ir::Builder& body,
   return scope.Lower(graph);
 }
 
-std::vector<Value> Scope::Call(Function& function, Node& node,
-                               const std::vector<std::optional<Value>>& inputs) {
+std::vector<Datum> Scope::Call(Function& function, Node& node, const std::vector<Datum>& inputs) {
   if (call_depth_ >= kMaxCallDepth)
     return {
         builder_.Fail(Unsupported("functions call each other more than ", kMaxCallDepth, " deep"))};
@@ -191,38 +255,37 @@ std::vector<Value> Scope::Call(Function& function, Node& node,
     }
   }
   for (int i = 0; i < function.input_size(); ++i) {
-    if (i < std::ssize(inputs) && inputs[i]) {
-      scope.Define(function.input(i), *inputs[i]);
+    if (i < std::ssize(inputs) && !inputs[i].empty()) {
+      scope.Define(function.input(i), inputs[i]);
     } else {
       scope.omitted_.insert(function.input(i));
     }
   }
   for (int i = 0; i < function.node_size() && builder_.ok(); ++i)
     scope.Lower(*function.mutable_node(i));
-  std::vector<Value> outputs;
+  std::vector<Datum> outputs;
   for (const std::string& output : function.output()) outputs.push_back(scope.Lookup(output));
   return outputs;
 }
 
 void Scope::Lower(Node& node) {
-  const std::string& label =
-      node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
+  const std::string& label = node.name();
   builder_.set_origin(absl::StrCat("node ", Quote(label), " (", node.op_type(), ")"), label);
   if (++context_.lowered_nodes > kMaxNodes) builder_.Fail(TooManyNodes());
-  std::vector<std::optional<Value>> inputs;
+  std::vector<Datum> inputs;
   for (const std::string& name : node.input())
-    inputs.push_back(name.empty() || omitted_.contains(name) ? std::nullopt
-                                                             : std::optional(Lookup(name)));
+    inputs.push_back(name.empty() || omitted_.contains(name) ? Datum() : Lookup(name));
   if (!builder_.ok()) return;
 
-  std::vector<Value> results;
+  std::vector<Datum> results;
   if (const auto function = context_.functions.find(OpName(node));
       function != context_.functions.end()) {
     results = Call(*function->second, node, inputs);
   } else {
-    onnx::Call call(*this, node, std::move(inputs));
+    onnx::Call call(*this, node, inputs);
     results = AllLowerings().at(OpName(node))(call).values;
     call.RefuseUnreadAttributes();
+    KeepNarrowType(node, inputs, results);
   }
   for (int i = 0; i < node.output_size() && builder_.ok(); ++i) {
     if (node.output(i).empty()) continue;

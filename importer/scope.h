@@ -8,6 +8,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "importer/onnx.pb.h"
+#include "weft/importer/datum.h"
+#include "weft/importer/decisions.h"
 #include "weft/importer/tensors.h"
 #include "weft/ir/builder.h"
 
@@ -27,6 +29,7 @@ struct ModelContext {
   std::map<std::string, Function*> functions;
   // Inputs whose values a lowering has needed, and failed for the lack of.
   std::set<std::string> wanted_inputs;
+  Decisions decisions;
   int64_t lowered_nodes = 0;
   std::map<const Attribute*, HostTensor> lists;  // Those that have become constants.
   std::optional<float> seed;
@@ -46,29 +49,31 @@ class Scope {
   int64_t opset() const { return opset_; }
 
   bool Has(const std::string& name) const { return values_.contains(name); }
-  void Define(const std::string& name, ir::Value value);
+  void Define(const std::string& name, const Datum& datum);
+  // `what` is for errors.
+  Datum Constant(Tensor& tensor, absl::string_view what);
+  Datum Constant(SparseTensor& tensor, absl::string_view what);
   void DefineInitializers(Graph& graph);
   // Returns the graph's outputs. Its inputs have been defined.
-  std::vector<ir::Value> Lower(Graph& graph);
+  std::vector<Datum> Lower(Graph& graph);
   // The same for a graph within a node of this scope, which `body` builds.
-  std::vector<ir::Value> LowerBody(Graph& graph, ir::Builder& body,
-                                   const std::vector<ir::Value>& inputs) const;
+  std::vector<Datum> LowerBody(Graph& graph, ir::Builder& body,
+                               const std::vector<Datum>& inputs) const;
 
   // Within a function, an attribute may stand for one of the call's. Null if that is not given.
   Attribute* Resolve(Attribute& attribute) const;
 
  private:
-  ir::Value Lookup(const std::string& name) const;
+  Datum Lookup(const std::string& name) const;
   void Lower(Node& node);
-  std::vector<ir::Value> Call(Function& function, Node& node,
-                              const std::vector<std::optional<ir::Value>>& inputs);
+  std::vector<Datum> Call(Function& function, Node& node, const std::vector<Datum>& inputs);
 
   ModelContext& context_;
   ir::Builder& builder_;
   int64_t opset_;
   const Scope* outer_ = nullptr;  // Whose names it sees.
   int call_depth_ = 0;
-  absl::flat_hash_map<std::string, ir::Value> values_;
+  absl::flat_hash_map<std::string, Datum> values_;
   // Of the function call that it is within.
   std::set<std::string> omitted_;
   std::map<std::string, Attribute*> arguments_;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "importer/onnx.pb.h"
@@ -13,7 +14,12 @@
 
 namespace weft::onnx {
 
+// That of a narrow type is its wide one.
 absl::StatusOr<DType> ToDType(int64_t onnx_type);
+
+// Fields of `bits`, the lowest first, with `length` of them in each row of `bytes`: one in each
+// byte.
+absl::StatusOr<HostTensor> UnpackRows(const HostTensor& bytes, int64_t bits, int64_t length);
 
 class TensorReader {
  public:
@@ -25,8 +31,16 @@ class TensorReader {
   // Moves the raw bytes out of `tensor`, so that weights are held once. It may be read again, while
   // it lives.
   absl::StatusOr<HostTensor> Read(Tensor& tensor);
+  absl::StatusOr<HostTensor> Read(SparseTensor& tensor);
+  // For a narrow type of up to 8 bits: its codes, with each row starting at a byte.
+  absl::StatusOr<HostTensor> ReadPacked(Tensor& tensor);
+
+  // Of the external data that it has read.
+  std::vector<std::string> paths() const;
 
  private:
+  // As the file has it: codes of a narrow type are one vector of bytes.
+  absl::StatusOr<HostTensor> ReadStored(Tensor& tensor);
   absl::StatusOr<SharedBytes> ExternalBytes(const Tensor& tensor, int64_t size);
 
   bool StaysWithin(const std::string& path) const;

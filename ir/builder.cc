@@ -322,6 +322,17 @@ Value Take(Value data, Value indices, int64_t axis) {
   return Gather(data, axes, {Reshape(indices, index_shape)}, shape);
 }
 
+Value Dequantise(Value data, Value scales, Value zeros, const Quantisation& form) {
+  for (Value* x : {&scales, &zeros}) {
+    if (Product(x->shape()) == 1) *x = Reshape(*x, Shape(data.rank(), 1));
+  }
+  return AddOp(Op::kDequantise, {data, scales, zeros},
+               {{"bits", {form.bits}},
+                {"length", {form.length}},
+                {"axis", {data.Axis(form.axis)}},
+                {"block", {form.block}}});
+}
+
 Value Reduce(Op op, Value x, const Dims& axes) {
   Dims sorted = axes;
   for (int64_t& axis : sorted) axis = x.Axis(axis);

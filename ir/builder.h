@@ -172,6 +172,16 @@ Value Accumulate(Op op, Value x, int64_t axis);
 // NumPy's take: the axes of `indices` replace `axis`.
 Value Take(Value data, Value indices, int64_t axis);
 
+// The attributes of kDequantise.
+struct Quantisation {
+  int64_t bits = 8;
+  Expr length;
+  int64_t axis = 0;
+  int64_t block = 1;
+};
+// A scale or a zero of one element may have any rank.
+Value Dequantise(Value data, Value scales, Value zeros, const Quantisation& form);
+
 // `axes` may be negative and in any order. They remain, with size 1.
 Value Reduce(Op op, Value x, const Dims& axes);
 Value Pool(Op op, Value x, const Dims& window, const Slide& slide);

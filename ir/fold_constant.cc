@@ -73,6 +73,7 @@ std::optional<Node> FoldConstant(const Graph& graph, NodeId id, int64_t max_elem
   if (node.op == Op::kCast && IsQuantised(graph[node.operands[0]].type) &&
       SizeOf(node.type.dtype) > 1)
     return std::nullopt;
+  if (node.op == Op::kDequantise && !IsAtMost(node, kMaxShapeElements)) return std::nullopt;
   int64_t held = 0;
   for (const NodeId operand : node.operands) {
     const HostTensor* source = Source(graph, operand);

@@ -31,6 +31,10 @@ Expr Equal(const Facts& facts, const Expr& a, const Expr& b) {
   return 1 - Less(a, b) - Less(b, a);
 }
 
+bool IsHuge(const Expr& e) {
+  return e.constant() > UINT32_MAX || e.constant() < -int64_t{UINT32_MAX};
+}
+
 // Invalid where the op has no exact form.
 Expr Apply(const Facts& facts, Op op, DType dtype, const Values& x) {
   const Expr& a = x.front();
@@ -71,6 +75,8 @@ Expr Apply(const Facts& facts, Op op, DType dtype, const Values& x) {
     case Op::kLe:
       return 1 - Less(b, a);
     case Op::kSelect:
+      // The terms of this sum could overflow, where a choice cannot.
+      if (!a.is_constant() && (IsHuge(x[1]) || IsHuge(x[2]))) return Expr::Invalid();
       return a * x[1] + (1 - a) * x[2];
     case Op::kCast:
       return is_bool ? 1 - Equal(facts, a, 0) : a;

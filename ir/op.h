@@ -75,6 +75,13 @@ enum class Op : uint8_t {
   // stable order in which NaN is the greatest.
   kSort,
 
+  // (data, scales, zeros) {bits, length, axis, block}: (field - zero) * scale, in the scales'
+  // dtype.
+  // Each integer of the data packs fields of `bits` along the last axis, the lowest first, of which
+  // a row has `length`; they are signed if it is. Along `axis` there is a scale and a zero for each
+  // `block` elements, and along the others for each element. A dim of 1 serves all.
+  kDequantise,
+
   // {axes}: rising; they remain, with size 1. Reducing nothing gives the identity.
   kReduceSum,
   kReduceProd,

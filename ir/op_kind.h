@@ -17,6 +17,7 @@ enum class OpKind : uint8_t {
   kGather,
   kScatter,
   kSort,
+  kDequantise,
   kReduce,
   kScan,
   kWindow,

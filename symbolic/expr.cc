@@ -5,8 +5,8 @@
 #include <iterator>
 #include <utility>
 
-#include "weft/symbolic/atom.h"
 #include "weft/symbolic/arithmetic.h"
+#include "weft/symbolic/atom.h"
 
 namespace weft {
 namespace {

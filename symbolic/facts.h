@@ -7,8 +7,8 @@
 
 #include "weft/symbolic/condition.h"
 #include "weft/symbolic/expr.h"
-#include "weft/symbolic/range.h"
 #include "weft/symbolic/formula.h"
+#include "weft/symbolic/range.h"
 
 namespace weft {
 
@@ -16,8 +16,8 @@ enum class Truth : uint8_t { kFalse, kTrue, kUnknown };
 
 // A set of assumptions. A symbol of which nothing is assumed may be any integer. Every answer holds
 // wherever the assumptions do and the expression has a value. Proofs cover linear inequalities and
-// congruences, over quotients and extremes too, and some products; what cannot be shown with a fixed
-// effort is unknown. Const methods may be called from several threads.
+// congruences, over quotients and extremes too, and some products; what cannot be shown with a
+// fixed effort is unknown. Const methods may be called from several threads.
 class Facts {
  public:
   // An equality that can be solved for a symbol removes that symbol from simplified expressions;

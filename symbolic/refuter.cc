@@ -46,9 +46,9 @@ class Refuter {
     for (const Choice& choice : taken.choices) open.push_back(&choice);
     if (IsInfeasible(constraints, budget_)) return true;
     return budget_ > 0 && next < open.size() &&
-           std::ranges::all_of(*open[next], [&](const Case& option) {
-             return Closes(option, constraints, open, next + 1);
-           });
+           std::ranges::all_of(
+               *open[next],
+               [&](const Case& option) { return Closes(option, constraints, open, next + 1); });
   }
 
   void Add(const Formula& formula, Case& into) {

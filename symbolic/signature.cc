@@ -29,9 +29,10 @@ absl::Status ShapeBinder::Bind(const std::string& input, absl::Span<const Expr> 
     const auto [bound, added] = bindings_.emplace(symbol->name, actual[i]);
     if (added) bound_by_[symbol->name] = input;
     if (bound->second != actual[i]) {
-      return Invalid("input ", Quote(input), ": dim ", i, " (", Quote(symbol->name), ") is ",
-                     actual[i], ", but it is ", bound->second, " in input ",
-                     Quote(bound_by_[symbol->name]));
+      return Invalid(
+          "input ", Quote(input), ": dim ", i, " (", Quote(symbol->name), ") is ", actual[i],
+          ", but it is ", bound->second, " in input ", Quote(bound_by_[symbol->name]),
+          "; if they may differ, compile with --split-dim ", QuoteIfNeeded(symbol->name));
     }
   }
   return absl::OkStatus();

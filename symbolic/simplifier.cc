@@ -1,4 +1,6 @@
 // The rewrites that need ranges or assumed equalities.
+#include "weft/symbolic/simplifier.h"
+
 #include <algorithm>
 #include <iterator>
 #include <numeric>
@@ -7,9 +9,8 @@
 
 #include "weft/symbolic/arithmetic.h"
 #include "weft/symbolic/atom.h"
-#include "weft/symbolic/range_arithmetic.h"
 #include "weft/symbolic/piecewise.h"
-#include "weft/symbolic/simplifier.h"
+#include "weft/symbolic/range_arithmetic.h"
 
 namespace weft {
 namespace {

@@ -1,7 +1,7 @@
 // The text form of expressions and conditions.
 //
-// It is Python's: `+ - * // %`, comparisons, `and`, `or`, parentheses, and min(), max() and bcast().
-// A symbol whose name is not an identifier stands in double quotes.
+// It is Python's: `+ - * // %`, comparisons, `and`, `or`, parentheses, and min(), max() and
+// bcast(). A symbol whose name is not an identifier stands in double quotes.
 #pragma once
 
 #include <ostream>

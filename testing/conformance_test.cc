@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "weft/harness/cases.h"
 #include "weft/importer/call.h"
+#include "weft/importer/onnx_file.h"
 #include "weft/ir/interpreter.h"
 #include "weft/support/file.h"
 #include "weft/tensor/compare.h"
@@ -33,10 +34,11 @@ absl::Status InterpretCase(const std::string& folder) {
   NamedTensors inputs;
   for (int i = 0; i < model.graph().input_size(); ++i)
     inputs[model.graph().input(i).name()] = sets[0].inputs.at(i);
-  const absl::StatusOr<ir::Graph> graph = ImportOnnxFile(
-      path, {.specialise = [&](const std::string& name, int) { return inputs[name]; }});
-  WEFT_RETURN_IF_ERROR(graph.status());
-  WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, ir::Interpret(*graph, inputs));
+  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile parsed, onnx::OnnxFile::Open(path));
+  WEFT_ASSIGN_OR_RETURN(const onnx::Imported imported,
+                        std::move(parsed).Import({}, onnx::ExamplesOf(inputs)));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs,
+                        ir::Interpret(imported.graph, inputs));
   for (size_t i = 0; i < outputs.size(); ++i)
     WEFT_RETURN_IF_ERROR(CompareTensors(outputs[i], sets[0].outputs.at(i)).status());
   return absl::OkStatus();
@@ -49,7 +51,9 @@ std::set<std::string> Cases() {
     const std::string name = entry.path().filename();
     const bool drops =
         name.starts_with("test_training_dropout") && !absl::StrContains(name, "zero");
-    if (!drops && !name.starts_with("test_bernoulli")) cases.insert(entry.path());
+    // This release of ONNX stores the data of these as uint16.
+    if (!drops && !absl::StrContains(name, "BFLOAT16") && !name.starts_with("test_bernoulli"))
+      cases.insert(entry.path());
   }
   return cases;
 }

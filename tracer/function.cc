@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <iostream>
 #include <mutex>
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "weft/support/notice.h"
 #include "weft/tracer/fingerprint.h"
 #include "weft/tracer/recorder.h"
 #include "weft/tracer/trace_cache.h"
@@ -250,11 +250,7 @@ class CachedFunction : public Function {
         notice = churn_.Notice(stats_.traces, std::max(options_.capacity, 1));
     }
     if (options_.on_trace) options_.on_trace(reason);
-    if (!notice.empty() && options_.on_notice) {
-      options_.on_notice(notice);
-    } else if (!notice.empty()) {
-      std::cerr << "weft: note: " + notice + "\n";
-    }
+    if (!notice.empty()) Notify(options_.on_notice, notice);
     return made;
   }
 

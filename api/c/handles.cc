@@ -40,6 +40,8 @@ weft_error_kind KindOf(absl::StatusCode code) {
   }
 }
 
+}  // namespace
+
 std::vector<weft_port> WithDimNames(const std::vector<Port>& ports) {
   std::vector<weft_port> named;
   for (const Port& port : ports) {
@@ -49,8 +51,6 @@ std::vector<weft_port> WithDimNames(const std::vector<Port>& ports) {
   }
   return named;
 }
-
-}  // namespace
 
 weft_error* Call(std::initializer_list<const void*> needed,
                  absl::FunctionRef<absl::Status()> body) noexcept {

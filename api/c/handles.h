@@ -65,6 +65,7 @@ weft_error* Make(std::initializer_list<const void*> needed, Handle** handle, Bod
   });
 }
 
+std::vector<weft_port> WithDimNames(const std::vector<Port>& ports);
 opencl::CacheOptions CacheIn(const char* folder);
 absl::StatusOr<DType> ToDType(weft_dtype dtype);
 absl::StatusOr<Dims> ToDims(const int64_t* dims, size_t rank);

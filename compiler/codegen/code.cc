@@ -26,7 +26,8 @@ std::string Enclosed(const std::string& text) {
 
 void Code::Nest(const std::string& header, Block body, bool is_branch) {
   const Level& outer = levels_.back();
-  Level inner = {outer.facts, outer.lanes, outer.lane, outer.in_branch || is_branch, outer.simplified};
+  Level inner = {outer.facts, outer.lanes, outer.lane, outer.in_branch || is_branch,
+                 outer.simplified};
   levels_.push_back(std::move(inner));
   if (header.empty()) {
     body();

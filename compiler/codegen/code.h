@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -21,7 +22,6 @@
 #include "absl/strings/str_cat.h"
 #include "weft/compiler/codegen/predicate.h"
 #include "weft/ir/graph.h"
-#include <memory>
 #include "weft/symbolic/simplifier.h"
 
 namespace weft::compiler {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "weft/compiler/codegen/choices.h"
+#include "weft/compiler/codegen/dequantise.h"
 #include "weft/compiler/codegen/views.h"
 #include "weft/ir/fold.h"
 #include "weft/ir/op_kind.h"
@@ -123,6 +124,8 @@ Val Emitter::Compute(NodeId id, const Index& index) {
       return EmitConcat(*this, node, index);
     case Op::kGather:
       return EmitGather(*this, node, index);
+    case Op::kDequantise:
+      return EmitDequantise(*this, node, index);
     default:
       break;
   }

@@ -24,6 +24,8 @@ using ir::OpKind;
 constexpr int kMaxMembers = 32;
 constexpr int kMaxBranches = 40;
 constexpr int kMaxDepth = 64;
+// The reshapes in a chain that split or join axes. Each can multiply the size of an index.
+constexpr int kMaxRegroupings = 4;
 // The most operations that are repeated in each consumer to save storing a mask.
 constexpr int kMaxRecomputed = 24;
 
@@ -33,11 +35,21 @@ bool IsSlow(Op op) {
          op == Op::kAtanh || op == Op::kErf || op == Op::kPow || op == Op::kSqrt;
 }
 
+bool Regroups(const ir::Graph& graph, const Node& node) {
+  if (node.op != Op::kReshape) return false;
+  ir::Shape from = graph[node.operands[0]].type.shape;
+  ir::Shape to = node.type.shape;
+  std::erase(from, 1);
+  std::erase(to, 1);
+  return from != to;
+}
+
 // How a node that is not stored would be read.
 struct Use {
   NodeId root;    // Of the kernel.
   int64_t frame;  // Two reads in one kernel with the same frame are at the same index.
   int depth = 0;
+  int regroupings = 0;
   bool repeated = false;  // An element would be computed more than once.
 };
 
@@ -117,6 +129,7 @@ class Fuser {
     if (graph_[anchor].op == Op::kScatter || graph_[anchor].op == Op::kSort) return group;
     size_t closed = 1;
     bool viewed = false;
+    int regroupings = 0;
     std::set<NodeId> waiting;
     while (!stored_[group.root()] && group.members.size() < kMaxMembers) {
       waiting.insert(users_[group.root()].begin(), users_[group.root()].end());
@@ -126,7 +139,8 @@ class Fuser {
                             ? waiting.empty()
                             : KindOf(node.op) == OpKind::kElementwise ||
                                   (!viewed && ContinuesRows(graph_[anchor], node));
-      if (!fits || group_of_[id] >= 0) break;
+      regroupings += Regroups(graph_, node) ? 1 : 0;
+      if (!fits || group_of_[id] >= 0 || regroupings > kMaxRegroupings) break;
       viewed |= IsInvertibleView(node.op);
       group.members.push_back(id);
       if (waiting.empty() && node.op != Op::kBroadcast) closed = group.members.size();
@@ -201,8 +215,9 @@ class Fuser {
     if (node.op == Op::kInput || node.op == Op::kConst) return;
     Use use = uses_[id].value_or(Use{id, id});
     if (group_of_[id] < 0) {
-      const bool fits =
-          use.depth < kMaxDepth && branches_[use.root] + Branches(node) <= kMaxBranches;
+      const bool fits = use.depth < kMaxDepth &&
+                        (use.regroupings < kMaxRegroupings || !Regroups(graph_, node)) &&
+                        branches_[use.root] + Branches(node) <= kMaxBranches;
       if (stored_[id] || !fits || (use.repeated && !cheap && !IsSimpleView(node.op))) {
         stored_[id] = true;
         groups_.push_back({{id}});
@@ -213,11 +228,12 @@ class Fuser {
     for (size_t i = 0; i < node.operands.size(); ++i) {
       Use read = use;
       ++read.depth;
+      read.regroupings += group_of_[id] < 0 && Regroups(graph_, node) ? 1 : 0;
       // Each operand of a view is read at indices of its own.
-      if (KindOf(node.op) == OpKind::kView)
+      if (KindOf(node.op) == OpKind::kView || node.op == Op::kDequantise)
         read.frame = id + static_cast<int64_t>(i) * graph_.size();
       read.repeated |= node.op == Op::kBroadcast || (node.op == Op::kGather && i == 0) ||
-                       (node.op == Op::kPad && i == 1);
+                       (node.op == Op::kPad && i == 1) || node.op == Op::kDequantise;
       if (group_of_[node.operands[i]] < 0) Merge(read, uses_[node.operands[i]]);
     }
   }
@@ -226,6 +242,7 @@ class Fuser {
     if (into) {
       use.repeated |= into->repeated || into->root != use.root || into->frame != use.frame;
       use.depth = std::max(use.depth, into->depth);
+      use.regroupings = std::max(use.regroupings, into->regroupings);
     }
     into = use;
   }

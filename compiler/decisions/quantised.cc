@@ -36,9 +36,10 @@ std::vector<bool> FindQuantisedWeights(const ir::Graph& graph) {
   std::vector<int> ops(graph.size(), 0);
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
-    const bool simple = IsSimpleView(node.op) || KindOf(node.op) == ir::OpKind::kElementwise;
+    const bool simple = IsSimpleView(node.op) || KindOf(node.op) == ir::OpKind::kElementwise ||
+                        node.op == Op::kDequantise;
     ops[id] = node.op == Op::kConst || node.op == Op::kIota ? 0 : simple ? 1 : kMostOps;
-    bool any = node.op == Op::kConst && IsQuantised(node.type);
+    bool any = node.op == Op::kDequantise || (node.op == Op::kConst && IsQuantised(node.type));
     for (const NodeId operand : node.operands) {
       ops[id] = std::min(kMostOps, ops[id] + ops[operand]);
       any |= quantised[operand];

@@ -48,7 +48,8 @@ int main() {
   for (const Access& access : kAccesses) {
     const weft::Formula given = weft::ParseFormula(access.given).value();
     const weft::Expr index = weft::ParseExpr(access.index).value();
-    const weft::Formula inside = And(Ge(index, 0), Lt(index, weft::ParseExpr(access.length).value()));
+    const weft::Formula inside =
+        And(Ge(index, 0), Lt(index, weft::ParseExpr(access.length).value()));
     weft::Facts facts;
     facts.Assume(given);
     facts.AssumeIndex(weft::Expr::Symbol("t"), CeilDiv(weft::Expr::Symbol("n"), 8));

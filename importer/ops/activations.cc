@@ -1,6 +1,8 @@
 // Activation functions.
+#include <cmath>
 #include <limits>
 
+#include "absl/strings/ascii.h"
 #include "weft/importer/call.h"
 #include "weft/ir/composites.h"
 
@@ -50,39 +52,73 @@ Value Gelu(Call& call) {
 
 }  // namespace
 
+Activation FindActivation(const Call& call, const std::string& name,
+                          absl::FunctionRef<double(int, double)> parameter) {
+  const std::string lower = absl::AsciiStrToLower(name);
+  if (lower.empty() || lower == "identity" || lower == "none") return [](Value x) { return x; };
+  if (lower == "sigmoid") return ir::Sigmoid;
+  if (lower == "tanh") return [](Value x) { return Unary(Op::kTanh, x); };
+  if (lower == "relu") return [](Value x) { return Maximum(x, 0.0); };
+  if (lower == "softplus") return Softplus;
+  if (lower == "softsign") return [](Value x) { return x / (Unary(Op::kAbs, x) + 1.0); };
+  if (lower == "silu" || lower == "swish") return [](Value x) { return x * Sigmoid(x); };
+  if (lower == "hardswish") return [](Value x) { return x * Clamp01(x * (1.0 / 6) + 0.5); };
+  if (lower == "elu") return [a = parameter(0, 1)](Value x) { return Elu(x, a); };
+  if (lower == "leakyrelu")
+    return [a = parameter(0, 0.01)](Value x) { return IfNegative(x, x * a); };
+  if (lower == "thresholdedrelu") {
+    return [a = parameter(0, 1)](Value x) {
+      return Select(Less(a, x), x, x.builder().Scalar(x.dtype(), 0));
+    };
+  }
+  if (lower == "hardsigmoid")
+    return [a = parameter(0, 0.2), b = parameter(1, 0.5)](Value x) { return Clamp01(x * a + b); };
+  if (lower == "affine")
+    return [a = parameter(0, 1), b = parameter(1, 0)](Value x) { return x * a + b; };
+  if (lower == "scaledtanh") {
+    return
+        [a = parameter(0, 1), b = parameter(1, 1)](Value x) { return Unary(Op::kTanh, x * b) * a; };
+  }
+  if (lower == "parametricsoftplus")
+    return [a = parameter(0, 1), b = parameter(1, 1)](Value x) { return Softplus(x * b) * a; };
+  if (lower == "selu") {
+    return [a = parameter(0, 1.67326319217681885), b = parameter(1, 1.05070102214813232)](Value x) {
+      return Elu(x, a) * b;
+    };
+  }
+  if (lower == "clip") {
+    return [a = parameter(0, -INFINITY), b = parameter(1, INFINITY)](Value x) {
+      return Minimum(Maximum(x, a), b);
+    };
+  }
+  call.Refuse("the activation ", name, " is not supported");
+  return [](Value x) { return x; };
+}
+
 Lowerings ActivationLowerings() {
-  return {
+  Lowerings ops = {
       {"Celu",
        [](Call& c) {
          const double alpha = c.Float("alpha", 1);
          return Maximum(c[0], 0.0) + Minimum((Exp(c[0] / alpha) - 1.0) * alpha, 0.0);
        }},
       {"Clip", Clip},
-
-      {"Elu", [](Call& c) { return Elu(c[0], c.Float("alpha", 1)); }},
       {"Gelu", Gelu},
-      {"HardSigmoid",
-       [](Call& c) { return Clamp01(c[0] * c.Float("alpha", 0.2) + c.Float("beta", 0.5)); }},
-      {"HardSwish", [](Call& c) { return c[0] * Clamp01(c[0] * (1.0 / 6) + 0.5); }},
-      {"LeakyRelu", [](Call& c) { return IfNegative(c[0], c[0] * c.Float("alpha", 0.01)); }},
       {"Mish", [](Call& c) { return c[0] * Unary(Op::kTanh, Softplus(c[0])); }},
       {"PRelu", [](Call& c) { return IfNegative(c[0], c[0] * c[1]); }},
-      {"Relu", [](Call& c) { return Maximum(c[0], 0.0); }},
-      {"Selu",
-       [](Call& c) {
-         return Elu(c[0], c.Float("alpha", 1.67326319217681885)) *
-                c.Float("gamma", 1.05070102214813232);
-       }},
       {"Shrink", Shrink},
-      {"Sigmoid", [](Call& c) { return Sigmoid(c[0]); }},
-      {"Softplus", [](Call& c) { return Softplus(c[0]); }},
-      {"Softsign", [](Call& c) { return c[0] / (Unary(Op::kAbs, c[0]) + 1.0); }},
       {"Swish", [](Call& c) { return c[0] * Sigmoid(c[0] * c.Float("alpha", 1)); }},
-      {"ThresholdedRelu",
-       [](Call& c) {
-         return Select(Less(c.Float("alpha", 1), c[0]), c[0], c.builder().Scalar(c[0].dtype(), 0));
-       }},
   };
+  for (const std::string name :
+       {"Affine", "Elu", "HardSigmoid", "HardSwish", "LeakyRelu", "ParametricSoftplus", "Relu",
+        "ScaledTanh", "Selu", "Sigmoid", "Softplus", "Softsign", "ThresholdedRelu"}) {
+    ops[name] = [name](Call& c) {
+      return FindActivation(c, name, [&](int which, double usual) {
+        return c.Float(which == 0 ? "alpha" : name == "Selu" ? "gamma" : "beta", usual);
+      })(c[0]);
+    };
+  }
+  return ops;
 }
 
 }  // namespace weft::onnx

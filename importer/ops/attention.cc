@@ -77,6 +77,7 @@ Results LinearAttention(Call& call) {
   const bool delta = rule == "delta" || rule == "gated_delta";
   if (!gated && !delta && rule != "linear") return call.Fail("unknown update_rule ", rule);
   call.Ignore("chunk_size");
+  call.RefuseIfSet("state_window");
   const int64_t heads = call.Int("kv_num_heads", 0);
   const auto split = [&](int i, int64_t count) {
     return SplitHeads(Cast(call[i], DType::kF32), count);
@@ -121,7 +122,8 @@ Results LinearAttention(Call& call) {
 Lowerings AttentionLowerings() {
   return {{"Attention", Attention},
           {"LinearAttention", LinearAttention},
-          {"RotaryEmbedding", RotaryEmbedding}};
+          {"RotaryEmbedding", RotaryEmbedding},
+          {"com.microsoft.LinearAttention", LinearAttention}};
 }
 
 }  // namespace weft::onnx

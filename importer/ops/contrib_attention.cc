@@ -1,5 +1,4 @@
 // The attention ops in ONNX Runtime's optimised exports.
-#include <array>
 
 #include "weft/importer/call.h"
 #include "weft/importer/ops/heads.h"
@@ -7,26 +6,11 @@
 namespace weft::onnx {
 namespace {
 
-void RefuseInputsFrom(const Call& call, int first) {
-  for (int i = first; i < call.input_count(); ++i) {
-    if (call.HasInput(i)) call.Refuse("input ", i, " is not supported");
-  }
-}
-
-void RefuseIfSet(Call& call, const char* name, int64_t unset = 0) {
-  if (call.Int(name, unset) != unset) call.Refuse("attribute ", name, " is not supported");
-}
-
-std::optional<double> Scale(Call& call) {
-  const double scale = call.Float("scale", 0);
-  return scale != 0 ? std::optional(scale) : std::nullopt;
-}
-
 // Masked keys get a large negative bias here, and not minus infinity.
 // The first `past` keys are from before the first query.
 Value AttendWithPadding(Call& call, Value query, Value key, Value value, const Expr& past,
                         int mask_input, int bias_input) {
-  Scoring scoring = {Scale(call)};
+  Scoring scoring = {ContribScale(call)};
   const double filter = call.Float("mask_filter_value", -10000);
   if (call.HasInput(mask_input)) {
     const Value mask = Cast(call[mask_input], DType::kI64);
@@ -54,8 +38,9 @@ Value AttendWithPadding(Call& call, Value query, Value key, Value value, const E
 }
 
 Results Attention(Call& call) {
-  RefuseInputsFrom(call, 6);
-  for (const char* name : {"do_rotary", "past_present_share_buffer"}) RefuseIfSet(call, name);
+  call.RefuseInputsFrom(6);
+  for (const char* name : {"do_rotary", "past_present_share_buffer"}) call.RefuseIfSet(name);
+  call.Ignore("rotary_embedding_dim");
   const int64_t heads = call.Int("num_heads", 0);
   Value all = MatMul(call[0], call[1]);
   if (call.HasInput(2)) all = all + call[2];
@@ -76,7 +61,7 @@ Results Attention(Call& call) {
 }
 
 Results MultiHeadAttention(Call& call) {
-  RefuseInputsFrom(call, 8);
+  call.RefuseInputsFrom(8);
   const int64_t heads = call.Int("num_heads", 0);
   std::vector<Value> parts;
   Expr start = 0;
@@ -99,14 +84,8 @@ Results MultiHeadAttention(Call& call) {
                      parts[2]};
 }
 
-// `x` has split heads, and `positions` is [batch or 1, length].
-Value RotateAt(Value x, Value positions, Value cos, Value sin, bool interleaved) {
-  const Value cosines = Unsqueeze(Take(cos, positions, 0), 1);
-  return Rotate(x, cosines, Unsqueeze(Take(sin, positions, 0), 1), interleaved);
-}
-
 Value RotaryEmbedding(Call& call) {
-  RefuseIfSet(call, "is_packed_batching");
+  call.RefuseIfSet("is_packed_batching");
   call.Ignore("scale");  // The tables have it.
   const bool joined = call[0].rank() == 3;
   const int64_t turned = call.Int("rotary_embedding_dim", 0);
@@ -126,81 +105,10 @@ Value RotaryEmbedding(Call& call) {
   return joined ? JoinHeads(y) : y;
 }
 
-// Each sequence has a length of its own in the cache, and the rest of that is zeros.
-Results GroupQueryAttention(Call& call) {
-  ir::Builder& builder = call.builder();
-  RefuseInputsFrom(call, 11);
-  for (const char* name : {"smooth_softmax", "qk_output"}) {
-    if (call.Int(name, 0) > 0) return call.Refuse("attribute ", name, " is not supported");
-  }
-  const std::array heads = {call.Int("num_heads", 0), call.Int("kv_num_heads", 0),
-                            call.Int("kv_num_heads", 0)};
-  std::vector<Value> parts;
-  for (int64_t i = 0, start = 0; i < 3; start += heads[i++]) {
-    if (heads[i] < 1 || heads[i] > INT32_MAX)
-      return call.Fail("the numbers of heads are not positive");
-    parts.push_back(call.HasInput(1) ? SplitHeads(call[static_cast<int>(i)], heads[i])
-                                     : SliceAxis(SplitHeads(call[0], heads[0] + 2 * heads[1]), 1,
-                                                 start, heads[i]));
-  }
-  const Expr fresh = parts[0].dim(2);
-  // A layer that shares another's cache adds no keys: the cache has them already.
-  const Expr added = parts[1].dim(2);
-  builder.Require(Eq(Min(added, Max(fresh - added, added - fresh)), 0),
-                  "the keys must be as many as the queries, or none");
-  const Expr total = call.Size(6);
-  builder.Require(Ge(total, fresh), "total_sequence_length is below the length of the query");
-  const Value lengths = Cast(Reshape(call[5], {parts[0].dim(0), 1}), DType::kI64) + 1.0;
-  // A first prompt may be padded on the right, and has no past whatever its lengths.
-  const Value has_past = builder.Dim(Min(total - fresh, 1));
-  const Value past = Maximum(lengths - builder.Dim(fresh), 0.0) * has_past;
-  const bool interleaved = call.Int("rotary_interleaved", 0) != 0;
-  if (call.Int("do_rotary", 0) != 0) {
-    Value positions = past + builder.Iota(fresh);
-    // Of a first prompt's positions only the very first is read, and the others follow it.
-    if (call.HasInput(9)) {
-      const Value counted = Pick(Flatten(call[9]), 0, 0) + positions;
-      positions = Select(Equal(has_past, 0.0), counted, call[9]);
-    }
-    for (const int i : {0, 1}) {
-      parts[i] = RotateAt(parts[i], SliceAxis(positions, 1, 0, parts[i].dim(2)), call[7], call[8],
-                          interleaved);
-    }
-  }
-
-  const Value offset = ReshapeAxes(past, 1, 1, {1, 1, 1});
-  const Value cached = offset + builder.Dim(fresh - added);
-  for (const int i : {1, 2}) {
-    const Value old = call.HasInput(2 + i) ? call[2 + i] : SliceAxis(parts[i], 2, 0, 0);
-    const Expr room = Max(total, old.dim(2));
-    const Value at = AlongAxis(builder.Iota(room), 2, 4);
-    const Value is_past = Less(at, cached);
-    const Value since = at - cached;
-    const Value index =
-        Select(is_past, at, Minimum(since, builder.Dim(added)) + builder.Dim(old.dim(2)));
-    const Value source = ir::Concat({old, PadAxis(parts[i], 2, 0, 1)}, 2);
-    parts[i] = TakeAlong(
-        source, BroadcastTo(index, {source.dim(0), source.dim(1), room, source.dim(3)}), 2);
-  }
-  Scoring scoring = {Scale(call), call.Float("softcap", 0)};
-  const Value ahead = KeysAhead(parts[0], parts[1]) - offset;
-  scoring.allowed.push_back(LessEqual(ahead, 0.0));
-  // No query sees a prompt's padding, not even that of the padding.
-  scoring.allowed.push_back(
-      Less(builder.Iota(parts[1].dim(2)), ReshapeAxes(lengths, 1, 1, {1, 1, 1})));
-  if (const auto window = static_cast<double>(call.Int("local_window_size", -1)); window >= 0)
-    scoring.allowed.push_back(Less(-window, ahead));
-  if (call.HasInput(10))
-    scoring.biases.push_back(PadAxis(call[10], 3, 0, parts[1].dim(2) - call[10].dim(3)));
-  return std::vector{JoinHeads(Attend(parts[0], parts[1], parts[2], scoring).result), parts[1],
-                     parts[2]};
-}
-
 }  // namespace
 
 Lowerings ContribAttentionLowerings() {
   return {{"com.microsoft.Attention", Attention},
-          {"com.microsoft.GroupQueryAttention", GroupQueryAttention},
           {"com.microsoft.MultiHeadAttention", MultiHeadAttention},
           {"com.microsoft.RotaryEmbedding", RotaryEmbedding}};
 }

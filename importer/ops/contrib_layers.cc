@@ -12,9 +12,11 @@ Results SkipLayerNormalization(Call& call, bool simplified) {
   const Value sum = Plus(call, call[0] + call[1], simplified ? 3 : 4);
   const Value y = simplified ? RmsNormalize(sum, {-1}, epsilon) * call[2]
                              : Plus(call, Standardize(sum, {-1}, epsilon) * call[2], 3);
-  if (call.HasOutput(1) || call.HasOutput(2))
-    return call.Refuse("the outputs for training are not supported");
-  return std::vector{y, y, y, sum};
+  if (!call.HasOutput(1) && !call.HasOutput(2)) return std::vector{y, y, y, sum};
+  const Value wide = Cast(sum, DType::kF32);
+  const Value mean = Mean(wide, {-1});
+  const Value centred = simplified ? wide : wide - mean;
+  return std::vector{y, mean, 1.0 / Unary(Op::kSqrt, Mean(centred * centred, {-1}) + epsilon), sum};
 }
 
 Results EmbedLayerNormalization(Call& call) {
@@ -40,12 +42,33 @@ Value FusedMatMul(Call& call) {
   return MatMul(a, operand(1, "B")) * call.Float("alpha", 1);
 }
 
+Value FusedConv(Call& call) {
+  const std::vector<double> parameters = call.FloatList("activation_params");
+  const Activation activate =
+      FindActivation(call, call.String("activation", ""), [&](int which, double usual) {
+        return which < std::ssize(parameters) ? parameters[which] : usual;
+      });
+  return activate(
+      Plus(call, call.As("Conv", {call.datum(0), call.datum(1), call.datum(2)}).first(), 3));
+}
+
+Value FusedGemm(Call& call) {
+  const std::string name = call.String("activation", "");
+  const Activation activate = FindActivation(call, name, [&](int which, double usual) {
+    const char* second = name == "Selu" ? "activation_gamma" : "activation_beta";
+    return call.Float(which == 0 ? "activation_alpha" : second, usual);
+  });
+  return activate(call.As("Gemm", {call.datum(0), call.datum(1), call.datum(2)}).first());
+}
+
 }  // namespace
 
 Lowerings ContribLayerLowerings() {
   return {{"com.microsoft.BiasGelu", [](Call& c) { return Gelu(c[0] + c[1], false); }},
           {"com.microsoft.EmbedLayerNormalization", EmbedLayerNormalization},
           {"com.microsoft.FastGelu", [](Call& c) { return Gelu(Plus(c, c[0], 1), true); }},
+          {"com.microsoft.FusedConv", FusedConv},
+          {"com.microsoft.FusedGemm", FusedGemm},
           {"com.microsoft.FusedMatMul", FusedMatMul},
           {"com.microsoft.Gelu", [](Call& c) { return Gelu(c[0], false); }},
           {"com.microsoft.QuickGelu",

@@ -43,6 +43,16 @@ Value Rotate(Value x, Value cos, Value sin, bool interleaved) {
   return rest == 0 ? result : ir::Concat({result, SliceAxis(x, -1, 2 * half, rest)}, -1);
 }
 
+Value RotateAt(Value x, Value positions, Value cos, Value sin, bool interleaved) {
+  const Value cosines = Unsqueeze(Take(cos, positions, 0), 1);
+  return Rotate(x, cosines, Unsqueeze(Take(sin, positions, 0), 1), interleaved);
+}
+
+std::optional<double> ContribScale(Call& call) {
+  const double scale = call.Float("scale", 0);
+  return scale != 0 ? std::optional(scale) : std::nullopt;
+}
+
 Attended Attend(Value query, Value key, Value value, const Scoring& scoring) {
   ir::Builder& builder = query.builder();
   if (query.rank() != 4 || key.rank() != 4 || value.rank() != 4)
@@ -51,14 +61,26 @@ Attended Attend(Value query, Value key, Value value, const Scoring& scoring) {
   const Value scale = scoring.scale
                           ? builder.Scalar(dtype, *scoring.scale)
                           : 1.0 / Unary(Op::kSqrt, Cast(builder.Dim(query.dim(3)), dtype));
+  const Expr keys = key.dim(2);
+  // With room for the sink. A mask that all keys share stays as it is.
+  const auto longer = [&](Value x, int64_t axis) {
+    return scoring.sink && x.rank() > 0 && x.dim(axis) == keys ? PadAxis(x, axis, 0, 1) : x;
+  };
+  key = longer(key, 2);
+  value = longer(value, 2);
   const Value scores = MatMul(query, SwapAxes(RepeatHeads(key, query.dim(1)), 2, 3)) * scale;
   const Value capped =
       scoring.softcap > 0 ? Unary(Op::kTanh, scores / scoring.softcap) * scoring.softcap : scores;
   Value logits = capped;
   for (const Value bias : scoring.biases)
-    logits = logits + BroadcastTo(Cast(bias, dtype), scores.shape());
+    logits = logits + BroadcastTo(longer(Cast(bias, dtype), -1), scores.shape());
   for (const Value allowed : scoring.allowed)
-    logits = Select(BroadcastTo(allowed, scores.shape()), logits, builder.Scalar(dtype, -INFINITY));
+    logits = Select(BroadcastTo(longer(allowed, -1), scores.shape()), logits,
+                    builder.Scalar(dtype, -INFINITY));
+  if (scoring.sink) {
+    const Value is_key = Less(builder.Iota(keys + 1), builder.Dim(keys));
+    logits = Select(is_key, logits, AlongAxis(Cast(*scoring.sink, dtype), 1, 4));
+  }
   Value shares = Softmax(logits, {-1});
   if (!scoring.biases.empty() || !scoring.allowed.empty()) {
     const Value sees_nothing = Equal(Reduce(Op::kReduceMax, logits, {-1}), -INFINITY);

@@ -16,12 +16,21 @@ Value JoinHeads(Value x);
 // half of that apart. `cos` and `sin` broadcast to the other axes.
 Value Rotate(Value x, Value cos, Value sin, bool interleaved);
 
+// The same for split heads, by tables with a row for each position. `positions` is [batch or 1,
+// length].
+Value RotateAt(Value x, Value positions, Value cos, Value sin, bool interleaved);
+
+// ONNX Runtime's attribute, where 0 is the default.
+std::optional<double> ContribScale(Call& call);
+
 struct Scoring {
   std::optional<double> scale;  // By default, one over the root of the head's size.
   double softcap = 0;
   // These broadcast to [batch, heads, queries, keys].
   std::vector<Value> biases;
   std::vector<Value> allowed;
+  // [heads or 1]: the logit of one more key, whose value is zeros.
+  std::optional<Value> sink;
 };
 
 // The stages of attention. Where a query may see no key, its shares are zeros.

@@ -80,11 +80,12 @@ Value IsInf(Call& call) {
                          {is("detect_positive", kInfinity), is("detect_negative", -kInfinity)});
 }
 
-Value CastTo(Call& call, DType dtype) {
-  // These apply to 8-bit floats alone.
-  call.Ignore("saturate");
-  call.Ignore("round_mode");
-  return Cast(call[0], dtype);
+Datum CastTo(Call& call, DType dtype, const NarrowType* narrow) {
+  const bool saturate = call.Int("saturate", 1) != 0 && IsFloat(dtype);
+  call.Ignore("round_mode");  // Of a type that is not supported.
+  if (narrow == nullptr) return Cast(call[0], dtype);
+  return narrow == call.datum(0).narrow ? call.datum(0)
+                                        : Datum(RoundTo(*narrow, call[0], saturate), narrow);
 }
 
 // A shift by the width or more gives 0, as the power does.
@@ -140,8 +141,9 @@ Lowerings MathLowerings() {
          return Unary(Op::kExp, Unary(Op::kAbs, c[0]) - std::numbers::ln2) +
                 Unary(Op::kExp, -Unary(Op::kAbs, c[0])) * 0.5;
        }},
-      {"Cast", [](Call& c) { return CastTo(c, c.ElementType("to")); }},
-      {"CastLike", [](Call& c) { return CastTo(c, c[1].dtype()); }},
+      {"Cast",
+       [](Call& c) { return CastTo(c, c.ElementType("to"), FindNarrowType(c.Int("to", 0))); }},
+      {"CastLike", [](Call& c) { return CastTo(c, c[1].dtype(), c.datum(1).narrow); }},
       {"Gemm", Gemm},
       {"Greater", [](Call& c) { return Less(c[1], c[0]); }},
       {"GreaterOrEqual", [](Call& c) { return LessEqual(c[1], c[0]); }},

@@ -1,13 +1,11 @@
 // Quantised tensors and products.
-#include <cmath>
+#include "weft/importer/ops/quantisation.h"
 
-#include "weft/importer/call.h"
+#include "weft/ir/fold.h"
 
 namespace weft::onnx {
-namespace {
 
-// A scale or zero point for all of `x`, for each position along `axis`, or for each block of them.
-Value Spread(Value parameter, Value x, int64_t axis, int64_t block = 0) {
+Value Spread(Value parameter, Value x, int64_t axis, int64_t block) {
   if (Product(parameter.shape()) == 1) return Reshape(parameter, {});
   if (block <= 0)
     return parameter.rank() == 1 ? AlongAxis(parameter, x.Axis(axis), x.rank()) : parameter;
@@ -21,40 +19,15 @@ Value Spread(Value parameter, Value x, int64_t axis, int64_t block = 0) {
   return SliceAxis(repeated, axis, 0, x.dim(axis));
 }
 
-// Input `i` less its zero point, if that is given.
-Value Centred(const Call& call, int i, int zero, DType dtype, int64_t axis, int64_t block = 0) {
+Value Centred(const Call& call, int i, int zero, DType dtype, int64_t axis, int64_t block) {
   const Value x = Cast(call[i], dtype);
   return call.HasInput(zero) ? x - Spread(Cast(call[zero], dtype), x, axis, block) : x;
 }
 
-// A cast saturates.
 Value Quantised(Value scaled, Value zero, DType dtype) {
   return Cast(Unary(Op::kRound, scaled) + Cast(zero, scaled.dtype()), dtype);
 }
 
-Value QuantizeLinear(Call& call) {
-  call.Ignore("saturate");  // Of 8-bit floats.
-  const DType dtype =
-      call.ElementType("output_dtype", call.HasInput(2) ? call[2].dtype() : DType::kU8);
-  const DType real =
-      call.ElementType("precision", IsFloat(call[1].dtype()) ? call[1].dtype() : DType::kF32);
-  const auto spread = [&](int i) {
-    return Spread(Cast(call[i], real), call[0], call.Int("axis", 1), call.Int("block_size", 0));
-  };
-  const Value x = Cast(call[0], real);
-  const Value scaled = x / spread(1);
-  return Quantised(scaled, call.HasInput(2) ? spread(2) : call.builder().Scalar(real, 0), dtype);
-}
-
-Value DequantizeLinear(Call& call) {
-  const int64_t axis = call.Int("axis", 1);
-  const int64_t block = call.Int("block_size", 0);
-  const Value x = Centred(call, 0, 2, DType::kF32, axis, block);
-  return Cast(x * Spread(Cast(call[1], DType::kF32), x, axis, block),
-              call.ElementType("output_dtype", call[1].dtype()));
-}
-
-// The values, their scale and their zero point.
 std::vector<Value> QuantiseByRange(Value x) {
   const auto extreme = [&](Op op) {
     // Row by row first, which spreads the work.
@@ -68,6 +41,55 @@ std::vector<Value> QuantiseByRange(Value x) {
   const Value scale = Select(Equal(range, 0.0), one, step);
   const Value zero = Cast(Unary(Op::kRound, -low / scale), DType::kU8);
   return {Quantised(x / scale, zero, DType::kU8), scale, zero};
+}
+
+Value ThroughBytes(Value x) {
+  const std::vector<Value> parts = QuantiseByRange(x);
+  const Value whole = Cast(parts[0], x.dtype());
+  return (whole - Cast(parts[2], x.dtype())) * parts[1];
+}
+
+namespace {
+
+Datum QuantizeLinear(Call& call) {
+  const bool saturate = call.Int("saturate", 1) != 0;
+  const NarrowType* narrow =
+      call.HasInput(2) ? call.datum(2).narrow : FindNarrowType(call.Int("output_dtype", 0));
+  const DType dtype =
+      call.ElementType("output_dtype", call.HasInput(2) ? call[2].dtype() : DType::kU8);
+  const DType real =
+      call.ElementType("precision", IsFloat(call[1].dtype()) ? call[1].dtype() : DType::kF32);
+  const auto spread = [&](int i) {
+    return Spread(Cast(call[i], real), call[0], call.Int("axis", 1), call.Int("block_size", 0));
+  };
+  const Value x = Cast(call[0], real);
+  const Value scaled = x / spread(1);
+  const Value zero = call.HasInput(2) ? spread(2) : call.builder().Scalar(real, 0);
+  if (narrow == nullptr) return Quantised(scaled, zero, dtype);
+  if (IsFloat(dtype)) return {RoundTo(*narrow, scaled + zero, saturate), narrow};
+  return {RoundTo(*narrow, Quantised(scaled, zero, dtype), /*saturate=*/true), narrow};
+}
+
+Value DequantizeLinear(Call& call) {
+  const int64_t axis = call.Int("axis", 1);
+  const int64_t block = call.Int("block_size", 0);
+  const DType dtype = call.ElementType("output_dtype", call[1].dtype());
+  const Datum& data = call.datum(0);
+  const Value scales = Cast(call[1], DType::kF32);
+  if (!call.ok()) return scales;
+  // Activations stay elementwise, which fuses with the kernel before.
+  const ir::Node& node = call.builder().graph()[call[0].id()];
+  if (!data.packed && !(node.op == Op::kConst && IsQuantised(node.type))) {
+    const Value x = Centred(call, 0, 2, DType::kF32, axis, block);
+    return Cast(x * Spread(scales, x, axis, block), dtype);
+  }
+  const auto ranked = [&](Value x) { return block > 0 ? x : Spread(x, call[0], axis); };
+  const Value zeros = call.HasInput(2) ? call.Whole(2) : call.builder().Scalar(DType::kF32, 0);
+  const Value ranked_scales = ranked(scales);
+  return Cast(Dequantise(data.packed.value_or(call[0]), ranked_scales, ranked(zeros),
+                         {data.packed ? data.narrow->bits : 8, call[0].dim(-1),
+                          block > 0 ? axis : 0, std::max<int64_t>(block, 1)}),
+              dtype);
 }
 
 Value IntegerProduct(const Call& call, int a, int a_zero, int b, int b_zero) {
@@ -96,6 +118,28 @@ Value QLinearConv(Call& call) {
   return Requantised(call, sums, 0, 1);
 }
 
+// ONNX Runtime's form may have its channels last.
+Value ContribQLinearConv(Call& call) {
+  if (call.Int("channels_last", 0) == 0) return QLinearConv(call);
+  std::vector<Datum> inputs = {MoveAxis(call[0], -1, 1)};
+  for (int i = 1; i < call.input_count(); ++i) inputs.push_back(call.datum(i));
+  return MoveAxis(call.As("QLinearConv", inputs).first(), 1, -1);
+}
+
+Value QGemm(Call& call) {
+  const auto operand = [&](int i, const char* transposed, int64_t axis) {
+    const bool swaps = call.Int(transposed, 0) != 0;
+    const Value x = Centred(call, i, i + 2, DType::kI32, swaps ? 1 - axis : axis);
+    return swaps ? SwapAxes(x, 0, 1) : x;
+  };
+  const Value a = operand(0, "transA", 0);
+  Value sums = Cast(MatMul(a, operand(3, "transB", 1)), DType::kF32);
+  if (call.HasInput(6)) sums = sums + Cast(call[6], DType::kF32);
+  const Value scale = call[1] * call.Float("alpha", 1) * call[4];
+  if (!call.HasInput(7)) return sums * scale;
+  return Quantised(sums * (scale / call[7]), Reshape(call[8], {}), call[8].dtype());
+}
+
 Value WithBias(const Call& call, Value y, int i) { return call.HasInput(i) ? y + call[i] : y; }
 
 Value DynamicQuantizeMatMul(Call& call) {
@@ -109,47 +153,6 @@ Value DynamicQuantizeMatMul(Call& call) {
 Value MatMulIntegerToFloat(Call& call) {
   const Value sums = Cast(Cast(IntegerProduct(call, 0, 4, 1, 5), DType::kF32), call[2].dtype());
   return WithBias(call, sums * (call[2] * call[3]), 6);
-}
-
-// The fields of `bits` in rows of bytes, the lowest first, as floats.
-Value Unpack(Value bytes, int64_t bits) {
-  const Value whole = Cast(bytes, DType::kI32);
-  if (bits == 8) return Cast(whole, DType::kF32);
-  ir::Builder& builder = bytes.builder();
-  const Value each = Unsqueeze(whole, 2);
-  const Value position = builder.Iota(8 / bits);
-  const auto levels = static_cast<double>(1 << bits);
-  Value field = each;
-  for (int64_t i = 1; i < 8 / bits; ++i) {
-    const Value shifted = each / std::pow(levels, i);
-    field = Select(Equal(position, static_cast<double>(i)), shifted, field);
-  }
-  return Cast(ReshapeAxes(field & (levels - 1), 1, 2, {bytes.dim(1) * (8 / bits)}), DType::kF32);
-}
-
-Value MatMulNBits(Call& call) {
-  const int64_t depth = call.Int("K", 0);
-  const int64_t columns = call.Int("N", 0);
-  const int64_t bits = call.Int("bits", 4);
-  const int64_t block = call.Int("block_size", 0);
-  call.Ignore("accuracy_level");  // The least that it may have; the products are in float.
-  if (depth < 1 || columns < 1 || block < 1)
-    return call.Fail("K, N and block_size must be positive");
-  if ((bits != 2 && bits != 4 && bits != 8) || call.HasInput(4))
-    return call.Refuse("only 2, 4 and 8 bits, without g_idx, are supported");
-  const auto rows = [&](int i) {
-    return Reshape(call[i], {columns, FloorDiv(Product(call[i].shape()), columns)});
-  };
-  Value weights = SliceAxis(Unpack(rows(1), bits), 1, 0, depth);
-  if (call.HasInput(3)) {
-    const Value zeros =
-        IsFloat(call[3].dtype()) ? Cast(rows(3), DType::kF32) : Unpack(rows(3), bits);
-    weights = weights - Spread(zeros, weights, 1, block);
-  } else {
-    weights = weights - static_cast<double>(1 << (bits - 1));
-  }
-  weights = weights * Spread(Cast(rows(2), DType::kF32), weights, 1, block);
-  return WithBias(call, MatMul(call[0], SwapAxes(Cast(weights, call[0].dtype()), 0, 1)), 5);
 }
 
 }  // namespace
@@ -167,7 +170,11 @@ Lowerings QuantisationLowerings() {
           {"QuantizeLinear", QuantizeLinear},
           {"com.microsoft.DynamicQuantizeMatMul", DynamicQuantizeMatMul},
           {"com.microsoft.MatMulIntegerToFloat", MatMulIntegerToFloat},
-          {"com.microsoft.MatMulNBits", MatMulNBits}};
+          {"com.microsoft.DequantizeLinear", DequantizeLinear},
+          {"com.microsoft.MatMulInteger16", [](Call& c) { return IntegerProduct(c, 0, 2, 1, 3); }},
+          {"com.microsoft.QGemm", QGemm},
+          {"com.microsoft.QLinearConv", ContribQLinearConv},
+          {"com.microsoft.QuantizeLinear", QuantizeLinear}};
 }
 
 }  // namespace weft::onnx

@@ -1,16 +1,14 @@
 // RNN, GRU and LSTM. The inputs of all steps are projected at once, and a loop does the rest.
 #include <array>
 
-#include "absl/strings/ascii.h"
 #include "weft/importer/call.h"
+#include "weft/importer/ops/quantisation.h"
 #include "weft/ir/body.h"
-#include "weft/ir/composites.h"
 #include "weft/ir/control.h"
 
 namespace weft::onnx {
 namespace {
 
-using Activation = std::function<Value(Value)>;
 using Values = std::vector<Value>;
 
 // The activations of all directions, which take alphas and betas from two lists in turn.
@@ -20,33 +18,9 @@ std::vector<Activation> ReadActivations(Call& call, const std::vector<std::strin
   const auto next = [&](int list, double otherwise) {
     return used[list] < lists[list].size() ? lists[list][used[list]++] : otherwise;
   };
-  const double clip = call.Float("clip", 0);
   std::vector<Activation> activations;
-  for (const std::string& given : call.StringList("activations", defaults)) {
-    const std::string name = absl::AsciiStrToLower(given);
-    Activation f = [](Value x) { return Unary(Op::kTanh, x); };
-    if (name == "sigmoid") {
-      f = ir::Sigmoid;
-    } else if (name == "relu" || name == "leakyrelu") {
-      f = [a = name == "relu" ? 0 : next(0, 0.01)](Value x) {
-        return Select(Less(x, 0.0), x * a, x);
-      };
-    } else if (name == "hardsigmoid") {
-      f = [a = next(0, 0.2), b = next(1, 0.5)](Value x) {
-        return Minimum(Maximum(x * a + b, 0.0), 1.0);
-      };
-    } else if (name == "affine") {
-      f = [a = next(0, 1), b = next(1, 0)](Value x) { return x * a + b; };
-    } else if (name == "scaledtanh") {
-      f = [a = next(0, 1), b = next(1, 1)](Value x) { return Unary(Op::kTanh, x * b) * a; };
-    } else if (name == "softsign") {
-      f = [](Value x) { return x / (Unary(Op::kAbs, x) + 1.0); };
-    } else if (name != "tanh") {
-      call.Refuse("the activation ", given, " is not supported");
-    }
-    activations.emplace_back(
-        [=](Value x) { return f(clip > 0 ? Minimum(Maximum(x, -clip), clip) : x); });
-  }
+  for (const std::string& name : call.StringList("activations", defaults))
+    activations.push_back(FindActivation(call, name, next));
   if (activations.size() < defaults.size()) call.Fail("there are too few activations");
   return activations;
 }
@@ -58,7 +32,12 @@ struct Cell {
   }
   // The recurrent part of some gates, with its bias.
   Value Recur(Value h, int64_t i, int64_t count) const {
-    return MatMul(h, Gate(weights, i, count)) + Gate(bias, i, count);
+    return MatMul(in_bytes ? ThroughBytes(h) : h, Gate(weights, i, count)) + Gate(bias, i, count);
+  }
+  // Activation number `i` of a gate's sum.
+  Value Activate(int i, Value sum) const {
+    const double clip = call.Float("clip", 0);
+    return f[i](clip > 0 ? Minimum(Maximum(sum, -clip), clip) : sum);
   }
 
   Call& call;
@@ -67,21 +46,24 @@ struct Cell {
   Value bias;
   std::optional<Value> peepholes;
   absl::Span<const Activation> f;
+  bool in_bytes = false;
 };
 
 Values SimpleStep(const Cell& cell, Value x, const Values& state) {
-  return {cell.f[0](x + cell.Recur(state[0], 0, 1))};
+  return {cell.Activate(0, x + cell.Recur(state[0], 0, 1))};
 }
 
 Values GruStep(const Cell& cell, Value x, const Values& state) {
   const Value h = state[0];
   const bool linear_first = cell.call.Int("linear_before_reset", 0) != 0;
   const Value recurrent = cell.Recur(h, 0, linear_first ? 3 : 2);
-  const auto gate = [&](int i) { return cell.f[0](cell.Gate(x, i) + cell.Gate(recurrent, i)); };
+  const auto gate = [&](int i) {
+    return cell.Activate(0, cell.Gate(x, i) + cell.Gate(recurrent, i));
+  };
   const Value update = gate(0);
   const Value reset = gate(1);
   const Value gated = linear_first ? reset * cell.Gate(recurrent, 2) : cell.Recur(reset * h, 2, 1);
-  const Value candidate = cell.f[1](cell.Gate(x, 2) + gated);
+  const Value candidate = cell.Activate(1, cell.Gate(x, 2) + gated);
   return {candidate + update * (h - candidate)};
 }
 
@@ -89,18 +71,20 @@ Values LstmStep(const Cell& cell, Value x, const Values& state) {
   const Value all = x + cell.Recur(state[0], 0, 4);
   const auto gate = [&](int i, Value c) {
     const Value sum = cell.Gate(all, i);
-    return cell.f[0](cell.peepholes ? sum + cell.Gate(*cell.peepholes, i) * c : sum);
+    return cell.Activate(0, cell.peepholes ? sum + cell.Gate(*cell.peepholes, i) * c : sum);
   };
   const Value input = gate(0, state[1]);
   const Value kept =
       (cell.call.Int("input_forget", 0) != 0 ? 1.0 - input : gate(2, state[1])) * state[1];
-  const Value c = kept + input * cell.f[1](cell.Gate(all, 3));
+  const Value c = kept + input * cell.Activate(1, cell.Gate(all, 3));
   const Value output = gate(1, c);
   return {output * cell.f[2](c), c};
 }
 
+// With `in_bytes`, the weights are quantised and transposed, and so are the operands that meet
+// them.
 Results Recurrent(Call& call, int states, std::vector<std::string> defaults,
-                  Values (*step)(const Cell&, Value, const Values&)) {
+                  Values (*step)(const Cell&, Value, const Values&), bool in_bytes = false) {
   ir::Builder& builder = call.builder();
   const std::string direction = call.String("direction", "forward");
   if (direction != "forward" && direction != "reverse" && direction != "bidirectional")
@@ -109,12 +93,19 @@ Results Recurrent(Call& call, int states, std::vector<std::string> defaults,
   const size_t each = defaults.size();
   for (size_t i = 0; i < each * (directions - 1); ++i) defaults.push_back(defaults[i]);
   const std::vector<Activation> activations = ReadActivations(call, defaults);
-  if (call.Has("clip") && states == 2) return call.Refuse("clip is not supported");
   const bool batch_first = call.Int("layout", 0) != 0;
   const auto time_first = [&](Value x) { return batch_first ? SwapAxes(x, 0, 1) : x; };
   const Value x = time_first(call[0]);
-  const Expr size = call[2].dim(2);
-  const Expr width = call[2].dim(1);
+  const Expr size = call[2].dim(in_bytes ? 1 : 2);
+  const Expr width = call[2].dim(in_bytes ? 2 : 1);
+  // Input 1 or 2 of a direction, as [depth, gates * size].
+  const auto matrix = [&](int i, int d) {
+    if (!in_bytes) return SwapAxes(Pick(call[i], 0, d), 0, 1);
+    const auto row = [&](int input) { return Unsqueeze(Flatten(Pick(call[input], 0, d)), 0); };
+    const Value scales = row(6 + 2 * i);
+    const Value zeros = row(7 + 2 * i);
+    return Dequantise(Pick(call[i], 0, d), scales, zeros, {.length = width});
+  };
   call.Ignore("hidden_size");
 
   std::vector<Values> parts(1 + states);
@@ -122,9 +113,9 @@ Results Recurrent(Call& call, int states, std::vector<std::string> defaults,
     const bool backwards = d == 1 || direction == "reverse";
     const Value bias =
         call.HasInput(3) ? Pick(call[3], 0, d) : builder.Full({2 * width}, x.dtype(), 0);
-    const Value product = MatMul(x, SwapAxes(Pick(call[1], 0, d), 0, 1));
+    const Value product = MatMul(in_bytes ? ThroughBytes(x) : x, matrix(1, d));
     const Value projected = product + SliceAxis(bias, 0, 0, width);
-    const Value weights = SwapAxes(Pick(call[2], 0, d), 0, 1);
+    const Value weights = matrix(2, d);
     Values initial;
     for (int i = 5; i < 5 + states; ++i)
       initial.push_back(call.HasInput(i) ? Pick(time_first(call[i]), 0, d)
@@ -139,7 +130,8 @@ Results Recurrent(Call& call, int states, std::vector<std::string> defaults,
               Use(body, weights),
               SliceAxis(Use(body, bias), 0, width, width),
               call.HasInput(7) ? std::optional(Pick(Use(body, call[7]), 0, d)) : std::nullopt,
-              absl::MakeSpan(activations).subspan(d * each)};
+              absl::MakeSpan(activations).subspan(d * each),
+              in_bytes};
           ir::Trip next = {1, step(cell, Pick(Use(body, projected), 0, time), state)};
           Value y = next.carried[0];
           if (call.HasInput(4)) {
@@ -176,6 +168,10 @@ Results Recurrent(Call& call, int states, std::vector<std::string> defaults,
 Lowerings RecurrentLowerings() {
   return {{"GRU", [](Call& c) { return Recurrent(c, 1, {"Sigmoid", "Tanh"}, GruStep); }},
           {"LSTM", [](Call& c) { return Recurrent(c, 2, {"Sigmoid", "Tanh", "Tanh"}, LstmStep); }},
+          {"com.microsoft.DynamicQuantizeLSTM",
+           [](Call& c) {
+             return Recurrent(c, 2, {"Sigmoid", "Tanh", "Tanh"}, LstmStep, /*in_bytes=*/true);
+           }},
           {"RNN", [](Call& c) { return Recurrent(c, 1, {"Tanh"}, SimpleStep); }}};
 }
 

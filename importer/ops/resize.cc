@@ -140,7 +140,6 @@ Value ResizeAxis(Call& call, const Method& method, Value x, const Target& target
   const auto spread = [&](Value v) { return Cast(AlongAxis(v, target.axis, x.rank()), x.dtype()); };
   if (method.mode == "nearest")
     return sample(Nearest(call, method.rounding, position, target.scale));
-  if (!IsFloat(x.dtype())) return call.Refuse("only floats can be interpolated");
   if (method.antialias && (method.mode == "linear" || method.mode == "cubic"))
     return Antialias(method, x, target, position);
 
@@ -237,7 +236,9 @@ Value Resize(Call& call) {
       call.Int("exclude_outside", 0) != 0,
       call.Int("antialias", 0) != 0};
   const bool crops = method.coordinates == "tf_crop_and_resize";
-  Value x = call[0];
+  const DType dtype = call[0].dtype();
+  const bool widens = IsInteger(dtype) && method.mode != "nearest";
+  Value x = widens ? Cast(call[0], DType::kF32) : call[0];
   Dims axes = call.IntList("axes", AxisRange(0, x.rank()));
   for (int64_t& axis : axes) axis = x.Axis(axis);
   call.Ignore("keep_aspect_ratio_policy");  // Of sizes alone.
@@ -258,6 +259,9 @@ Value Resize(Call& call) {
     }
     x = ResizeAxis(call, method, x, target, position);
   }
+  // ONNX Runtime cuts a linear result's fraction off, and rounds the others.
+  if (widens)
+    x = Cast(method.antialias || method.mode == "cubic" ? Unary(Op::kRound, x) : x, dtype);
   const double outside = call.Float("extrapolation_value", 0);
   return crops ? Select(inside, x, Cast(builder.Scalar(DType::kF32, outside), x.dtype())) : x;
 }

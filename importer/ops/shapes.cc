@@ -12,7 +12,7 @@
 namespace weft::onnx {
 namespace {
 
-Value Constant(Call& call) {
+Datum Constant(Call& call) {
   HostTensor value;
   if (call.Has("value_float")) {
     value = HostTensor::OfDoubles(DType::kF32, {call.Float("value_float", 0)}).Reshaped({});
@@ -22,10 +22,10 @@ Value Constant(Call& call) {
     value = HostTensor::OfInts(DType::kI64, {call.Int("value_int", 0)}).Reshaped({});
   } else if (call.Has("value_ints")) {
     value = call.ListAsTensor("value_ints", /*floats=*/false);
-  } else if (call.Has("value")) {
-    value = call.Tensor("value");
+  } else if (call.Has("value") || call.Has("sparse_value")) {
+    return call.TensorConstant(call.Has("value") ? "value" : "sparse_value");
   } else {
-    return call.Refuse("only dense, numeric constants are supported");
+    return call.Refuse("only numeric constants are supported");
   }
   return call.builder().Constant(value);
 }
@@ -161,13 +161,13 @@ Value Squeeze(Call& call) {
   for (int64_t& axis : axes) axis = x.Axis(axis);
   Shape shape;
   for (int i = 0; i < x.rank(); ++i) {
-    if (axes.empty() ? x.dim(i) == 1 : std::ranges::count(axes, i) > 0) {
+    if (axes.empty() ? call.Decide(Eq(x.dim(i), 1), /*usually=*/false,
+                                   "without axes, the rank depends on the shape")
+                     : std::ranges::count(axes, i) > 0) {
       call.builder().Require(Eq(x.dim(i), 1),
                              absl::StrCat("dim ", i, " is squeezed, and so must be 1"));
       continue;
     }
-    if (axes.empty())
-      call.builder().Require(Ne(x.dim(i), 1), "without axes, the rank would depend on the shape");
     shape.push_back(x.dim(i));
   }
   return Reshape(x, shape);
@@ -246,11 +246,7 @@ Lowerings ShapeLowerings() {
          return BroadcastTo(c[0], c.builder().BroadcastShape(c[0].shape(), c.Sizes(1)));
        }},
       {"Flatten", FlattenAt},
-      {"Identity", [](Call& c) { return c[0]; }},
-      // Every value is a tensor, so an optional one is there or is omitted.
-      {"OptionalGetElement", [](Call& c) { return c[0]; }},
-      {"OptionalHasElement",
-       [](Call& c) { return c.builder().Scalar(DType::kBool, c.HasInput(0) ? 1 : 0); }},
+      {"Identity", [](Call& c) { return c.datum(0); }},
       {"Range", RangeOf},
       {"Reshape", ReshapeTo},
       {"Shape", ShapeOf},

@@ -1,143 +1,35 @@
-// Convolution and pooling.
-#include <algorithm>
-
-#include "weft/importer/call.h"
+// Pooling, and the ops that undo a window: MaxUnpool and Col2Im.
+#include "weft/importer/ops/geometry.h"
 #include "weft/ir/composites.h"
 
 namespace weft::onnx {
 namespace {
 
-struct Geometry {
-  Dims window;
-  ir::Slide slide;  // With the pads as written.
-  std::string auto_pad;
-
-  int rank() const { return static_cast<int>(window.size()); }
-  Expr Reach(int i) const { return Expr(window[i] - 1) * slide.dilations[i] + 1; }
-  bool same() const { return auto_pad == "SAME_UPPER" || auto_pad == "SAME_LOWER"; }
-  Expr LowHalf(const Expr& total) const {
-    return auto_pad == "SAME_UPPER" ? FloorDiv(total, 2) : CeilDiv(total, 2);
-  }
-};
-
-// Has rank 0 after an error.
-Geometry ReadGeometry(Call& call, const Dims& window,
-                      std::optional<int64_t> image_rank = std::nullopt) {
-  const size_t rank = window.size();
-  Geometry g = {window,
-                {call.IntList("strides", Dims(rank, 1)), call.IntList("dilations", Dims(rank, 1))},
-                call.String("auto_pad", "NOTSET")};
-  Dims pads = call.IntList("pads", Dims(2 * rank, 0));
-  const auto positive = [&](const Dims& list) {
-    return list.size() == rank &&
-           std::ranges::all_of(list, [](int64_t n) { return n > 0 && n <= INT32_MAX; });
-  };
-  if (rank == 0 || image_rank.value_or(call[0].rank()) != std::ssize(window) + 2 ||
-      pads.size() != 2 * rank || !positive(window) || !positive(g.slide.strides) ||
-      !positive(g.slide.dilations)) {
-    call.Fail("the kernel shape, strides, dilations or pads do not suit an input of rank ",
-              call[0].rank());
-  }
-  if (!g.same() && g.auto_pad != "VALID" && g.auto_pad != "NOTSET" && !g.auto_pad.empty()) {
-    call.Fail("unknown auto_pad ", g.auto_pad);
-  }
-  if (!call.ok()) return {};
-  if (g.auto_pad == "VALID") std::ranges::fill(pads, 0);
-  g.slide.low.assign(pads.begin(), pads.begin() + g.rank());
-  g.slide.high.assign(pads.begin() + g.rank(), pads.end());
-  return g;
+Geometry PoolGeometry(Call& call) {
+  return ReadGeometry(call, ir::ToShape(call.IntList("kernel_shape")));
 }
 
-Geometry WeightGeometry(Call& call, Value filters) {
-  const Dims weights = ir::StaticDims(filters.shape()).value_or(Dims());
-  if (weights.size() < 3) {
-    call.Refuse("the weights need a static shape of rank 3 or more");
-    return {};
-  }
-  const Dims window(weights.begin() + 2, weights.end());
-  if (call.IntList("kernel_shape", window) != window)
-    call.Fail("kernel_shape differs from the weights' shape");
-  return ReadGeometry(call, window);
-}
-
-// Padding past the last window changes nothing. Each case below adds as much of that as makes the
-// total constant, which keeps the result's dims simple.
-ir::Slide Padded(const Geometry& g, Value x, bool ceil_mode) {
-  ir::Slide slide = g.slide;
-  for (int i = 0; i < g.rank(); ++i) {
-    if (g.same()) {
-      slide.low[i] = g.LowHalf(Max(g.Reach(i) - 1 - Mod(x.dim(i + 2) - 1, slide.strides[i]), 0));
-      slide.high[i] = g.Reach(i) - 1 - slide.low[i];
-    } else if (ceil_mode) {
-      // No window starts in the padding.
-      slide.high[i] = Min(slide.high[i] + slide.strides[i] - 1, g.Reach(i) - 1);
-    }
+// ONNX Runtime rounds a negative number of strides up to 0, so an input that is short of one window
+// by less than a stride still gives an element.
+ir::Slide PoolPadded(Call& call, const Geometry& g, Value x) {
+  const bool ceil_mode = call.Int("ceil_mode", 0) != 0;
+  ir::Slide slide = Padded(g, x, ceil_mode);
+  for (int i = 0; i < g.rank() && !ceil_mode && !g.same(); ++i) {
+    const Expr lacking = g.Reach(i) - slide.low[i] - x.dim(i + 2) - slide.high[i];
+    call.builder().Require(Lt(lacking, Min(slide.strides[i], g.Reach(i))),
+                           "the input is smaller than the window");
+    slide.high[i] = call.facts().Simplify(slide.high[i] + Max(lacking, 0));
   }
   return slide;
-}
-
-Value AddBias(Call& call, Value y) {
-  return call.HasInput(2) ? y + BroadcastTo(AlongAxis(call[2], 1, y.rank()), y.shape()) : y;
-}
-
-// For each output position of each tap, [taps, positions]: where it is in one channel of `image`,
-// with the first axis or the last varying fastest, or -1 in the padding.
-Value TapOffsets(ir::Builder& builder, const Dims& window, const ir::Slide& slide,
-                 const Shape& image, const Shape& positions, bool first_fastest = false) {
-  const int rank = static_cast<int>(window.size());
-  Value offset = builder.Dim(0);
-  Value inside = builder.Scalar(DType::kBool, 1);
-  for (int n = 0; n < rank; ++n) {
-    const int i = first_fastest ? rank - 1 - n : n;
-    const Value tap =
-        AlongAxis(builder.Iota(window[i]), i, 2 * rank) * static_cast<double>(slide.dilations[i]);
-    const Value start = AlongAxis(builder.Iota(positions[i]), rank + i, 2 * rank) *
-                        static_cast<double>(slide.strides[i]);
-    const Value at = tap + start - builder.Dim(slide.low[i]);
-    const Value dim = builder.Dim(image[i]);
-    inside = inside & LessEqual(0.0, at);
-    inside = inside & Less(at, dim);
-    offset = offset * dim + at;
-  }
-  return Reshape(Select(inside, offset, builder.Dim(-1)),
-                 {Product(ir::ToShape(window)), Product(positions)});
-}
-
-Shape Spatial(Value x) {
-  const Shape shape = x.shape();
-  return {shape.begin() + std::min(x.rank(), 2), shape.end()};
-}
-
-Value ConvolveTransposed(Call& call) {
-  const Value x = call[0];
-  Geometry g = WeightGeometry(call, call[1]);
-  const Dims extra = call.IntList("output_padding", Dims(g.rank(), 0));
-  Dims wanted = call.IntList("output_shape");
-  if (std::ssize(wanted) == g.rank() + 2) wanted.erase(wanted.begin(), wanted.begin() + 2);
-  if (!call.ok() || std::ssize(extra) != g.rank() ||
-      (!wanted.empty() && std::ssize(wanted) != g.rank())) {
-    return call.Fail("output_padding or output_shape has the wrong length");
-  }
-  for (int i = 0; i < g.rank(); ++i) {
-    if (!wanted.empty() || g.same()) {
-      const Expr full = (x.dim(i + 2) - 1) * g.slide.strides[i] + g.Reach(i) + extra[i];
-      const Expr total =
-          wanted.empty() ? Max(full - x.dim(i + 2) * g.slide.strides[i], 0) : full - wanted[i];
-      g.slide.low[i] = g.LowHalf(Max(total, 0));
-      g.slide.high[i] = total - g.slide.low[i];
-    }
-    g.slide.high[i] = g.slide.high[i] - extra[i];
-  }
-  return AddBias(call, ConvTranspose(x, call[1], g.slide, call.Int("group", 1)));
 }
 
 Results MaxPool(Call& call) {
   const Value x = call[0];
   ir::Builder& builder = call.builder();
   const bool column_major = call.Int("storage_order", 0) != 0;
-  const Geometry g = ReadGeometry(call, call.IntList("kernel_shape"));
-  const ir::Slide slide = Padded(g, x, call.Int("ceil_mode", 0) != 0);
-  const Value y = Pool(Op::kWindowMax, x, g.window, slide);
+  const Geometry g = PoolGeometry(call);
+  const ir::Slide slide = PoolPadded(call, g, x);
+  const Value y = Pool(Op::kWindowMax, x, g.StaticWindow(), slide);
   if (!call.HasOutput(1) || !call.ok()) return y;
 
   const Expr planes = x.dim(0) * x.dim(1);
@@ -154,7 +46,7 @@ Results MaxPool(Call& call) {
 }
 
 Value MaxUnpool(Call& call) {
-  const Geometry g = ReadGeometry(call, call.IntList("kernel_shape"));
+  const Geometry g = PoolGeometry(call);
   Shape shape = call[0].shape();
   for (int i = 0; i < g.rank(); ++i)
     shape[i + 2] =
@@ -171,14 +63,11 @@ Value MaxUnpool(Call& call) {
 Value ColumnsToImage(Call& call) {
   const Value x = call[0];
   const Shape image = call.Sizes(1);
-  const Geometry g = ReadGeometry(call, call.Ints(2), std::ssize(image) + 2);
+  const Geometry g = ReadGeometry(call, call.Sizes(2), std::ssize(image) + 2);
   if (!call.ok()) return x;
-  Shape positions;
-  for (int i = 0; i < g.rank(); ++i)
-    positions.push_back(
-        FloorDiv(g.slide.low[i] + image[i] + g.slide.high[i] - g.Reach(i), g.slide.strides[i]) + 1);
+  const Shape positions = Positions(g, g.slide, image);
   const Value offsets = Flatten(TapOffsets(call.builder(), g.window, g.slide, image, positions));
-  const Expr channels = FloorDiv(x.dim(1), Product(ir::ToShape(g.window)));
+  const Expr channels = FloorDiv(x.dim(1), Product(g.window));
   const Value columns = Reshape(x, {x.dim(0), channels, offsets.dim(0)});
   // The padding's offset counts from the end, to a spare element.
   const Value zeros = call.builder().Full({x.dim(0), channels, Product(image) + 1}, x.dtype(), 0);
@@ -194,67 +83,52 @@ Value LpPool(Call& call, bool global) {
   };
   const Value x = power(Unary(Op::kAbs, call[0]), p);
   if (global) return power(Reduce(Op::kReduceSum, x, AxisRange(2, x.rank())), 1 / p);
-  const Geometry g = ReadGeometry(call, call.IntList("kernel_shape"));
-  return power(Pool(Op::kWindowSum, x, g.window, Padded(g, x, call.Int("ceil_mode", 0) != 0)),
-               1 / p);
-}
-
-Results CausalConvWithState(Call& call) {
-  const Value x = call[0];
-  const Expr reach = call[1].dim(2) - 1;
-  const Value padded = call.HasInput(3) ? ir::Concat({call[3], x}, 2) : PadAxis(x, 2, reach, 0);
-  Value y = AddBias(
-      call, Conv(padded, call[1], {{1}, {1}, {0}, {0}}, call[1].dim(0).AsConstant().value_or(0)));
-  const std::string activation = call.String("activation", "none");
-  if (activation == "silu" || activation == "swish") {
-    y = y * Sigmoid(y);
-  } else if (activation != "none") {
-    return call.Fail("unknown activation ", activation);
-  }
-  return std::vector{y, SliceAxis(padded, 2, x.dim(2), reach)};
+  const Geometry g = PoolGeometry(call);
+  return power(Pool(Op::kWindowSum, x, g.StaticWindow(), PoolPadded(call, g, x)), 1 / p);
 }
 
 Value AveragePool(Call& call) {
   const Value x = call[0];
-  const Geometry g = ReadGeometry(call, call.IntList("kernel_shape"));
+  const Geometry g = PoolGeometry(call);
   const bool counts_pads = call.Int("count_include_pad", 0) != 0;
-  ir::Slide slide = Padded(g, x, call.Int("ceil_mode", 0) != 0);
-  const Value sum = Pool(Op::kWindowSum, x, g.window, slide);
+  const bool ceil_mode = call.Int("ceil_mode", 0) != 0;
+  ir::Slide slide = PoolPadded(call, g, x);
+  const Value sum = Pool(Op::kWindowSum, x, g.StaticWindow(), slide);
   // The divisor is the same window's sum over ones, wherever elements count.
   Shape counted = {1, 1};
-  bool whole_windows = true;
+  Expr divisor = 1;  // If all windows have the same.
   for (int i = 0; i < g.rank(); ++i) {
     counted.push_back(x.dim(i + 2));
+    const bool is_plain = !ceil_mode && !g.same();
     if (counts_pads) {
-      const Expr high = g.same() ? slide.high[i] : Min(g.slide.high[i], slide.high[i]);
+      // Before opset 19, ONNX Runtime counts all of a window that is larger than the input.
+      const bool all = g.same() || (is_plain && call.opset() < 19);
+      const Expr high = all ? slide.high[i] : Min(g.slide.high[i], slide.high[i]);
       counted.back() = slide.low[i] + counted.back() + high;
       slide.low[i] = 0;
       slide.high[i] = slide.high[i] - high;
     }
-    whole_windows &= slide.low[i] == 0 && slide.high[i] == 0;
+    if (slide.low[i] == 0 && slide.high[i] == 0) {
+      divisor = divisor * g.window[i];
+    } else if (is_plain && (counts_pads || (slide.low[i] == 0 && g.slide.high[i] == 0))) {
+      divisor = divisor * Min(g.window[i], CeilDiv(counted.back(), slide.dilations[i]));
+    } else {
+      divisor = Expr::Invalid();
+    }
   }
-  if (whole_windows)
-    return sum / Cast(call.builder().Dim(Product(ir::ToShape(g.window))), x.dtype());
+  if (divisor.valid()) return sum / Cast(call.builder().Dim(divisor), x.dtype());
   return sum / Pool(Op::kWindowSum, BroadcastTo(call.builder().Scalar(x.dtype(), 1), counted),
-                    g.window, slide);
+                    g.StaticWindow(), slide);
 }
 
 }  // namespace
 
-Value Convolve(Call& call, Value x, Value weights) {
-  const Geometry g = WeightGeometry(call, weights);
-  return Conv(x, weights, Padded(g, x, false), call.Int("group", 1));
-}
-
 Lowerings WindowLowerings() {
   return {{"AveragePool", AveragePool},
-          {"CausalConvWithState", CausalConvWithState},
           {"Col2Im", ColumnsToImage},
-          {"Conv", [](Call& c) { return AddBias(c, Convolve(c, c[0], c[1])); }},
           {"GlobalLpPool", [](Call& c) { return LpPool(c, true); }},
           {"LpPool", [](Call& c) { return LpPool(c, false); }},
           {"MaxUnpool", MaxUnpool},
-          {"ConvTranspose", ConvolveTransposed},
           {"MaxPool", MaxPool}};
 }
 

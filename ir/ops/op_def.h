@@ -72,6 +72,7 @@ std::vector<OpDef> SourceOps();
 std::vector<OpDef> ElementwiseOps();
 std::vector<OpDef> ViewOps();
 std::vector<OpDef> IndexingOps();
+std::vector<OpDef> DequantiseOps();
 std::vector<OpDef> ReductionOps();
 std::vector<OpDef> WindowOps();
 std::vector<OpDef> WinogradOps();

@@ -5,6 +5,7 @@ outputs = weft.InferenceSession("model.onnx").run(None, {"x": array})
 """
 
 from weft._compile import CompileOptions, compile
+from weft._models import NodeArg
 from weft._native import WeftError, version
 from weft._onnxruntime import (
     ExecutionMode,
@@ -14,7 +15,7 @@ from weft._onnxruntime import (
     get_available_providers,
 )
 from weft._run import Run
-from weft._session import InferenceSession, NodeArg
+from weft._session import InferenceSession
 
 __version__ = version()
 del version

@@ -23,6 +23,9 @@ class CompileOptions(TypedDict, total=False):
     storage: Literal["auto", "buffer", "texture"]
     bounds: Mapping[str, int | tuple[int, int]]
     constants: Mapping[str, ArrayLike]
+    ranks: Mapping[str, int]
+    split_dims: Sequence[str]
+    assume: Sequence[str]
     tuning: PathLike
 
 
@@ -30,6 +33,10 @@ def _position(option: str, value: str, choices: list[str]) -> int:
     if value not in choices:
         raise ValueError(f"{option} is {value!r}, not one of {choices}")
     return choices.index(value)
+
+
+def _texts(option: Sequence[str]) -> list[bytes]:
+    return [encode(text) for text in ([option] if isinstance(option, str) else option)]
 
 
 def native_options(options: CompileOptions) -> Handle:
@@ -43,9 +50,14 @@ def native_options(options: CompileOptions) -> Handle:
         _position("storage", options.get("storage", "auto"), ["auto", "buffer", "texture"]) - 1,
         Path(options["tuning"]).read_bytes() if "tuning" in options else b"",
     )
-    patterns = options.get("keep_fp32", [])
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        library.weft_python_keep_fp32(handle, encode(pattern))
+    for pattern in _texts(options.get("keep_fp32", [])):
+        library.weft_python_keep_fp32(handle, pattern)
+    for dim in _texts(options.get("split_dims", [])):
+        library.weft_python_split_dim(handle, dim)
+    for condition in _texts(options.get("assume", [])):
+        library.weft_python_assume(handle, condition)
+    for name, rank in options.get("ranks", {}).items():
+        library.weft_python_rank(handle, encode(name), rank)
     for name, bound in options.get("bounds", {}).items():
         low, high = bound if isinstance(bound, Sequence) else (bound, bound)
         library.weft_python_bound(handle, encode(name), low, high)

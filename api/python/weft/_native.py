@@ -45,8 +45,13 @@ _SIGNATURES: dict[str, list[Any]] = {
     "python_constant": [_ERROR, _P, c_char_p, _P],
     "python_options_free": [None, _P],
     "python_compile": [_ERROR, _P, c_char_p, c_char_p],
-    "python_load_file": [_ERROR, _P, _P, c_char_p, _P],
-    "python_load_memory": [_ERROR, _P, _P, c_char_p, c_size_t, _P],
+    "python_rank": [_ERROR, _P, c_char_p, c_int],
+    "python_split_dim": [_ERROR, _P, c_char_p],
+    "python_assume": [_ERROR, _P, c_char_p],
+    "python_open": [_ERROR, _P, _P, c_char_p, c_char_p, c_size_t, _P],
+    "python_port": [_P, _P, c_int, c_size_t],
+    "python_model_for": [_ERROR, _P, _P, _P, c_size_t, _P],
+    "python_variants_free": [None, _P],
 }
 
 

@@ -1,0 +1,103 @@
+#include "weft/api/variants.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "weft/compiler/pipeline.h"
+#include "weft/runtime/loaded_program.h"
+#include "weft/support/scanner.h"
+#include "weft/support/status.h"
+
+namespace weft {
+
+absl::StatusOr<std::shared_ptr<Variants>> Variants::Open(std::shared_ptr<opencl::Device> device,
+                                                         Source source, OnnxOptions options) {
+  auto variants = std::make_shared<Variants>();
+  options.compile = ChooseTarget(options.compile, &device->info());
+  variants->device_ = std::move(device);
+  variants->source_ = std::move(source);
+  variants->options_ = std::move(options);
+  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, variants->Read());
+  variants->inputs_ = file.inputs();
+  std::erase_if(variants->inputs_, [&](const onnx::DeclaredPort& port) {
+    return variants->options_.import.constants.contains(port.name);
+  });
+  variants->outputs_ = file.outputs();
+  bool needs_examples = false;
+  absl::StatusOr<onnx::Imported> imported =
+      std::move(file).Import(variants->options_.import, {}, &needs_examples);
+  if (!imported.ok() && !needs_examples) return imported.status();
+  if (imported.ok() && imported->structure.conditions.empty()) {
+    WEFT_RETURN_IF_ERROR(variants->Build(*std::move(imported)));
+    variants->outputs_.clear();
+    for (const auto& [name, dtype, shape] : variants->built_[0].second->outputs())
+      variants->outputs_.push_back({name, dtype, shape});
+  }
+  variants->options_.import.on_notice = [](const std::string&) {};  // They have been given.
+  // The process may change its folder.
+  std::error_code error;
+  if (std::string& path = variants->source_.path; !path.empty())
+    path = std::filesystem::absolute(path, error);
+  return variants;
+}
+
+absl::Status Variants::CheckUnchanged(const std::string& path) {
+  std::error_code error;
+  const std::pair stamp(std::filesystem::file_size(path, error),
+                        std::filesystem::last_write_time(path, error));
+  if (stamps_.emplace(std::filesystem::absolute(path, error), stamp).first->second == stamp)
+    return absl::OkStatus();
+  return Invalid(path, ": has changed since the session was made, and these inputs need the model ",
+                 "to be built again");
+}
+
+absl::StatusOr<onnx::OnnxFile> Variants::Read() {
+  if (source_.path.empty()) return onnx::OnnxFile::Parse(source_.bytes);
+  WEFT_RETURN_IF_ERROR(CheckUnchanged(source_.path));
+  return onnx::OnnxFile::Open(source_.path);
+}
+
+absl::Status Variants::Build(onnx::Imported imported) {
+  for (const std::string& path : imported.external_files)
+    WEFT_RETURN_IF_ERROR(CheckUnchanged(path));
+  const auto build = [&]() -> absl::Status {
+    WEFT_ASSIGN_OR_RETURN(Program program, Compile(std::move(imported.graph), options_.compile));
+    WEFT_ASSIGN_OR_RETURN(auto model, LoadedProgram::Load(device_, std::move(program)));
+    built_.emplace_back(std::move(imported.structure), std::move(model));
+    return absl::OkStatus();
+  };
+  return source_.path.empty() ? build() : Annotate(build(), source_.path);
+}
+
+absl::Status Variants::CheckNames(const onnx::Examples& examples) const {
+  const auto error = [&](const std::string& name, absl::string_view problem) {
+    std::vector<std::string> names;
+    for (const onnx::DeclaredPort& port : inputs_) {
+      if (!port.has_default) names.push_back(Quote(port.name));
+    }
+    return Invalid("input ", Quote(name), " is ", problem, "; the model's inputs are [",
+                   absl::StrJoin(names, ", "), "]");
+  };
+  for (const auto& [name, example] : examples) {
+    if (std::ranges::count(inputs_, name, &onnx::DeclaredPort::name) == 0)
+      return error(name, "unknown");
+  }
+  for (const onnx::DeclaredPort& port : inputs_) {
+    if (!port.has_default && !examples.contains(port.name)) return error(port.name, "missing");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> Variants::For(const onnx::Examples& examples) {
+  WEFT_RETURN_IF_ERROR(CheckNames(examples));
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [structure, model] : built_) {
+    if (structure.Suits(examples)) return model;
+  }
+  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, Read());
+  WEFT_ASSIGN_OR_RETURN(onnx::Imported imported, std::move(file).Import(options_.import, examples));
+  WEFT_RETURN_IF_ERROR(Build(std::move(imported)));
+  return built_.back().second;
+}
+
+}  // namespace weft

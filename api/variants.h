@@ -1,0 +1,55 @@
+// An ONNX model on a device, built once for each structure that its inputs turn out to have.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "weft/api/compile.h"
+#include "weft/importer/onnx_file.h"
+
+namespace weft {
+
+// Any thread may use it.
+class Variants {
+ public:
+  // A file, or else bytes that outlive the result.
+  struct Source {
+    std::string path;
+    absl::string_view bytes;
+  };
+
+  // Builds the model now, unless its structure depends on its inputs.
+  static absl::StatusOr<std::shared_ptr<Variants>> Open(std::shared_ptr<opencl::Device> device,
+                                                        Source source, OnnxOptions options);
+
+  const std::vector<onnx::DeclaredPort>& inputs() const { return inputs_; }
+  const std::vector<onnx::DeclaredPort>& outputs() const { return outputs_; }
+
+  // The model for these inputs. It takes those that have not become constants.
+  absl::StatusOr<std::shared_ptr<const Model>> For(const onnx::Examples& examples);
+
+ private:
+  absl::StatusOr<onnx::OnnxFile> Read();
+  absl::Status Build(onnx::Imported imported);
+  // Fails if the file is not as it was when it was first read.
+  absl::Status CheckUnchanged(const std::string& path);
+  absl::Status CheckNames(const onnx::Examples& examples) const;
+
+  std::shared_ptr<opencl::Device> device_;
+  Source source_;
+  OnnxOptions options_;
+  std::vector<onnx::DeclaredPort> inputs_;
+  std::vector<onnx::DeclaredPort> outputs_;
+
+  std::mutex mutex_;
+  std::vector<std::pair<onnx::Structure, std::shared_ptr<const Model>>> built_;
+  std::map<std::filesystem::path, std::pair<uintmax_t, std::filesystem::file_time_type>> stamps_;
+};
+
+}  // namespace weft
