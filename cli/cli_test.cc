@@ -151,7 +151,10 @@ TEST_F(CliTest, BadInputsAreNamed) {
   EXPECT_THAT(Weft(run + "z=one.npy"), Exits(1, "input \"z\" is unknown"));
   EXPECT_THAT(Weft(run + "a=whole.npy"), Exits(1, "input \"a\": has dtype int64"));
   EXPECT_THAT(Weft(run + "a=flat.npy"), Exits(1, "input \"a\": has rank 1"));
-  EXPECT_THAT(Weft(run + "a=two.npy"), Exits(1, "dim 0 (\"n\") is 1, but it is 2 in input \"a\""));
+  ASSERT_THAT(Weft("compile add.onnx -o add.weft"), Succeeds());
+  EXPECT_THAT(
+      Weft("run add.weft --output-dir o --input b=c=one.npy --input a=two.npy"),
+      Exits(1, "is 1, but it is 2 in input \"a\"; if they may differ, compile with --split-dim n"));
   EXPECT_THAT(Weft(run + "a=one.npy --bound n=2:4"), Exits(1, "below the bound 2"));
   EXPECT_THAT(Weft("bench add.onnx --shape m=1"),
               Exits(1, "dim \"m\" is unknown; the model's dims are [n]"));

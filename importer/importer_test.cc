@@ -41,11 +41,13 @@ TEST(ImporterTest, DimsWithoutANameBecomeSymbols) {
 }
 
 TEST(ImporterTest, ListsAllUnsupportedOpsAtOnce) {
-  OnnxModel model =
-      Relu({"n"}).Node("Det", {"x"}, "a").Node("Det", {"x"}, "b").Node("Relu", {"x"}, "c");
+  OnnxModel model = Relu({"n"})
+                        .Node("TfIdfVectorizer", {"x"}, "a")
+                        .Node("TfIdfVectorizer", {"x"}, "b")
+                        .Node("Relu", {"x"}, "c");
   model.proto().mutable_graph()->mutable_node(3)->set_domain("com.example");
   EXPECT_THAT(ImportOnnx(model.bytes()),
-              FailsWith("unsupported ops: Det (2 nodes), com.example.Relu (1 node)"));
+              FailsWith("unsupported ops: TfIdfVectorizer (2 nodes), com.example.Relu (1 node)"));
 }
 
 TEST(ImporterTest, NamesWhatIsWrongWithAModel) {
@@ -117,6 +119,19 @@ TEST(ImporterTest, OnlyAnInputThatDecidesStructureIsSpecialised) {
   EXPECT_EQ(ToString(imported.graph[imported.graph.outputs()[0].node].type),
             "f32[1, n*value_0, 6*value_1]");
   EXPECT_THAT(imported.structure.fixed, testing::ElementsAre(testing::Key("axes")));
+}
+
+TEST(ImporterTest, RefusesACycle) {
+  const OnnxModel model = OnnxModel().Node("Neg", {"b"}, "a").Node("Neg", {"a"}, "b").Output("b");
+  EXPECT_THAT(ImportOnnx(model.bytes()), FailsWith("is computed from itself"));
+}
+
+TEST(ImporterTest, GivesANoticeForAnOpsetThatItDoesNotKnow) {
+  std::vector<std::string> notices;
+  const ImportOptions options = {.on_notice = [&](auto& text) { notices.push_back(text); }};
+  for (const int opset : {24, 99})
+    EXPECT_OK(ImportOnnx(OnnxModel(opset).Input("x", kF32, {"n"}).Output("x").bytes(), options));
+  EXPECT_THAT(notices, testing::ElementsAre(testing::HasSubstr("opset 99 is newer")));
 }
 
 TEST(ImporterTest, InlinesFunctionsWithTheirAttributes) {

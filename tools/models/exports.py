@@ -156,6 +156,10 @@ def piper() -> Path:
     return published("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
 
 
+def kokoro(file: str) -> Path:
+    return published("onnx-community/Kokoro-82M-v1.0-ONNX", file)
+
+
 def minilm_int8() -> Path:
     return published("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
 

@@ -33,7 +33,7 @@ def shape_flag(dims: Dims) -> str:
     return "--shape=" + ",".join(f"{name}={size}" for name, size in dims.items())
 
 
-def reference(model: Path, optimise: bool) -> Any:
+def reference(model: Path | bytes, optimise: bool) -> Any:
     """An ONNX Runtime session on the CPU, with a thread for each core that this process may use."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = len(os.sched_getaffinity(0))

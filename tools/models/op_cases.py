@@ -31,6 +31,7 @@ class Case:
     outputs: int | list[str] = 1
     attributes: dict[str, Any] = field(default_factory=dict)
     opset: int = 20
+    graph: Any = None  # In place of the one node: a GraphProto whose inputs are the feed's.
 
 
 def f(*shape: int) -> Any:
@@ -51,7 +52,7 @@ def write_model(case: Case, samples: list[Inputs], path: Path) -> None:
     inputs, constants = [], []
     for key, value in samples[0].items():
         if value is not None and key.startswith("w"):
-            constants.append(onnx.numpy_helper.from_array(value, key))
+            constants.append(onnx.numpy_helper.from_array(np.asarray(value), key))
         elif value is not None:
             sizes = zip(*(sample[key].shape for sample in samples), strict=True)
             dims = [s[0] if len(set(s)) == 1 else "n" + "_".join(map(str, s)) for s in sizes]
@@ -67,7 +68,7 @@ def write_model(case: Case, samples: list[Inputs], path: Path) -> None:
     node = make.make_node(op, operands, results, domain=domain, **case.attributes)
     ports = [make.make_empty_tensor_value_info(result) for result in results if result]
     opsets = [make.make_opsetid("", case.opset), make.make_opsetid("com.microsoft", 1)]
-    graph = make.make_graph([node], op, inputs, ports, constants)
+    graph = case.graph or make.make_graph([node], op, inputs, ports, constants)
     onnx.save(make.make_model(graph, opset_imports=opsets, ir_version=10), path)
 
 
@@ -101,15 +102,15 @@ def outcome(case: Case, folder: Path, flags: list[str]) -> tuple[str, str]:
     return "passed", ""
 
 
-def main(cases: Sequence[Case]) -> int:
+def main(cases: Sequence[Case], first_number: int = 1) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path)
     arguments, flags = parser.parse_known_args()
     numbers: Counter[str] = Counter()
     outcomes = Counter(passed=0, failed=0)
     for case in cases:
+        name = f"{case.op.replace('com.microsoft.', 'ms_')}_{first_number + numbers[case.op]}"
         numbers[case.op] += 1
-        name = f"{case.op.replace('com.microsoft.', 'ms_')}_{numbers[case.op]}"
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary) / name
             result, why = outcome(case, folder, flags)

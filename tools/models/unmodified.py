@@ -1,8 +1,11 @@
 """Compares pretrained models with ONNX Runtime at three shapes each, and times the first shape.
 
 Each is compiled once, as it was published or exported. Arguments choose models by part of a name.
+KOKORO_VOICE names a voice's .bin file; without one, Kokoro gets a seeded random voice.
 """
 
+import json
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -10,12 +13,18 @@ from pathlib import Path
 from typing import Any
 
 import exports
+import judges
 import numpy as np
+import packaged
 import zoo
 from harness import Tensors, WeftError, compare, reference, run, time_both, weft
 
 RANDOM = np.random.default_rng(0)
-LEAST_COSINE = 0.999
+SENTENCES = [
+    "ðə kwˈɪk bɹˈWn fˈɑks ʤˈʌmps ˈOvəɹ ðə lˈAzi dˈɔɡ.",  # noqa: RUF001
+    "ɡˈʊd mˈɔɹnɪŋ.",  # noqa: RUF001
+    "ðə wˈɛðəɹ ɪz vˈɛɹi nˈIs tədˈA.",  # noqa: RUF001
+]
 
 
 def floats(*shape: int) -> Any:
@@ -47,6 +56,40 @@ def speaking(phonemes: int) -> Tensors:
     ids[0, ::2] = RANDOM.integers(14, 38, (phonemes + 1) // 2)
     silent_noise = np.array([0, 1, 0], np.float32)
     return {"input": ids, "input_lengths": np.array([phonemes]), "scales": silent_noise}
+
+
+def reading(sentence: int) -> Tensors:
+    vocabulary = json.loads(exports.kokoro("tokenizer.json").read_text())["model"]["vocab"]
+    ids = [vocabulary[phoneme] for phoneme in SENTENCES[sentence]]
+    style = floats(1, 256) / 8
+    if voice := os.environ.get("KOKORO_VOICE"):
+        style = np.fromfile(voice, np.float32).reshape(-1, 1, 256)[len(ids)]
+    return {"input_ids": np.array([[0, *ids, 0]]), "style": style, "speed": np.ones(1, np.float32)}
+
+
+def listening(batch: int, rate: int) -> Tensors:
+    samples = floats(batch, 576 * rate // 16000) / 10
+    return {"input": samples, "state": floats(2, batch, 128) / 10, "sr": np.array(rate)}
+
+
+def picture(name: str, batch: int, height: int, width: int) -> Tensors:
+    return {name: RANDOM.random((batch, 3, height, width), np.float32)}
+
+
+def merged_step(batch: int, length: int, past: int) -> Tensors:
+    """As Optimum feeds it: the first step has a stand-in for each cache."""
+    feed = {
+        "input_ids": RANDOM.integers(0, 50000, (batch, length)),
+        "encoder_hidden_states": floats(batch, 1500, 384),
+        "cache_position": np.arange(past, past + length),
+        "use_cache_branch": np.array([past > 0]),
+    }
+    for layer in range(4):
+        for kind in ("key", "value"):
+            name = f"past_key_values.{layer}.{{}}.{kind}"
+            feed[name.format("decoder")] = floats(batch, 6, max(past, 1), 64)
+            feed[name.format("encoder")] = floats(batch, 6, 1500 if past else 1, 64)
+    return feed
 
 
 def embedding(batch: int, length: int) -> Tensors:
@@ -82,44 +125,83 @@ CASES: dict[str, Case] = {
     "MiniLM, int8": (exports.minilm_int8, embedding, TEXTS),
     "MiniLM, 4 bits": (exports.minilm_4bit, embedding, TEXTS),
     "MiniLM, optimised": (exports.minilm_optimised, embedding, TEXTS),
+    **{
+        f"Silero VAD {n}": (
+            partial(packaged.silero, n),
+            listening,
+            [(1, 16000), (3, 16000), (2, 8000)],
+        )
+        for n in (5, 6)
+    },
+    **{
+        f"PP-OCR, {job}": (partial(packaged.rapidocr, job), partial(picture, "x"), shapes)
+        for job, shapes in dict[str, list[tuple[int, ...]]](
+            det=[(1, 320, 320), (2, 96, 160), (1, 32, 64)],
+            cls=[(1, 48, 192), (3, 48, 192), (2, 32, 100)],
+            rec=[(1, 48, 320), (3, 48, 133), (2, 32, 100)],
+        ).items()
+    },
+    "YOLO11n": (
+        packaged.yolo,
+        partial(picture, "images"),
+        [(1, 320, 320), (2, 160, 224), (1, 256, 192)],
+    ),
+    "whisper-tiny, merged decoder": (
+        packaged.whisper_merged,
+        merged_step,
+        [(1, 1, 9), (1, 4, 0), (2, 1, 3)],
+    ),
+    "Kokoro": (partial(exports.kokoro, "onnx/model.onnx"), reading, [(0,), (1,), (2,)]),
+    "Kokoro, quantised": (
+        partial(exports.kokoro, "onnx/model_quantized.onnx"),
+        reading,
+        [(0,), (1,), (2,)],
+    ),
+}
+JUDGES = {
+    "Piper, LJSpeech": judges.HEARD,
+    "MiniLM, int8": judges.RANKED,
+    "Kokoro": judges.HEARD,
+    "Kokoro, quantised": judges.HEARD,
 }
 
 
-def cosine(program: Path, session: Any, inputs: Tensors) -> float:
-    """A value that rounds to the other side of a step differs by the whole step."""
-    ours = run(program, inputs, ["last_hidden_state"])[0].astype(np.float64).ravel()
-    theirs = session.run(None, inputs)[0].astype(np.float64).ravel()
-    return float(ours @ theirs / np.linalg.norm(ours) / np.linalg.norm(theirs))
+def verdicts(name: str, model: Path, program: Path, feeds: list[Tensors]) -> list[tuple[str, bool]]:
+    session = reference(model, optimise=False)
+    if name in JUDGES:
+        first = session.get_outputs()[0].name
+        return [
+            JUDGES[name].verdict(run(program, feed, [first])[0], session.run(None, feed)[0], others)
+            for feed, others in zip(feeds, judges.perturbed(model, feeds), strict=True)
+        ]
+    found = []
+    for feed in feeds:
+        try:
+            found.append((f"{compare(program, session, feed):.0e}", True))
+        except WeftError as problem:
+            found.append((str(problem), False))
+    return found
 
 
 def report(name: str, case: Case) -> bool:
     make, feed, shapes = case
     model, program = make(), zoo.folder() / "unmodified.weft"
     weft("compile", model, "-o", program)
-    session = reference(model, optimise=False)
     RANDOM.bit_generator.state = np.random.default_rng(0).bit_generator.state
-    cells, matched = [], True
-    for shape in shapes:
-        if name.endswith(("int8", "bits")):
-            similarity = cosine(program, session, feed(*shape))
-            cells.append(f"{similarity:.4f}")
-            matched &= similarity >= LEAST_COSINE
-            continue
-        try:
-            cells.append(f"{compare(program, session, feed(*shape)):.0e}")
-        except WeftError as problem:
-            cells.append(str(problem))
-            matched = False
-    del session
-    ours, theirs = time_both(program, model, feed(*shapes[0]))
-    match = ", ".join(cells) + ("" if matched else " (MISS)")
+    names = {port.name for port in reference(model, optimise=False).get_inputs()}
+    feeds = [{k: v for k, v in feed(*shape).items() if k in names} for shape in shapes]
+    cells, passes = zip(*verdicts(name, model, program, feeds), strict=True)
+    ours, theirs = time_both(program, model, feeds[0])
+    match = ", ".join(cells) + ("" if all(passes) else " (MISS)")
     times = f"{ours:.1f} | {theirs:.1f} | {ours / theirs:.2f}"
     print(f"| {name} | {' x '.join(map(str, shapes[0]))} | {match} | {times} |", flush=True)
-    return matched
+    return all(passes)
 
 
 def main() -> int:
-    print("| Model | Timed at | Errors, or cosines | Weft, ms | ONNX Runtime, ms | Ratio |")
+    print(
+        "| Model | Timed at | Errors, or distances against ONNX Runtime's spread | Weft, ms | ONNX Runtime, ms | Ratio |"
+    )
     print("|---|---|---|--:|--:|--:|")
     chosen = [name for name in CASES if any(part in name for part in sys.argv[1:] or [""])]
     matched = [report(name, CASES[name]) for name in chosen]

@@ -1,0 +1,1 @@
+JPc=õ®èoTMoyYp)°9;°≠sÒß<§îKgt‰Jﬁe˘ƒüKô'wŸXcer&Œ·PHp…P‘',s&H·C*ÎÎxëLÒp4

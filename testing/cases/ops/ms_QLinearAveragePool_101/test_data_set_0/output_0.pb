@@ -1,0 +1,1 @@
+JH…lx‚ilhknrUGx‚{‚cƒp~~]„`yei€fPlOeFYWNd7O_I…j…otvR28@?hTkhWb<`3?Ufd”x

@@ -1,0 +1,1 @@
+JHŠpj{ltnxp‚ŽHgtZFlkhpktdp`\[qWMo^=olm[ceJ}ghf~e^…ƒqt†VkbšQ^{Z\xk©…nj

@@ -1,0 +1,2 @@
+
+JPPíRÖ_ÄUs$HK≤J6.cÄ±/∏IÅ]a^ek]{Ä]JO}aLí5PB≥∂40¶Ö|EãEz®m|∑WcY 6A;B8A?U?BCON@7bpãqhs

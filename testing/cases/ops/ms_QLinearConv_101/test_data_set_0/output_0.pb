@@ -1,0 +1,1 @@
+Jxq\ldˆoIšu_ZxB/vur^U|ÃpV™†IkHIEUda”‹2Rf‰be‘5\pp†UTw]~|yrIqloNOp`IZ‹Œmz^~T`³F4hŠeWIBX`mŽ]gx…|P|XYmR„J(‡mvjPXZ*dnXFp…X

@@ -1,0 +1,1 @@
+J~l‡SWµY™w®TŠSTžROZ«jRTµcy^Pœ’ž–MRŠU¬g³¬y®W^UtX†¸€”SWNu¤T[žO¸T–VRc±‹QRNWTz`SµN®©¡t[y•Yƒ§hšSQWd^O£VQ£RW]€d…^~OPSSNMNPRQ^TNbTZV

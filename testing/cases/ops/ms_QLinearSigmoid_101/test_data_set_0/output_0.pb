@@ -1,0 +1,1 @@
+J~j\gb]kkfg\\Z[[efjhiZkkj^j][ibgjZZbk\[]\]]^e\d_`]k[_khk_]Zkj][[\hjhd]ck]ijgec_[gh[\]jg[k`kg`akj[Z^a\fh[ij^j\jkjib[jid[hhkiijgk[
