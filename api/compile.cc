@@ -47,10 +47,19 @@ CompileOptions ChooseTarget(CompileOptions options, const opencl::DeviceInfo* de
   return options;
 }
 
+absl::StatusOr<std::map<std::string, std::string>> MarkState(onnx::OnnxFile& file,
+                                                             const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(auto pairs, StatePairsOf(file.inputs(), file.outputs(), options));
+  for (const auto& [input, output] : pairs) file.MarkAsState(input);
+  return pairs;
+}
+
 absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options,
                                         const opencl::DeviceInfo* device) {
-  WEFT_ASSIGN_OR_RETURN(ir::Graph graph, ImportOnnxFile(path, options.import));
-  return Annotate(Compile(std::move(graph), ChooseTarget(options.compile, device)), path);
+  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, onnx::OnnxFile::Open(path));
+  WEFT_RETURN_IF_ERROR(Annotate(MarkState(file, options.compile).status(), path));
+  WEFT_ASSIGN_OR_RETURN(onnx::Imported imported, std::move(file).Import(options.import, {}));
+  return Annotate(Compile(std::move(imported.graph), ChooseTarget(options.compile, device)), path);
 }
 
 absl::Status CompileOnnx(const std::string& path, const std::string& output,

@@ -77,6 +77,9 @@ class OpenClBackend : public Backend {
         options_(ChooseTarget(std::move(options), &device_->info())) {}
 
   absl::StatusOr<std::shared_ptr<const Executable>> Compile(const ir::Graph& graph) const override {
+    if (!options_.state.empty() || options_.auto_state || !options_.last_position.empty() ||
+        !options_.argmax.empty())
+      return Invalid("options that change a function's inputs or outputs are for SaveTrace");
     WEFT_ASSIGN_OR_RETURN(Program program, weft::Compile(graph, options_));
     WEFT_ASSIGN_OR_RETURN(auto model, LoadedProgram::Load(device_, std::move(program), store_));
     return std::make_shared<LoadedTrace>(std::move(model));

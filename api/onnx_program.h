@@ -5,9 +5,14 @@
 
 #include "absl/status/statusor.h"
 #include "weft/api/compile.h"
+#include "weft/importer/onnx_file.h"
 #include "weft/program/program.h"
 
 namespace weft {
+
+// Tells the file which of its inputs the options make state, and returns those pairs.
+absl::StatusOr<std::map<std::string, std::string>> MarkState(onnx::OnnxFile& file,
+                                                             const CompileOptions& options);
 
 // Errors start with `path`.
 absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options,

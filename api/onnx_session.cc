@@ -22,7 +22,22 @@ absl::StatusOr<std::vector<HostTensor>> OnnxSession::Run(const NamedTensors& inp
   }
   std::vector<AnyTensor> ordered;
   for (const Port& port : model->inputs()) ordered.emplace_back(inputs.at(port.name));
-  return sessions_.at(model.get()).RunToHost(ordered);
+  Session& session = sessions_.at(model.get());
+  if (holder_ != nullptr && holder_ != &session)
+    return Invalid(
+        "these inputs differ in structure from those that made the state; reset it first");
+  WEFT_ASSIGN_OR_RETURN(std::vector<HostTensor> outputs, session.RunToHost(ordered));
+  if (variants_->has_state()) holder_ = &session;
+  return outputs;
+}
+
+absl::Status OnnxSession::ResetState() {
+  return holder_ != nullptr ? std::exchange(holder_, nullptr)->ResetState() : absl::OkStatus();
+}
+
+absl::Status OnnxSession::TruncateState(int64_t length) {
+  if (holder_ != nullptr) return holder_->TruncateState(length);
+  return length == 0 ? absl::OkStatus() : Invalid("the state is empty");
 }
 
 }  // namespace weft

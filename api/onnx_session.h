@@ -24,7 +24,12 @@ class OnnxSession {
   // lists among its inputs.
   absl::StatusOr<std::vector<HostTensor>> Run(const NamedTensors& inputs);
 
+  // As Session's. Inputs of a new structure need the state to be reset first.
+  absl::Status ResetState();
+  absl::Status TruncateState(int64_t length);
+
  private:
+  Session* holder_ = nullptr;  // Of the state, once a run has made one.
   std::shared_ptr<Variants> variants_;
   std::map<const Model*, Session> sessions_;
 };

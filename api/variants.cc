@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
+#include "weft/api/onnx_program.h"
 #include "weft/compiler/pipeline.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
@@ -20,9 +21,12 @@ absl::StatusOr<std::shared_ptr<Variants>> Variants::Open(std::shared_ptr<opencl:
   WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, variants->Read());
   variants->inputs_ = file.inputs();
   std::erase_if(variants->inputs_, [&](const onnx::DeclaredPort& port) {
-    return variants->options_.import.constants.contains(port.name);
+    return port.is_state || variants->options_.import.constants.contains(port.name);
   });
   variants->outputs_ = file.outputs();
+  WEFT_ASSIGN_OR_RETURN(variants->state_, MarkState(file, variants->options_.compile));
+  for (const auto& [input, output] : variants->state_)
+    std::erase_if(variants->outputs_, [&name = output](auto& port) { return port.name == name; });
   bool needs_examples = false;
   absl::StatusOr<onnx::Imported> imported =
       std::move(file).Import(variants->options_.import, {}, &needs_examples);
@@ -52,9 +56,12 @@ absl::Status Variants::CheckUnchanged(const std::string& path) {
 }
 
 absl::StatusOr<onnx::OnnxFile> Variants::Read() {
-  if (source_.path.empty()) return onnx::OnnxFile::Parse(source_.bytes);
-  WEFT_RETURN_IF_ERROR(CheckUnchanged(source_.path));
-  return onnx::OnnxFile::Open(source_.path);
+  if (!source_.path.empty()) WEFT_RETURN_IF_ERROR(CheckUnchanged(source_.path));
+  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, source_.path.empty()
+                                                 ? onnx::OnnxFile::Parse(source_.bytes)
+                                                 : onnx::OnnxFile::Open(source_.path));
+  WEFT_RETURN_IF_ERROR(MarkState(file, options_.compile).status());
+  return file;
 }
 
 absl::Status Variants::Build(onnx::Imported imported) {

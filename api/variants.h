@@ -31,6 +31,8 @@ class Variants {
   const std::vector<onnx::DeclaredPort>& inputs() const { return inputs_; }
   const std::vector<onnx::DeclaredPort>& outputs() const { return outputs_; }
 
+  bool has_state() const { return !state_.empty(); }
+
   // The model for these inputs. It takes those that have not become constants.
   absl::StatusOr<std::shared_ptr<const Model>> For(const onnx::Examples& examples);
 
@@ -46,6 +48,8 @@ class Variants {
   OnnxOptions options_;
   std::vector<onnx::DeclaredPort> inputs_;
   std::vector<onnx::DeclaredPort> outputs_;
+
+  std::map<std::string, std::string> state_;
 
   std::mutex mutex_;
   std::vector<std::pair<onnx::Structure, std::shared_ptr<const Model>>> built_;

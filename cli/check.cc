@@ -78,7 +78,8 @@ absl::Status CheckCases(const Arguments& arguments, const opencl::DeviceInfo& in
 
 absl::Status CheckReference(const Arguments& arguments, const opencl::DeviceInfo& info,
                             OnnxOptions options) {
-  options.import.seed = 0;  // The device and the interpreter must draw alike.
+  options.compile.float_activations = true;  // As the interpreter's are.
+  options.import.seed = 0;                   // The device and the interpreter must draw alike.
   WEFT_ASSIGN_OR_RETURN(std::vector<Bindings> shapes,
                         ParseShapes(arguments.shapes, arguments.inputs));
   const std::string& path = arguments.reference;
@@ -109,6 +110,10 @@ absl::Status RunChecks(const Arguments& arguments) {
     return UsageError("give either CASE_DIR ... or --reference MODEL.onnx");
   WEFT_ASSIGN_OR_RETURN(const opencl::DeviceInfo info, opencl::FindDevice(arguments.device));
   WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, arguments.source.Options(&info));
+  if (const CompileOptions& given = options.compile; given.auto_state || !given.state.empty() ||
+                                                     !given.last_position.empty() ||
+                                                     !given.argmax.empty())
+    return UsageError("a check needs the model's own inputs and outputs");
   return arguments.folders.empty() ? CheckReference(arguments, info, options)
                                    : CheckCases(arguments, info, options);
 }

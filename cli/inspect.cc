@@ -191,6 +191,8 @@ absl::Status Inspect(const Arguments& arguments) {
     WEFT_ASSIGN_OR_RETURN(memory, Annotate(ReportMemory(program, dims), "--shape"));
   }
   if (!arguments.html.empty()) {
+    if (!program.states.empty())
+      return Unsupported(arguments.model, ": has state, whose plan cannot be drawn");
     if (program.control)
       return Unsupported(
           arguments.model,
@@ -203,7 +205,7 @@ absl::Status Inspect(const Arguments& arguments) {
   if (arguments.kernels) {
     std::cout << Printable(SourceOf(program), "\n");
   } else if (arguments.json) {
-    PrintJson(ToJson(program, dims, memory));
+    PrintJson(ToJson(program, WithFreshState(program, dims), memory));
   } else {
     Print(program, memory);
   }

@@ -1,6 +1,7 @@
 #include "weft/cli/onnx_source.h"
 
 #include "absl/strings/match.h"
+#include "weft/api/onnx_program.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/progress.h"
 #include "weft/compiler/pipeline.h"
@@ -50,6 +51,18 @@ void OnnxSource::AddFlags(std::vector<Flag>& flags) {
           {"--split-dim", "NAME", "A dim whose uses may differ in size", &split_dims_},
           {"--assume", "CONDITION",
            "On dims, checked at run time; settles a rank that depends on them", &assumptions_},
+          {"--state", "auto|IN=OUT", "An input and an output that the session keeps on the device",
+           &state_},
+          {"--last-position", "OUTPUT", "Computes only the last index of its axis 1",
+           &last_position_},
+          {"--argmax", "OUTPUT", "Gives the position of its greatest element along the last axis",
+           &argmax_},
+          {"--activations",
+           "",
+           "The default, auto, rounds them to bytes where MatMulNBits allows it",
+           &activations_,
+           false,
+           {"auto", "float"}},
           {"--planner", "", "Memory strategy; the default is arena", &planner_, false, strategies},
           {"--tuning", "FILE", "What `weft tune` has written", &tuning_},
       });
@@ -76,6 +89,12 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
   }
   options.compile.fp16 = precision_ == "fp16";
   options.compile.keep_fp32 = keep_fp32_;
+  std::vector<std::string> pairs = state_;
+  options.compile.auto_state = std::erase(pairs, "auto") > 0;
+  WEFT_ASSIGN_OR_RETURN(options.compile.state, ParseNamedFiles("--state", pairs, {}));
+  options.compile.last_position = last_position_;
+  options.compile.argmax = argmax_;
+  options.compile.float_activations = activations_ == "float";
   if (!storage_.empty() && storage_ != "auto") options.compile.textures = storage_ == "texture";
   if (!tuning_.empty()) {
     WEFT_ASSIGN_OR_RETURN(const SharedBytes text, ReadFile(tuning_));
@@ -88,7 +107,8 @@ absl::StatusOr<OnnxOptions> OnnxSource::Options(const opencl::DeviceInfo* device
 absl::StatusOr<Program> OnnxSource::Open(const std::string& path, const opencl::DeviceInfo* device,
                                          std::vector<std::string>* inputs) const {
   if (IsCompiledModel(path)) {
-    if ((target_ + precision_ + storage_ + planner_ + tuning_).empty() && keep_fp32_.empty() &&
+    if ((target_ + precision_ + storage_ + planner_ + tuning_ + activations_).empty() &&
+        state_.empty() && last_position_.empty() && argmax_.empty() && keep_fp32_.empty() &&
         bounds_.empty() && constants_.empty() && ranks_.empty() && split_dims_.empty() &&
         assumptions_.empty())
       return ReadProgram(path);
@@ -97,6 +117,7 @@ absl::StatusOr<Program> OnnxSource::Open(const std::string& path, const opencl::
   WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, Options(device));
   const Progress progress("Compiling");
   WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, onnx::OnnxFile::Open(path));
+  WEFT_RETURN_IF_ERROR(Annotate(MarkState(file, options.compile).status(), path));
   std::vector<std::string> none;
   std::vector<std::string>& flags = inputs != nullptr ? *inputs : none;
   std::vector<std::string> names;

@@ -29,6 +29,10 @@ class OnnxSource : public ModelSource {
   std::string tuning_;
   std::vector<std::string> bounds_;
   std::vector<std::string> constants_;
+  std::vector<std::string> state_;
+  std::vector<std::string> last_position_;
+  std::vector<std::string> argmax_;
+  std::string activations_;
   std::vector<std::string> ranks_;
   std::vector<std::string> split_dims_;
   std::vector<std::string> assumptions_;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,18 @@ struct CompileOptions {
   // Is told of what is no error but may be a mistake, such as a tuning for kernels that the model
   // lacks. By default that goes to standard error.
   std::function<void(const std::string& notice)> on_notice;
+
+  // From inputs to the outputs that are their next values. A session keeps them on the device, and
+  // they leave the model's inputs and outputs.
+  std::map<std::string, std::string> state;
+  // Adds the usual pairs: `past_key_values.*` and `past.*` with `present.*`.
+  bool auto_state = false;
+  // Outputs that have only the last index of axis 1. The others are not computed.
+  std::vector<std::string> last_position;
+  // Outputs that become the position of their greatest element along the last axis.
+  std::vector<std::string> argmax;
+  // Keeps activations float, where the model allows them to be rounded to bytes.
+  bool float_activations = false;
 };
 
 // The same graph and options always give the same bytes. A file is written whole or not at all.

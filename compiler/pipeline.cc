@@ -13,8 +13,11 @@
 #include "weft/compiler/decisions/precision.h"
 #include "weft/compiler/decisions/quantised.h"
 #include "weft/compiler/rewrites/byte_products.h"
+#include "weft/compiler/rewrites/last_position.h"
 #include "weft/compiler/rewrites/sibling_products.h"
+#include "weft/compiler/rewrites/state.h"
 #include "weft/compiler/rewrites/winograd.h"
+#include "weft/compiler/rewrites/word_weights.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/ir/graph_access.h"
 #include "weft/ir/op_kind.h"
@@ -31,6 +34,8 @@ namespace {
 absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& options,
                                      const Profile& profile, const Tuning& tuning,
                                      compiler::Scheduler scheduler, KernelTableBuilder& kernels) {
+  WEFT_ASSIGN_OR_RETURN(
+      simple, compiler::PackWeightsInWords(std::move(simple), !options.float_activations));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
@@ -72,19 +77,37 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   return region;
 }
 
+// Applies the options that change the model's inputs and outputs.
+absl::StatusOr<std::vector<Program::State>> ChangePorts(ir::Graph& graph,
+                                                        const CompileOptions& options) {
+  if (!options.last_position.empty() || !options.argmax.empty()) {
+    WEFT_ASSIGN_OR_RETURN(graph,
+                          compiler::NarrowOutputs(graph, options.last_position, options.argmax));
+  }
+  WEFT_ASSIGN_OR_RETURN(const compiler::StatePairs pairs,
+                        StatePairsOf(graph.inputs(), graph.outputs(), options));
+  if (pairs.empty()) return std::vector<Program::State>();
+  WEFT_ASSIGN_OR_RETURN(compiler::Stateful stateful, compiler::KeepState(graph, pairs));
+  graph = std::move(stateful.graph);
+  return stateful.states;
+}
+
 absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& options,
                                        const Profile& profile, const Tuning& tuning,
                                        compiler::Scheduler scheduler) {
   Program program = {profile.name, profile.flush_interval};
+  WEFT_ASSIGN_OR_RETURN(program.states, ChangePorts(graph, options));
   for (const auto& [name, declared, id, is_symbol] : graph.inputs())
     program.inputs.push_back({name, declared.dtype, declared.shape, is_symbol});
+  program.inputs.resize(program.inputs.size() - program.states.size());
   const auto describe_outputs = [&](const ir::Graph& whole) {
     for (const auto& [name, id] : whole.outputs())
       program.outputs.push_back({name, whole[id].type.dtype, whole[id].type.shape});
+    program.outputs.resize(program.outputs.size() - program.states.size());
   };
   compiler::Regions split;
   if (graph.has_control()) {
-    WEFT_ASSIGN_OR_RETURN(split, compiler::SplitIntoRegions(graph));
+    WEFT_ASSIGN_OR_RETURN(split, compiler::SplitIntoRegions(graph, StateLengths(program)));
     program.control = split.control;
     describe_outputs(std::exchange(graph, {}));
   } else {

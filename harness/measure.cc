@@ -45,6 +45,7 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
   std::vector<double> times;
   std::map<const StepList::Step*, std::vector<double>> step_times;
   for (int run = 0; run <= runs; ++run) {
+    WEFT_RETURN_IF_ERROR(session.ResetState());
     const Stopwatch stopwatch;
     WEFT_RETURN_IF_ERROR(session.Run(inputs).status());
     times.push_back(stopwatch.milliseconds());

@@ -144,6 +144,7 @@ Lowerings ScatterLowerings();
 Lowerings SelectionLowerings();
 Lowerings SamplingLowerings();
 Lowerings EinsumLowerings();
+Lowerings NgramLowerings();
 Lowerings BranchLowerings();
 Lowerings LoopLowerings();
 Lowerings SequenceLowerings();

@@ -24,6 +24,7 @@ struct Datum {
   const NarrowType* narrow = nullptr;  // The tensor's type in the model, if that is one of these.
   std::optional<ir::Value> packed;     // The bytes of a constant of narrow integers.
   std::optional<Sequence> sequence;
+  bool is_state = false;  // It is an input that the session will keep.
 };
 
 // The same, as values of `builder`, which may be within the one that made it.

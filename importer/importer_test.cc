@@ -42,12 +42,12 @@ TEST(ImporterTest, DimsWithoutANameBecomeSymbols) {
 
 TEST(ImporterTest, ListsAllUnsupportedOpsAtOnce) {
   OnnxModel model = Relu({"n"})
-                        .Node("TfIdfVectorizer", {"x"}, "a")
-                        .Node("TfIdfVectorizer", {"x"}, "b")
+                        .Node("StringConcat", {"x"}, "a")
+                        .Node("StringConcat", {"x"}, "b")
                         .Node("Relu", {"x"}, "c");
   model.proto().mutable_graph()->mutable_node(3)->set_domain("com.example");
   EXPECT_THAT(ImportOnnx(model.bytes()),
-              FailsWith("unsupported ops: TfIdfVectorizer (2 nodes), com.example.Relu (1 node)"));
+              FailsWith("unsupported ops: StringConcat (2 nodes), com.example.Relu (1 node)"));
 }
 
 TEST(ImporterTest, NamesWhatIsWrongWithAModel) {

@@ -26,6 +26,7 @@ absl::Status CheckSize(uint64_t bytes) {
 }
 
 absl::StatusOr<ir::Graph> ImportOnce(ModelContext& context, int64_t opset,
+                                     const std::vector<DeclaredPort>& inputs,
                                      const ImportOptions& options, const Examples& examples,
                                      Structure& structure) {
   Graph& graph = *context.model.mutable_graph();
@@ -34,7 +35,7 @@ absl::StatusOr<ir::Graph> ImportOnce(ModelContext& context, int64_t opset,
   context.lowered_nodes = 0;
   scope.DefineInitializers(graph);
   WEFT_RETURN_IF_ERROR(builder.status());
-  WEFT_RETURN_IF_ERROR(AddInputs(graph, options, examples, scope, structure));
+  WEFT_RETURN_IF_ERROR(AddInputs(graph, inputs, options, examples, scope, structure));
   const std::vector<Datum> outputs = scope.Lower(graph);
   for (int i = 0; i < graph.output_size() && builder.ok(); ++i) {
     builder.set_origin("output " + Quote(graph.output(i).name()));
@@ -47,8 +48,9 @@ absl::StatusOr<ir::Graph> ImportOnce(ModelContext& context, int64_t opset,
 }
 
 // Imports again for as long as it learns of inputs that decide structure, or of wrong guesses.
-absl::StatusOr<Imported> ImportModel(ModelContext& context, const ImportOptions& options,
-                                     const Examples& examples, bool& needs_examples) {
+absl::StatusOr<Imported> ImportModel(ModelContext& context, const std::vector<DeclaredPort>& inputs,
+                                     const ImportOptions& options, const Examples& examples,
+                                     bool& needs_examples) {
   WEFT_ASSIGN_OR_RETURN(const int64_t opset, StandardOpset(context.model.opset_import()));
   if (opset > kNewestOpset) {
     Notify(options.on_notice, absl::StrCat("opset ", opset, " is newer than ", kNewestOpset,
@@ -58,7 +60,8 @@ absl::StatusOr<Imported> ImportModel(ModelContext& context, const ImportOptions&
   absl::Status first_failure;
   while (true) {
     Structure structure = {.fixed = fixed};
-    absl::StatusOr<ir::Graph> graph = ImportOnce(context, opset, options, examples, structure);
+    absl::StatusOr<ir::Graph> graph =
+        ImportOnce(context, opset, inputs, options, examples, structure);
     if (graph.ok()) return Imported{*std::move(graph), structure, context.tensors.paths()};
     needs_examples |= !structure.rankless.empty() || !structure.conditions.empty() ||
                       !context.wanted_inputs.empty();
@@ -111,13 +114,17 @@ absl::StatusOr<OnnxFile> OnnxFile::Open(const std::string& path) {
   return file;
 }
 
+void OnnxFile::MarkAsState(const std::string& input) {
+  for (DeclaredPort& port : inputs_) port.is_state |= port.name == input;
+}
+
 absl::StatusOr<Imported> OnnxFile::Import(const ImportOptions& options, const Examples& examples,
                                           bool* needs_examples) && {
   const std::shared_ptr<Model> model = std::move(model_);
   ModelContext context(*model, TensorReader(folder_, path_));
   context.seed = options.seed;
   bool needs = false;
-  absl::StatusOr<Imported> imported = ImportModel(context, options, examples, needs);
+  absl::StatusOr<Imported> imported = ImportModel(context, inputs_, options, examples, needs);
   if (needs_examples != nullptr) *needs_examples = needs;
   return path_.empty() ? std::move(imported) : Annotate(std::move(imported), path_);
 }

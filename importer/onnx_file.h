@@ -29,6 +29,9 @@ class OnnxFile {
   const std::vector<DeclaredPort>& inputs() const { return inputs_; }
   const std::vector<DeclaredPort>& outputs() const { return outputs_; }
 
+  // For an input that is going to be compiled as state.
+  void MarkAsState(const std::string& input);
+
   // `examples` settle what the options leave open, and may be none. If it fails for the lack of
   // them, or may have, `needs_examples` is set.
   absl::StatusOr<Imported> Import(const ImportOptions& options, const Examples& examples,

@@ -66,8 +66,7 @@ class Signature {
         structure_(structure),
         namer_(graph) {}
 
-  absl::Status Add() {
-    WEFT_ASSIGN_OR_RETURN(const std::vector<DeclaredPort> ports, DeclaredInputs(graph_));
+  absl::Status Add(const std::vector<DeclaredPort>& ports) {
     WEFT_RETURN_IF_ERROR(CheckNames(options_.constants, "a value"));
     WEFT_RETURN_IF_ERROR(CheckNames(options_.ranks, "a rank"));
     for (const DeclaredPort& port : ports) namer_.Take(port.shape.value_or(ir::Shape()));
@@ -113,7 +112,7 @@ class Signature {
     }
     const auto example = examples_.find(port.name);
     const Dims* sizes = example != examples_.end() ? &example->second.dims : nullptr;
-    if (port.has_default && sizes == nullptr) {
+    if (port.has_default && sizes == nullptr && !port.is_state) {
       structure_.defaults.insert(port.name);
       return absl::OkStatus();
     }
@@ -124,8 +123,10 @@ class Signature {
       shape[axis] = SymbolFor(shape[axis].name(), port.name, axis,
                               is_known ? std::optional((*sizes)[axis]) : std::nullopt);
     }
-    structure_.inputs[port.name] = shape;
-    scope_.Define(port.name, {builder_.Input(port.name, {port.dtype, shape}), NarrowTypeOf(port)});
+    if (!port.is_state) structure_.inputs[port.name] = shape;
+    Datum datum = {builder_.Input(port.name, {port.dtype, shape}), NarrowTypeOf(port)};
+    datum.is_state = port.is_state;
+    scope_.Define(port.name, datum);
     return absl::OkStatus();
   }
 
@@ -243,8 +244,8 @@ absl::StatusOr<std::vector<DeclaredPort>> DeclaredInputs(const Graph& graph) {
     WEFT_ASSIGN_OR_RETURN(
         const DType dtype,
         Annotate(ToDType(input.type().tensor_type().elem_type()), "input ", Quote(input.name())));
-    ports.push_back(
-        {input.name(), dtype, DeclaredShape(input, namer), initialized.contains(input.name())});
+    ports.push_back({input.name(), dtype, DeclaredShape(input, namer), /*is_state=*/false,
+                     initialized.contains(input.name())});
   }
   return ports;
 }
@@ -260,9 +261,10 @@ std::vector<DeclaredPort> DeclaredOutputs(const Graph& graph) {
   return ports;
 }
 
-absl::Status AddInputs(const Graph& graph, const ImportOptions& options, const Examples& examples,
-                       Scope& scope, Structure& structure) {
-  return Signature(graph, options, examples, scope, structure).Add();
+absl::Status AddInputs(const Graph& graph, const std::vector<DeclaredPort>& ports,
+                       const ImportOptions& options, const Examples& examples, Scope& scope,
+                       Structure& structure) {
+  return Signature(graph, options, examples, scope, structure).Add(ports);
 }
 
 }  // namespace weft::onnx

@@ -18,7 +18,8 @@ std::vector<DeclaredPort> DeclaredOutputs(const Graph& graph);
 
 // Defines them in `scope`, after its initializers, and starts its decisions. `structure` has the
 // inputs that are to be constants, and gets the rest but for its conditions.
-absl::Status AddInputs(const Graph& graph, const ImportOptions& options, const Examples& examples,
-                       Scope& scope, Structure& structure);
+absl::Status AddInputs(const Graph& graph, const std::vector<DeclaredPort>& ports,
+                       const ImportOptions& options, const Examples& examples, Scope& scope,
+                       Structure& structure);
 
 }  // namespace weft::onnx

@@ -19,6 +19,7 @@ struct DeclaredPort {
   std::string name;
   DType dtype = DType::kF32;
   std::optional<ir::Shape> shape;
+  bool is_state = false;     // The session keeps it, so no run gives it.
   bool has_default = false;  // An initializer gives it a value, unless a run does.
 };
 

@@ -27,6 +27,12 @@ enum class OpKind : uint8_t {
 
 OpKind KindOf(Op op);
 
+// A product's optional attribute `bytes` tells of its left operand. The interpreter ignores it.
+// Each block of a row may be rounded to 255 steps between its extremes.
+inline constexpr int64_t kMayRoundToBytes = 1;
+// Its elements are whole numbers from -128 to 127.
+inline constexpr int64_t kHoldsBytes = 2;
+
 // The elementwise op that a reduction, scan or window folds its elements with.
 Op Combiner(Op op);
 // That of a scatter whose `combine` is not 0.

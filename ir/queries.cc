@@ -41,6 +41,10 @@ std::vector<int> CountUses(const Graph& graph) {
   return uses;
 }
 
+bool WritesInPlace(const Node& node) {
+  return node.op == Op::kScatter && node.attrs.contains("in_place");
+}
+
 bool IsOutput(const Graph& graph, NodeId id) {
   return std::ranges::count(graph.outputs(), id, &Output::node) > 0;
 }

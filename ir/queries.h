@@ -20,6 +20,10 @@ std::vector<std::vector<NodeId>> Users(const Graph& graph);
 // For each node, how many operands and outputs it is.
 std::vector<int> CountUses(const Graph& graph);
 
+// Whether the node is a scatter with the attribute `in_place`, which writes into its data. That is
+// an input, which nothing else reads where the scatter writes.
+bool WritesInPlace(const Node& node);
+
 bool IsOutput(const Graph& graph, NodeId id);
 // Whether each filter of a convolution reads one channel.
 bool IsDepthwise(const Graph& graph, const Node& conv);

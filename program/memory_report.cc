@@ -62,8 +62,9 @@ StepList EndToEnd(const Program& program) {
   return all;
 }
 
-absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims) {
-  WEFT_RETURN_IF_ERROR(CheckDims(program, dims));
+absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& given) {
+  WEFT_RETURN_IF_ERROR(CheckDims(program, given));
+  const Bindings dims = WithFreshState(program, given);
   if (!program.control) return ReportPart(program.regions[0].main, dims);
   MemoryReport report;
   for (const StepList::Tensor& tensor : EndToEnd(program).tensors)

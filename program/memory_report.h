@@ -25,8 +25,8 @@ struct MemoryReport {
 // For listing: the tensors and steps of all regions, after the ports of a program with control.
 StepList EndToEnd(const Program& program);
 
-// Of a program with control, the totals are the greatest among the regions that `dims` decide.
-absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& dims);
+// Of a program with control, the totals are the greatest among the regions that those dims decide.
+absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings& given);
 int64_t WeightBytes(const Program& program);
 
 // These are for a device whose images have sides of up to `max_side`.

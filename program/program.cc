@@ -1,6 +1,7 @@
 #include "weft/program/program.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "absl/strings/str_join.h"
 #include "weft/support/scanner.h"
@@ -36,7 +37,7 @@ bool IsWellFormed(const Program& program, const Instruction& instruction) {
     case Kind::kJoin:
       return takes(1, 1);
     case Kind::kReturn:
-      return takes(program.outputs.size(), 0);
+      return takes(program.outputs.size() + program.states.size(), 0);
     default:
       return true;
   }
@@ -44,7 +45,8 @@ bool IsWellFormed(const Program& program, const Instruction& instruction) {
 
 absl::Status ValidateControl(const Program& program) {
   const auto& [checks, slots, instructions] = *program.control;
-  size_t filled = program.inputs.size();
+  const auto inputs = std::ssize(program.inputs) + std::ssize(program.states);
+  size_t filled = inputs;
   for (const Instruction& instruction : instructions) {
     if (!IsWellFormed(program, instruction)) return Invalid("an instruction is malformed");
     if (!std::ranges::all_of(instruction.values, &Expr::valid))
@@ -52,7 +54,7 @@ absl::Status ValidateControl(const Program& program) {
     filled += instruction.outputs.size();
   }
   if (instructions.empty() || instructions.back().kind != Instruction::Kind::kReturn ||
-      slots < std::ssize(program.inputs) || static_cast<size_t>(slots) > filled) {
+      slots < inputs || static_cast<size_t>(slots) > filled) {
     return Invalid("the control does not suit the program");
   }
   return absl::OkStatus();
@@ -98,6 +100,13 @@ absl::Status Validate(const Program& program) {
     types.first.push_back(input.dtype);
   }
   for (const Program::Port& output : program.outputs) types.second.push_back(output.dtype);
+  for (const auto& [port, start, axis, length, next_length] : program.states) {
+    if (start.size() != port.shape.size() || axis < -1 || axis >= std::ssize(start) ||
+        (axis >= 0 && !port.shape[axis].IsSymbol()))
+      return Invalid("state ", Quote(port.name), " is malformed");
+    types.first.push_back(port.dtype);
+    types.second.push_back(port.dtype);
+  }
   if (program.control) return ValidateControl(program);
   if (program.regions.size() != 1 || PortTypesOf(program.regions[0].main) != types)
     return Invalid("a program with no control needs one region, with its inputs and outputs");
@@ -133,6 +142,32 @@ std::vector<std::string> DimNames(const Program& program) {
   return names;
 }
 
+std::set<std::string> StateLengths(const Program& program) {
+  std::set<std::string> lengths;
+  for (const Program::State& state : program.states) {
+    if (state.axis >= 0) lengths.insert(state.length);
+  }
+  return lengths;
+}
+
+int64_t CapacityFor(int64_t length) {
+  return static_cast<int64_t>(std::bit_ceil<uint64_t>(std::clamp<int64_t>(length, 64, INT32_MAX)));
+}
+
+Bindings WithFreshState(const Program& program, Bindings dims) {
+  for (const auto& [port, start, axis, length, next_length] : program.states) {
+    for (int i = 0; i < std::ssize(start); ++i) {
+      if (!port.shape[i].IsSymbol()) continue;
+      dims.emplace(i == axis ? length : port.shape[i].name(), Evaluate(start[i], dims).value_or(0));
+    }
+  }
+  for (const auto& [port, start, axis, length, next_length] : program.states) {
+    if (axis >= 0)
+      dims.emplace(port.shape[axis].name(), CapacityFor(Evaluate(next_length, dims).value_or(0)));
+  }
+  return dims;
+}
+
 absl::Status CheckDims(const Program& program, const Bindings& dims) {
   const std::vector<std::string> names = DimNames(program);
   const auto error = [&](const std::string& name, absl::string_view problem) {
@@ -150,7 +185,7 @@ absl::Status CheckDims(const Program& program, const Bindings& dims) {
   for (const std::string& name : names) {
     if (!dims.contains(name)) return error(name, "has no value");
   }
-  return RunChecks(ChecksOf(program), dims);
+  return RunChecks(ChecksOf(program), WithFreshState(program, dims));
 }
 
 }  // namespace weft

@@ -29,6 +29,17 @@ struct Program {
     bool is_symbol = false;   // An int64 scalar input, which is the value of the symbol `name`.
   };
 
+  // A tensor that a session keeps from one run to the next.
+  struct State {
+    Port port;
+    std::vector<Expr> start;  // Its dims before the first run, over those of that run's inputs.
+    // If it grows in place: the axis, whose dim in the port is its capacity; the symbol of the
+    // length that is in use; and that length after the run.
+    int axis = -1;
+    std::string length;
+    Expr next_length;
+  };
+
   std::string target;      // The name of the profile.
   int flush_interval = 0;  // Launches between flushes of the queue, or 0 for none.
   std::vector<Port> inputs;
@@ -38,6 +49,8 @@ struct Program {
   // uses any symbol that has a value when it runs.
   std::vector<Region> regions;
   std::optional<Control> control;
+  // The one region, or the control, takes these after the inputs and gives them after the outputs.
+  std::vector<State> states;
 };
 
 // Checks that every index refers to something, and that sizes agree.
@@ -52,6 +65,11 @@ std::string SourceOf(const Program& program);
 const std::vector<Check>& ChecksOf(const Program& program);
 // The names of the symbols that the inputs bind, in the order that they appear.
 std::vector<std::string> DimNames(const Program& program);
+std::set<std::string> StateLengths(const Program& program);
+// `dims`, with those of the state before a first run.
+Bindings WithFreshState(const Program& program, Bindings dims);
+// The rows that a state's memory has, for `length` of them.
+int64_t CapacityFor(int64_t length);
 // Fails unless `dims` gives exactly those, and the program's checks hold.
 absl::Status CheckDims(const Program& program, const Bindings& dims);
 

@@ -1,3 +1,4 @@
+#include <array>
 #include <climits>
 #include <cstddef>
 #include <cstring>
@@ -25,12 +26,13 @@ StepList ReadStepList(const format::StepList& in, Decoder& decoder) {
   return list;
 }
 
+Program::Port ReadPort(const format::Port& in, Decoder& decoder) {
+  return {in.name(), decoder.DTypeNamed(in.dtype()), decoder.Exprs(in.shape()), in.is_symbol()};
+}
+
 std::vector<Program::Port> ReadPorts(const Repeated<format::Port>& in, Decoder& decoder) {
   std::vector<Program::Port> ports;
-  for (const format::Port& port : in) {
-    ports.push_back({port.name(), decoder.DTypeNamed(port.dtype()), decoder.Exprs(port.shape()),
-                     port.is_symbol()});
-  }
+  for (const format::Port& port : in) ports.push_back(ReadPort(port, decoder));
   return ports;
 }
 
@@ -53,6 +55,11 @@ absl::StatusOr<Program> ReadHeader(absl::string_view header, WeightSection& weig
     program.regions.push_back({ReadStepList(region.main(), decoder)});
     if (region.has_fallback())
       program.regions.back().fallback = ReadStepList(region.fallback(), decoder);
+  }
+  for (const format::State& state : in.states()) {
+    program.states.push_back({ReadPort(state.port(), decoder), decoder.Exprs(state.start()),
+                              state.axis(), state.length(),
+                              decoder.Exprs(std::array{state.next_length()})[0]});
   }
   if (in.has_control()) {
     program.control = {decoder.Read(in.control().checks()), in.control().slots(),

@@ -50,6 +50,14 @@ class HeaderWriter {
       Write(main, *out.mutable_main());
       if (fallback) Write(*fallback, *out.mutable_fallback());
     }
+    for (const Program::State& state : program.states) {
+      format::State& out = *header_.add_states();
+      Write(state.port, *out.mutable_port());
+      for (const Expr& dim : state.start) out.add_start(Intern(dim));
+      out.set_axis(state.axis);
+      out.set_length(state.length);
+      out.set_next_length(Intern(state.next_length));
+    }
     if (program.control) Write(*program.control, *header_.mutable_control());
     return std::move(header_);
   }

@@ -54,8 +54,9 @@ MemoryUse Engine::memory() const {
 absl::Status Engine::Reserve(const Bindings& dims) {
   WEFT_ASSIGN_OR_RETURN(const MemoryUse needed, model_->MemoryAt(dims));
   if (ProgramOf(*model_).control) return workspace_->arena().Grow(needed.arena_bytes);
-  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(0, dims));
-  return launcher->Prepare(dims, /*ports=*/true);
+  const Bindings all = WithFreshState(ProgramOf(*model_), dims);
+  WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(0, all));
+  return launcher->Prepare(all, /*ports=*/ProgramOf(*model_).states.empty());
 }
 
 void Engine::Trim() {
@@ -92,6 +93,22 @@ absl::StatusOr<std::vector<AnyTensor>> Engine::Enqueue(absl::Span<const AnyTenso
   return launcher->Enqueue(dims, readable, destination);
 }
 
+absl::StatusOr<std::vector<AnyTensor>> Engine::EnqueueWithState(
+    absl::Span<const AnyTensor> inputs, Bindings dims, Destination destination,
+    std::vector<State::Entry>& prepared) {
+  if (ProgramOf(*model_).states.empty()) return Enqueue(inputs, dims, destination);
+  WEFT_ASSIGN_OR_RETURN(prepared, state_.Prepare(dims));
+  std::vector<AnyTensor> all(inputs.begin(), inputs.end());
+  for (const State::Entry& entry : prepared) all.emplace_back(entry.tensor);
+  WEFT_ASSIGN_OR_RETURN(all, Enqueue(all, dims, Destination::kDevice));
+  for (size_t i = 0; i < all.size() - prepared.size() && destination == Destination::kHost; ++i) {
+    const auto output = std::get<DeviceTensor>(all[i]);
+    WEFT_ASSIGN_OR_RETURN(all[i],
+                          workspace_->Read({output.buffer()}, output.dtype(), output.dims()));
+  }
+  return all;
+}
+
 absl::StatusOr<std::vector<AnyTensor>> Engine::Run(absl::Span<const AnyTensor> inputs,
                                                    Destination destination,
                                                    const std::atomic<bool>& cancelled) {
@@ -103,12 +120,16 @@ absl::StatusOr<std::vector<AnyTensor>> Engine::Run(absl::Span<const AnyTensor> i
       return Invalid("input ", Quote(model_->inputs()[i].name), " is on another device");
   }
   const absl::Status begun = workspace_->Begin(cancelled);
+  std::vector<State::Entry> prepared;
   absl::StatusOr<std::vector<AnyTensor>> outputs =
-      begun.ok() ? Enqueue(inputs, dims, destination) : begun;
+      begun.ok() ? EnqueueWithState(inputs, dims, destination, prepared) : begun;
   const absl::Status finished = workspace_->Wait();
   WEFT_RETURN_IF_ERROR(workspace_->lost());
   WEFT_RETURN_IF_ERROR(outputs.status());
   WEFT_RETURN_IF_ERROR(finished);
+  const size_t count = model_->outputs().size();
+  state_.Commit(std::move(prepared), absl::MakeSpan(*outputs).subspan(count));
+  outputs->resize(count);
   return outputs;
 }
 

@@ -12,6 +12,7 @@
 #include "weft/runtime/launcher.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/runtime/session.h"
+#include "weft/runtime/state.h"
 #include "weft/runtime/workspace.h"
 
 namespace weft {
@@ -34,6 +35,7 @@ class Engine {
                                              const std::atomic<bool>& cancelled);
   absl::Status Reserve(const Bindings& dims);
   void Trim();
+  State& state() { return state_; }
 
   const Model& model() const { return *model_; }
   MemoryUse memory() const;
@@ -41,7 +43,9 @@ class Engine {
 
  private:
   Engine(std::shared_ptr<const Model> model, std::unique_ptr<Workspace> workspace)
-      : model_(std::move(model)), workspace_(std::move(workspace)) {}
+      : model_(std::move(model)),
+        workspace_(std::move(workspace)),
+        state_(ProgramOf(*model_), *workspace_) {}
 
   absl::StatusOr<Launcher*> LauncherOf(const LoadedSteps& steps);
   // That of the region or, at dims where its textures would not fit, of its fallback.
@@ -51,8 +55,14 @@ class Engine {
   absl::StatusOr<std::vector<AnyTensor>> Enqueue(absl::Span<const AnyTensor> inputs,
                                                  const Bindings& dims, Destination destination);
 
+  // The same, with the state's tensors after the outputs. `prepared` is for State::Commit.
+  absl::StatusOr<std::vector<AnyTensor>> EnqueueWithState(absl::Span<const AnyTensor> inputs,
+                                                          Bindings dims, Destination destination,
+                                                          std::vector<State::Entry>& prepared);
+
   std::shared_ptr<const Model> model_;
   std::unique_ptr<Workspace> workspace_;
+  State state_;
   std::map<const LoadedSteps*, Launcher> launchers_;
   std::atomic<bool> busy_ = false;
 };

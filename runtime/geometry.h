@@ -27,6 +27,8 @@ struct Geometry {
     int32_t work_items = 0;
     int64_t flops = 0;
     int32_t bands = 1;
+
+    bool operator==(const Launch&) const = default;
   };
 
   Bindings dims;

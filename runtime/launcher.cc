@@ -19,6 +19,7 @@ absl::StatusOr<Launcher> Launcher::Create(const LoadedSteps& loaded, Workspace& 
   Launcher launcher(loaded, workspace);
   launcher.is_used_.resize(list.tensors.size());
   launcher.rates_.resize(list.steps.size());
+  launcher.is_changed_.resize(list.steps.size());
   for (const StepList::Step& step : list.steps) {
     WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, loaded.CreateKernel(step));
     launcher.kernels_.push_back(std::move(kernel));
@@ -31,11 +32,26 @@ absl::StatusOr<Launcher> Launcher::Create(const LoadedSteps& loaded, Workspace& 
   return launcher;
 }
 
+bool Launcher::FindChanges(const Geometry& next) {
+  const StepList& list = loaded_->list();
+  if (!geometry_ || !list.images.empty()) return false;
+  for (size_t i = 0; i < list.tensors.size(); ++i) {
+    if (list.tensors[i].role == Role::kActivation &&
+        (geometry_->offsets[i] != next.offsets[i] ||
+         (geometry_->sizes[i] == 0) != (next.sizes[i] == 0)))
+      return false;
+  }
+  for (size_t i = 0; i < list.steps.size(); ++i)
+    is_changed_[i] = is_changed_[i] || geometry_->launches[i] != next.launches[i];
+  return true;
+}
+
 absl::Status Launcher::Prepare(const Bindings& dims, bool ports) {
   if (!IsPreparedFor(dims)) {
     WEFT_ASSIGN_OR_RETURN(Geometry geometry, loaded_->GeometryAt(dims));
+    if (!FindChanges(geometry)) arena_version_.reset();
+    ports_version_.reset();
     geometry_.reset();
-    arena_version_.reset();
     WEFT_RETURN_IF_ERROR(images_.Fit(loaded_->list(), geometry));
     geometry_ = std::move(geometry);
   }
@@ -145,9 +161,11 @@ absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
   WEFT_RETURN_IF_ERROR(
       workspace_->Pace(rates_[i], static_cast<double>(launch.flops) +
                                       4 * static_cast<double>(geometry_->sizes[step.tensors[0]])));
-  if (!arena_version_ || (!ports_version_ && touches_port_[i]) || launch.bands > 1) {
+  if (!arena_version_ || is_changed_[i] || (!ports_version_ && touches_port_[i]) ||
+      launch.bands > 1) {
     WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], list, step, addresses_, launch,
                                       workspace_->status_buffer(), first_faults_[i], band));
+    is_changed_[i] = false;
   }
   opencl::Event* event = nullptr;
   if (workspace_->diagnostics().profile) {

@@ -36,6 +36,8 @@ class Launcher {
   Launcher(const LoadedSteps& loaded, Workspace& workspace)
       : loaded_(&loaded), workspace_(&workspace), images_(loaded.device()) {}
 
+  // Notes the steps whose arguments differ at `next`. False if that may be all of them.
+  bool FindChanges(const Geometry& next);
   absl::Status PlaceActivations();
   // Puts ports where their tensors are or will be. Those that have a tensor of their own on the
   // device are in the result, by their number in the program.
@@ -51,8 +53,9 @@ class Launcher {
   std::vector<opencl::Kernel> kernels_;
   std::vector<int32_t> first_faults_;
   std::vector<Pacer::Rate> rates_;
-  std::vector<bool> touches_port_;      // For each step.
-  std::vector<bool> is_used_;           // For each tensor: whether a step takes it.
+  std::vector<bool> touches_port_;  // For each step.
+  std::vector<bool> is_changed_;    // For each step: whether new dims have changed its arguments.
+  std::vector<bool> is_used_;       // For each tensor: whether a step takes it.
   std::vector<planner::Buffer> lives_;  // Of the tensors, when poisoning.
   ImagePool images_;
 

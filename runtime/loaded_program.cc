@@ -95,6 +95,10 @@ absl::Status LoadedProgram::Build(const std::string& source) {
   // Kernels have a portable body for each of these.
   std::vector<absl::string_view> flags;
   if (info.fp16) flags.emplace_back("-DHALF_ARITHMETIC");
+#ifdef __x86_64__
+  if (info.type == opencl::DeviceInfo::Type::kCpu && __builtin_cpu_supports("avx512vnni"))
+    flags.emplace_back("-DX86_VNNI");
+#endif
   if (info.sub_groups) flags.emplace_back("-DSUB_GROUPS");
   if (info.type == opencl::DeviceInfo::Type::kGpu) flags.emplace_back("-DNATIVE_EXP");
   WEFT_ASSIGN_OR_RETURN(shared_.module, device().Build(source, absl::StrJoin(flags, " ")));
@@ -109,8 +113,9 @@ const LoadedSteps& LoadedProgram::At(size_t region, const Bindings& dims) const 
   return fallback == nullptr || main->ImagesFitAt(dims) ? *main : *fallback;
 }
 
-absl::StatusOr<MemoryUse> LoadedProgram::MemoryAt(const Bindings& dims) const {
-  WEFT_RETURN_IF_ERROR(CheckDims(program(), dims));
+absl::StatusOr<MemoryUse> LoadedProgram::MemoryAt(const Bindings& given) const {
+  WEFT_RETURN_IF_ERROR(CheckDims(program(), given));
+  const Bindings dims = WithFreshState(program(), given);
   if (!program().control) return At(0, dims).MemoryAt(dims);
   MemoryUse most;
   for (size_t i = 0; i < regions_.size(); ++i) {

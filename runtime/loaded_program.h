@@ -39,7 +39,7 @@ class LoadedProgram {
   const LoadedSteps& At(size_t region, const Bindings& dims) const;
 
   // As Model::MemoryAt.
-  absl::StatusOr<MemoryUse> MemoryAt(const Bindings& dims) const;
+  absl::StatusOr<MemoryUse> MemoryAt(const Bindings& given) const;
 
   absl::StatusOr<Dims> InstructionValues(size_t at, const Bindings& symbols) const {
     return instruction_values_[at].Evaluate(symbols);

@@ -49,6 +49,17 @@ absl::Status Session::Reserve(const Bindings& dims) {
   return engine_->Reserve(dims);
 }
 
+absl::Status Session::ResetState() {
+  WEFT_ASSIGN_OR_RETURN(const Engine::Turn turn, engine_->TakeTurn());
+  engine_->state().Reset();
+  return absl::OkStatus();
+}
+
+absl::Status Session::TruncateState(int64_t length) {
+  WEFT_ASSIGN_OR_RETURN(const Engine::Turn turn, engine_->TakeTurn());
+  return engine_->state().Truncate(length);
+}
+
 void Session::Trim() {
   if (const auto turn = engine_->TakeTurn(); turn.ok()) engine_->Trim();
 }

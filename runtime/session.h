@@ -51,12 +51,18 @@ class Session {
 
   const Model& model() const;
 
-  // The next three are for the time between runs.
+  // The rest are for the time between runs.
+  // A model's state starts empty, or as zeros where it does not grow. A run that fails or is
+  // cancelled leaves it as it was.
+  absl::Status ResetState();
+  // Keeps the first `length` positions. Only state that grows in place can be truncated.
+  absl::Status TruncateState(int64_t length);
+
   // What is allocated. It grows when a shape needs more, to exactly what Model::MemoryAt reports.
   MemoryUse memory() const;
   // Allocates for `dims` now, so that neither they nor smaller ones allocate in a run.
   absl::Status Reserve(const Bindings& dims);
-  // Frees it all. The next run allocates just what its shape needs.
+  // Frees it all, but for the state. The next run allocates just what its shape needs.
   void Trim();
 
  private:

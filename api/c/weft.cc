@@ -218,5 +218,13 @@ weft_error* weft_run_wait(const weft_run* run, weft_tensor** outputs, size_t out
 
 void weft_run_free(weft_run* run) { delete run; }
 
+weft_error* weft_session_reset_state(weft_session* session) {
+  return Call({session}, [&] { return session->session.ResetState(); });
+}
+
+weft_error* weft_session_truncate_state(weft_session* session, int64_t length) {
+  return Call({session}, [&] { return session->session.TruncateState(length); });
+}
+
 void weft_session_trim(weft_session* session) { session->session.Trim(); }
 void weft_session_free(weft_session* session) { delete session; }

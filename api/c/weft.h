@@ -123,6 +123,11 @@ weft_error* weft_session_run(weft_session* session, weft_tensor* const* inputs, 
 weft_error* weft_session_run_on_device(weft_session* session, weft_tensor* const* inputs,
                                        size_t input_count, weft_tensor** outputs,
                                        size_t output_count);
+/* For a model that was compiled with state, which each session keeps on the device. It starts
+ * empty, and a run that fails leaves it as it was. Truncating keeps its first `length` positions.
+ * Between runs, and one thread at a time. */
+weft_error* weft_session_reset_state(weft_session* session);
+weft_error* weft_session_truncate_state(weft_session* session, int64_t length);
 /* These two return at once, and the run goes on in a thread of its own. Until it has ended, the
  * session refuses another, and the memory under the inputs must stay as it is. The caller owns
  * `*run`. One thread at a time. */

@@ -6,6 +6,7 @@
 
 #include "weft/api/c/handles.h"
 #include "weft/api/variants.h"
+#include "weft/runtime/loaded_program.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 
@@ -97,6 +98,30 @@ weft_error* weft_python_assume(weft::OnnxOptions* options, const char* text) {
                           weft::Annotate(weft::ParseCondition(text), "assume"));
     return absl::OkStatus();
   });
+}
+
+// With null names, the usual pairs.
+weft_error* weft_python_state(weft::OnnxOptions* options, const char* input, const char* output) {
+  return weft::c::Call({options}, [&] {
+    options->compile.auto_state |= input == nullptr;
+    if (input != nullptr) options->compile.state[input] = output;
+    return absl::OkStatus();
+  });
+}
+
+weft_error* weft_python_narrow_output(weft::OnnxOptions* options, const char* name, bool argmax) {
+  return weft::c::Call({options, name}, [&] {
+    (argmax ? options->compile.argmax : options->compile.last_position).emplace_back(name);
+    return absl::OkStatus();
+  });
+}
+
+void weft_python_float_activations(weft::OnnxOptions* options, bool on) {
+  options->compile.float_activations = on;
+}
+
+bool weft_python_has_state(const weft_model* model) {
+  return !ProgramOf(*model->model).states.empty();
 }
 
 void weft_python_options_free(weft::OnnxOptions* options) { delete options; }

@@ -4,6 +4,7 @@
 
 #include "weft/compiler/assembly/packing.h"
 #include "weft/compiler/schedules/schedules.h"
+#include "weft/ir/queries.h"
 #include "weft/support/status.h"
 
 namespace weft::compiler {
@@ -28,6 +29,9 @@ Assembler::Assembler(const Context& context, const StoragePlan& storage, const T
   list_.checks = graph.checks();
   for (const ir::Input& input : graph.inputs())
     list_.inputs.push_back(AddTensor(input.node, Role::kInput, {input.declared.dtype}));
+  for (ir::NodeId id = 0; id < graph.size(); ++id) {
+    if (WritesInPlace(graph[id])) tensors_[{id, {}}] = tensors_.at({graph[id].operands[0], {}});
+  }
   for (const auto& [name, id] : graph.outputs()) {
     if (tensors_.contains({id, {}}) || graph[id].op == ir::Op::kConst) continue;
     AddTensor(id, Role::kOutput, {graph[id].type.dtype});

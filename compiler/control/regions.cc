@@ -266,11 +266,14 @@ void AddDrops(Control& control, const Slots& inputs, const Slots& outputs) {
 
 }  // namespace
 
-absl::StatusOr<Regions> SplitIntoRegions(const ir::Graph& graph) {
+absl::StatusOr<Regions> SplitIntoRegions(const ir::Graph& graph,
+                                         const std::set<std::string>& given) {
   Regions out;
+  Facts facts;
+  for (const std::string& size : given) facts.Assume(Ge(Expr::Symbol(size), 0));
   Slots inputs(graph.inputs().size());
   for (int& slot : inputs) slot = out.control.slots++;
-  WEFT_ASSIGN_OR_RETURN(const Slots outputs, Splitter(graph, out, {}, {}).Run(inputs));
+  WEFT_ASSIGN_OR_RETURN(const Slots outputs, Splitter(graph, out, facts, given).Run(inputs));
   out.control.instructions.push_back({Kind::kReturn, outputs});
   AddDrops(out.control, inputs, outputs);
   return out;

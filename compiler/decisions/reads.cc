@@ -50,6 +50,7 @@ std::vector<Read> ReadsOf(const Context& context, const Group& group) {
     if (!seen[id].insert(access).second || is_loaded(id)) continue;
     for (size_t i = 0; i < graph[id].operands.size(); ++i) {
       const bool indexed = (graph[id].op == ir::Op::kGather && i == 0) ||
+                           graph[id].op == ir::Op::kDequantise ||
                            graph[id].op == ir::Op::kScatter || graph[id].op == ir::Op::kSort;
       pending.emplace_back(graph[id].operands[i],
                            indexed ? Access::kIndexed : OperandAccess(graph, group, id, access));
@@ -66,7 +67,7 @@ std::vector<Read> ReadsOf(const Context& context, const Group& group) {
     reads.push_back({id,
                      accesses == std::set{Access::kSameElement} && alike && is_activation(id) &&
                          is_activation(root),
-                     accesses.contains(Access::kIndexed)});
+                     accesses.contains(Access::kIndexed) || WritesInPlace(graph[id])});
   }
   return reads;
 }

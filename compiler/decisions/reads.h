@@ -13,7 +13,8 @@ struct Read {
   // Both are activations of the same type and layout, and each element is read only by the
   // work-item that then writes that element of the result.
   bool overwritable;
-  bool indexed;  // Some of its addresses come from data.
+  // It must be read from a buffer: its addresses come from data, or it is packed weights or state.
+  bool indexed;
 };
 
 // Each tensor that `group` loads, once.

@@ -13,6 +13,7 @@
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
 #include "weft/ir/op_kind.h"
+#include "weft/ir/queries.h"
 
 namespace weft::compiler {
 
@@ -64,6 +65,19 @@ void UpdateAlong(Emitter& emitter, const Dims& axes, size_t next, Index index) {
   });
 }
 
+// Whether the updates along the last axis go side by side.
+bool MovesRows(const Task& task) {
+  const ir::Node& node = task.anchor();
+  const auto is_spread = [&](ir::NodeId id) {
+    const ir::Node& index = task.graph()[id];
+    return index.op == ir::Op::kBroadcast && !task.IsLoaded(id) &&
+           task.graph()[index.operands[0]].type.shape.back() == 1;
+  };
+  return task.operand(1).type.rank() > 0 &&
+         node.ints("axes").back() == task.operand(1).type.rank() - 1 &&
+         std::all_of(node.operands.begin() + 2, node.operands.end(), is_spread);
+}
+
 Launch PutUpdates(const Task& task) {
   const ir::Node& node = task.anchor();
   const ir::Shape& shape = task.operand(1).type.shape;
@@ -77,8 +91,8 @@ Launch PutUpdates(const Task& task) {
     apart[axis] = 1;
   }
   const int rank = task.operand(1).type.rank();
-  const Sweep sweep = {Product(shape) == 0 ? shape : apart, Layout::RowMajor(rank), rank - 1, 1,
-                       serial.empty() ? 1 : 256};
+  const Sweep sweep = {Product(shape) == 0 ? shape : apart, Layout::RowMajor(rank), rank - 1,
+                       MovesRows(task) ? task.profile().lanes : 1, serial.empty() ? 1 : 256};
   return SweepLaunch(task, "scatter", sweep, Product(shape),
                      [serial](Emitter& emitter, const Index& index, const Cooperation&) {
                        UpdateAlong(emitter, serial, 0, index);
@@ -88,6 +102,7 @@ Launch PutUpdates(const Task& task) {
 }  // namespace
 
 Schedule ScheduleScatter(const Task& task) {
+  if (WritesInPlace(task.anchor())) return {{{{PutUpdates(task)}}}, {.reads_result = true}};
   return {{{{CopyData(task), PutUpdates(task)}}}, {.reads_result = true}};
 }
 

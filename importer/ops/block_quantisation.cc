@@ -2,6 +2,7 @@
 #include "weft/importer/ops/block_quantisation.h"
 
 #include "weft/importer/tensors.h"
+#include "weft/ir/op_kind.h"
 
 namespace weft::onnx {
 namespace {
@@ -38,7 +39,7 @@ Value MatMulNBits(Call& call) {
   const int64_t columns = call.Int("N", 0);
   const int64_t bits = call.Int("bits", 4);
   const int64_t block = call.Int("block_size", 0);
-  call.Ignore("accuracy_level");  // The least that it may have; the products are in float.
+  const bool allows_bytes = call.Int("accuracy_level", 0) == 4;
   call.RefuseIfSet("weight_prepacked");
   if (depth < 1 || columns < 1 || block < 1) call.Fail("K, N and block_size must be positive");
   if (!HasUsualBits(call, bits)) return call[0];
@@ -56,7 +57,12 @@ Value MatMulNBits(Call& call) {
     form.block = 1;
   }
   const Value weights = DequantiseBytes(bytes, scales, zeros, form);
-  const Value y = MatMul(call[0], SwapAxes(Cast(weights, call[0].dtype()), 0, 1));
+  Value y = MatMul(call[0], SwapAxes(Cast(weights, call[0].dtype()), 0, 1));
+  if (call.ok() && allows_bytes && call.builder().graph()[y.id()].op == Op::kMatMul) {
+    ir::Node product = call.builder().graph()[y.id()];
+    product.attrs["bytes"] = {ir::kMayRoundToBytes};
+    y = call.builder().Add(std::move(product));
+  }
   return call.HasInput(5) ? y + call[5] : y;
 }
 

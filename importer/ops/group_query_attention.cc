@@ -68,6 +68,20 @@ Value Cache(Value old, Value fresh, Value cached, const Expr& total) {
                    2);
 }
 
+// The same in the form that the compiler does in place, for a cache that has had every token so
+// far. What lies past a sequence's length is not cleared, since nobody sees it.
+Value AppendedCache(Value old, Value fresh, Value cached, const Expr& total) {
+  ir::Builder& builder = old.builder();
+  const Expr added = fresh.dim(2);
+  builder.Require(Eq(total, old.dim(2) + added),
+                  "the total length must count the tokens that the state holds, and the new ones");
+  const Value padded = PadAxis(old, 2, 0, added);
+  const Value at = BroadcastTo(cached + AlongAxis(builder.Iota(added), 2, 4), fresh.shape());
+  return builder.Add({Op::kScatter,
+                      {padded.id(), fresh.id(), at.id()},
+                      {{"axes", {0, 1, -1, 3}}, {"combine", {0}}, {"appends", {2}}}});
+}
+
 Results GroupQueryAttention(Call& call) {
   ir::Builder& builder = call.builder();
   call.RefuseInputsFrom(kQueryLengths + 1);
@@ -116,7 +130,8 @@ Results GroupQueryAttention(Call& call) {
       rows = Quantised(Cast(rows, DType::kF32) / *scale, zero, DType::kI8);
     }
     const Value old = call.HasInput(kPastKey + i) ? call[kPastKey + i] : SliceAxis(rows, 2, 0, 0);
-    results[1 + i] = parts[1 + i] = Cache(old, rows, cached, total);
+    const bool appends = call.datum(kPastKey + i).is_state && !is_chunk && added == fresh;
+    results[1 + i] = parts[1 + i] = (appends ? AppendedCache : Cache)(old, rows, cached, total);
     if (scale) parts[1 + i] = Cast(Cast(results[1 + i], DType::kF32) * *scale, parts[0].dtype());
   }
 

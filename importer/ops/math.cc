@@ -131,8 +131,9 @@ Lowerings MathLowerings() {
        [](Call& c) { return Unary(Op::kAsinh, Unary(Op::kSqrt, (c[0] - 1.0) * 0.5)) * 2.0; }},
       {"BitCast",
        [](Call& c) {
+         const Value x = c[0].dtype() == DType::kBool ? Cast(c[0], DType::kU8) : c[0];
          return c.builder().Add(
-             {.op = Op::kBitcast, .operands = {c[0].id()}, .type = {c.ElementType("to")}});
+             {.op = Op::kBitcast, .operands = {x.id()}, .type = {c.ElementType("to")}});
        }},
       {"BitShift", BitShift},
       {"BitwiseNot", [](Call& c) { return -c[0] - 1.0; }},

@@ -67,6 +67,28 @@ Value Stft(Call& call) {
                  call.HasInput(2) ? std::optional(call[2]) : std::nullopt);
 }
 
+// A triangle for each band, whose corners are evenly spaced in mels.
+Value MelWeightMatrix(Call& call) {
+  ir::Builder& builder = call.builder();
+  const Expr bands = call.Size(0);
+  const Expr length = call.Size(1);
+  const auto real = [&](int i) { return Cast(Reshape(call[i], {}), DType::kF32); };
+  const auto mels = [&](int i) { return Unary(Op::kLog, real(i) / 700.0 + 1.0); };
+  const Value low = mels(3);
+  const Value step = (mels(4) - low) / (real(0) + 2.0);
+  const Value hertz =
+      (Unary(Op::kExp, Cast(builder.Iota(bands + 2), DType::kF32) * step + low) - 1.0) * 700.0;
+  const Value scaled = hertz * (real(1) + 1.0);
+  const Value corners = Unary(Op::kFloor, Maximum(scaled / real(2), 0.0));
+  const Value bin = Unsqueeze(Cast(builder.Iota(FloorDiv(length, 2) + 1), DType::kF32), 1);
+  const Value peak = SliceAxis(corners, 0, 1, bands);
+  const Value rise = peak - SliceAxis(corners, 0, 0, bands);
+  const Value run = Select(Less(bin, peak), rise, SliceAxis(corners, 0, 2, bands) - peak);
+  const Value distance = Unary(Op::kAbs, bin - peak);
+  return Cast(Maximum(1.0 - distance / Maximum(run, 1.0), 0.0),
+              call.ElementType("output_datatype", DType::kF32));
+}
+
 Value CosineWindow(Call& call, double a0, double a1, double a2) {
   ir::Builder& builder = call.builder();
   const Expr size = call.Size(0);
@@ -85,6 +107,7 @@ Lowerings SignalLowerings() {
           {"DFT", Dft},
           {"HammingWindow", [](Call& c) { return CosineWindow(c, 25.0 / 46, 21.0 / 46, 0); }},
           {"HannWindow", [](Call& c) { return CosineWindow(c, 0.5, 0.5, 0); }},
+          {"MelWeightMatrix", MelWeightMatrix},
           {"STFT", Stft}};
 }
 

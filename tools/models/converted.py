@@ -58,7 +58,7 @@ def static(source: Path, target: Path, feeds: list[Tensors], form: str) -> None:
         reader,
         quant_format=quantization.QuantFormat[form],
         activation_type=quantization.QuantType.QUInt8,
-        per_channel=True,
+        per_channel=onnx.load(source).opset_import[0].version >= 13,
         reduce_range=True,
     )
 

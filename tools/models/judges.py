@@ -57,7 +57,7 @@ RANKED = Judge(cosine_distance, 0.001)
 
 
 def perturbed(path: Path, feeds: list[Tensors]) -> list[list[Any]]:
-    """For each feed, ONNX Runtime's first output when optimised, and when weights move by an ulp."""
+    """For each feed, the first output when optimised, and when weights move by an ulp."""
     sessions = [reference(path, optimise=True)]
     for seed in range(3):
         model, random = onnx.load(path), np.random.default_rng(seed)

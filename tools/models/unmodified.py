@@ -199,9 +199,7 @@ def report(name: str, case: Case) -> bool:
 
 
 def main() -> int:
-    print(
-        "| Model | Timed at | Errors, or distances against ONNX Runtime's spread | Weft, ms | ONNX Runtime, ms | Ratio |"
-    )
+    print("| Model | Timed at | Errors, or distances | Weft, ms | ONNX Runtime, ms | Ratio |")
     print("|---|---|---|--:|--:|--:|")
     chosen = [name for name in CASES if any(part in name for part in sys.argv[1:] or [""])]
     matched = [report(name, CASES[name]) for name in chosen]

@@ -26,6 +26,10 @@ class CompileOptions(TypedDict, total=False):
     ranks: Mapping[str, int]
     split_dims: Sequence[str]
     assume: Sequence[str]
+    state: Literal["auto"] | Mapping[str, str]
+    last_position: Sequence[str]
+    argmax: Sequence[str]
+    activations: Literal["auto", "float"]
     tuning: PathLike
 
 
@@ -56,6 +60,19 @@ def native_options(options: CompileOptions) -> Handle:
         library.weft_python_split_dim(handle, dim)
     for condition in _texts(options.get("assume", [])):
         library.weft_python_assume(handle, condition)
+    state = options.get("state", {})
+    if isinstance(state, str):
+        _position("state", state, ["auto"])
+        library.weft_python_state(handle, None, None)
+    else:
+        for past, present in state.items():
+            library.weft_python_state(handle, encode(past), encode(present))
+    for output in _texts(options.get("last_position", [])):
+        library.weft_python_narrow_output(handle, output, False)
+    for output in _texts(options.get("argmax", [])):
+        library.weft_python_narrow_output(handle, output, True)
+    floats = _position("activations", options.get("activations", "auto"), ["auto", "float"])
+    library.weft_python_float_activations(handle, floats)
     for name, rank in options.get("ranks", {}).items():
         library.weft_python_rank(handle, encode(name), rank)
     for name, bound in options.get("bounds", {}).items():

@@ -51,6 +51,7 @@ class Variant:
     def __init__(self, model: Any) -> None:
         self.model = model
         self.inputs = _ports(partial(library.weft_model_input, model))
+        self.has_state: bool = library.weft_python_has_state(model)
         self.idle: list[Handle] = []
 
 

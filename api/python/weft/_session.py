@@ -1,5 +1,6 @@
 """Runs a model, with the interface of ONNX Runtime."""
 
+import copy
 import ctypes
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from weft._models import NodeArg, load
 from weft._native import WeftError, encode, library, make
 from weft._onnxruntime import PROVIDER, RunOptions, SessionOptions
 from weft._run import POLL_SECONDS, Run
+from weft._state import StateHolder
 from weft._tensors import to_tensor
 
 
@@ -37,6 +39,21 @@ class InferenceSession:
         opened = make("device", library.weft_device_open, encode(str(device)), None)
         model = path_or_bytes if isinstance(path_or_bytes, bytes) else Path(path_or_bytes)
         self._model = load(model, opened, options)
+        self._state = StateHolder()
+
+    def reset_state(self) -> None:
+        """Makes the state as it was before the first run."""
+        self._state.reset()
+
+    def truncate_state(self, length: int) -> None:
+        """Keeps the first `length` positions of a state that grows."""
+        self._state.truncate(length)
+
+    def new_session(self) -> "InferenceSession":
+        """Another session that shares this one's weights, and starts with an empty state."""
+        other = copy.copy(self)
+        other._state = StateHolder()
+        return other
 
     def get_inputs(self) -> list[NodeArg]:
         return [port for port, _ in self._model.inputs.values()]
@@ -94,14 +111,15 @@ class InferenceSession:
         addresses = (ctypes.c_void_p * len(variant.inputs))(
             *(given[name].address for name in variant.inputs)
         )
+        idle = [self._state.session_for(variant)] if variant.has_state else variant.idle
         try:
-            session = variant.idle.pop()
+            session = idle.pop()
         except IndexError:
             session = make("session", library.weft_session_create, variant.model)
         handle = make("run", library.weft_session_start, session, addresses, len(addresses))
         handle.keeps = given
         positions = [outputs.index(name) for name in wanted]
-        return Run(handle, len(outputs), positions, lambda: variant.idle.append(session))
+        return Run(handle, len(outputs), positions, lambda: idle.append(session))
 
 
 def _refuse(names: list[str], role: str, problem: str, known: list[str]) -> None:

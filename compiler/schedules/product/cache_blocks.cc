@@ -20,15 +20,6 @@ namespace weft::compiler {
 
 namespace {
 
-// OpenCL's own prefetch does nothing on PoCL.
-constexpr const char* kPrefetch =
-    R"(#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREFETCH(address) __builtin_prefetch((const void*)(address), 0, 2)
-#else
-#define PREFETCH(address)
-#endif
-)";
-
 // In graph expressions.
 struct Blocks {
   Expr tiles;   // Down the rows.
@@ -48,7 +39,7 @@ Blocks Decide(const Task& task, const ProductProblem& problem, const Tiling& til
   Blocks plan = {.tiles = CeilDiv(Product(problem.rows), tiling.rows),
                  .panels = CeilDiv(problem.columns, tiling.columns()),
                  .all_panels = is_cached && weight_bytes <= profile.cached_weight_bytes,
-                 .staged = ShouldStage(task, problem, tiling)};
+                 .staged = !problem.own_sum && ShouldStage(task, problem, tiling)};
   plan.prefetch = is_cached && (!plan.all_panels || Product(problem.batch) != 1);
 
   constexpr int64_t kLeastTiles = 4;
@@ -68,7 +59,7 @@ Blocks Decide(const Task& task, const ProductProblem& problem, const Tiling& til
 std::string StartPrefetch(Code& code, const ProductProblem& problem, const Tiling& tiling,
                           const Blocks& plan, const Accessor& weights, const Index& item,
                           const Expr& begin, const Expr& end) {
-  code.Define("PREFETCH", kPrefetch);
+  DefinePrefetch(code);
   const Expr tiles = plan.all_panels ? code.Size(plan.tiles) : end - begin;
   const Expr next = item[0] * plan.panels + (plan.all_panels ? plan.panels : item[2] + 1);
   code.Line("size_t ahead = ", weights.IntegerAddress(next * problem.depth * tiling.columns()),

@@ -9,6 +9,7 @@
 
 #include "weft/compiler/codegen/cursor.h"
 #include "weft/compiler/schedules/product/product.h"
+#include "weft/compiler/schedules/product/word_sum.h"
 #include "weft/compiler/schedules/schedules.h"
 
 namespace weft::compiler {
@@ -75,7 +76,7 @@ Schedule ScheduleMatMul(const Task& task) {
     access.weights = {batch_rank + 1,
                       task.operand(0).op == ir::Op::kWinogradInput ? Dims{3, 3} : Dims()};
   }
-  return {ProductVariants(task, problem), access};
+  return {WithWordVariants(task, problem, ProductVariants(task, problem)), access};
 }
 
 }  // namespace weft::compiler

@@ -112,6 +112,7 @@ TileRows RowsFrom(Emitter& emitter, const ProductProblem& problem, const Tiling&
 
 void SumPrivately(Emitter& emitter, const ProductProblem& problem, const Tiling& tiling,
                   ProductOperands& operands, const PrivateSum& sum, Tile& tile) {
+  if (problem.own_sum) return problem.own_sum(emitter, tiling, sum, tile);
   Code& code = emitter.code();
   const bool padded = tiling.padded || sum.staged != nullptr;
   const std::vector<int> heights = Heights(emitter.profile(), problem, tiling, padded);

@@ -12,6 +12,15 @@ namespace weft::compiler {
 
 namespace {
 
+// OpenCL's own prefetch does nothing on PoCL.
+constexpr const char* kPrefetch =
+    R"(#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(address) __builtin_prefetch((const void*)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+)";
+
 Tiling ChooseTiling(const Task& task, const ProductProblem& problem) {
   const Profile& profile = task.profile();
   const int64_t rows = Product(problem.rows).AsConstant().value_or(kInt64Max);
@@ -132,6 +141,8 @@ Expr FirstColumn(const ProductProblem& problem, const Tiling& tiling, const Expr
   return Min(vector, CeilDiv(problem.columns, tiling.lanes) - 1) * tiling.lanes;
 }
 
+void DefinePrefetch(Code& code) { code.Define("PREFETCH", kPrefetch); }
+
 std::optional<Accessor> PackedWeights(Emitter& emitter, const Tiling& tiling) {
   if (tiling.panel == 0) return std::nullopt;
   const Accessor weights = emitter.Weights(emitter.anchor().operands[1]);
@@ -139,7 +150,8 @@ std::optional<Accessor> PackedWeights(Emitter& emitter, const Tiling& tiling) {
 }
 
 int64_t QuantisedPanel(const Profile& profile) {
-  return int64_t{profile.lanes} * profile.tiles[0].vectors;
+  // Items that run in step read neighbouring vectors of a panel.
+  return int64_t{profile.lanes} * (profile.lockstep ? 8 : profile.tiles[0].vectors);
 }
 
 }  // namespace weft::compiler

@@ -49,6 +49,10 @@ class ProductOperands {
   virtual Index ResultIndex(const Index& batch, const Index& row, const Expr& column) const = 0;
 };
 
+struct PrivateSum;
+class Tile;
+struct Tiling;
+
 // Sizes are graph expressions.
 struct ProductProblem {
   // Constant weights, in a shape and an order that suit the sum. They are cut into panels of
@@ -75,6 +79,8 @@ struct ProductProblem {
   // `packed` has the weights, if they are in panels.
   std::function<std::unique_ptr<ProductOperands>(Emitter&, std::optional<Accessor> packed)>
       operands;
+  // If it is set, it writes a work-item's sum, in place of the loops of private_sum.h.
+  std::function<void(Emitter&, const Tiling&, const PrivateSum&, Tile&)> own_sum;
 };
 
 struct Tiling {
@@ -107,6 +113,8 @@ Launch SplitSum(const ProductProblem& problem, const Tiling& tiling, int group_s
 ir::Shape TileCounts(const ProductProblem& problem, const Tiling& tiling);
 // Of the right operand's vector with that number. In a texture, one past the end repeats the last.
 Expr FirstColumn(const ProductProblem& problem, const Tiling& tiling, const Expr& vector);
+// Makes the macro PREFETCH(address) known, which takes an integer and may do nothing.
+void DefinePrefetch(Code& code);
 // The weights, if they are in panels.
 std::optional<Accessor> PackedWeights(Emitter& emitter, const Tiling& tiling);
 
