@@ -1,6 +1,7 @@
 #include "weft/compiler/pipeline.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "weft/compiler/assembly/assembler.h"
@@ -16,6 +17,7 @@
 #include "weft/compiler/rewrites/last_position.h"
 #include "weft/compiler/rewrites/sibling_products.h"
 #include "weft/compiler/rewrites/state.h"
+#include "weft/compiler/rewrites/tied_tables.h"
 #include "weft/compiler/rewrites/winograd.h"
 #include "weft/compiler/rewrites/word_weights.h"
 #include "weft/compiler/schedules/schedules.h"
@@ -30,6 +32,28 @@
 namespace weft {
 namespace {
 
+// How each group's schedule reads and writes. A tied table takes the layout that its product wants,
+// in a buffer, so that the gather reads the same copy.
+std::vector<compiler::AccessPattern> AccessPatterns(const compiler::Context& context,
+                                                    const std::vector<compiler::Group>& groups,
+                                                    compiler::Scheduler scheduler,
+                                                    std::vector<compiler::Layout>& layouts) {
+  const std::set<ir::NodeId> tied = compiler::TiedTables(context.graph);
+  std::vector<compiler::AccessPattern> patterns;
+  for (const compiler::Group& group : groups) {
+    compiler::Schedule schedule = scheduler({context, group});
+    for (const compiler::Variant& variant : schedule.variants) {
+      for (const auto& [id, weights] : variant.tensors.weights) {
+        if (!tied.contains(id) || !schedule.access.weights) continue;
+        layouts[id] = weights.layout;
+        schedule.access.weights->can_be_texture = false;
+      }
+    }
+    patterns.push_back(schedule.access);
+  }
+  return patterns;
+}
+
 // `simple` is simplified, and has its rounding.
 absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& options,
                                      const Profile& profile, const Tuning& tuning,
@@ -39,8 +63,9 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::ShareTiedTables(std::move(simple)));
   const std::vector<bool> halves = compiler::StoredAsHalves(simple);
-  const std::vector<compiler::Layout> layouts =
+  std::vector<compiler::Layout> layouts =
       compiler::AssignLayouts(simple, compiler::QuantisedPanel(profile));
   const std::vector<bool> quantised = compiler::FindQuantisedWeights(simple);
   compiler::Fusion fusion = compiler::Fuse(simple, quantised);
@@ -48,9 +73,8 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   const compiler::Context context = {simple, profile, layouts, fusion.stored, quantised};
   const std::vector<compiler::Group> groups = OrderGroups(context, fusion.groups);
 
-  std::vector<compiler::AccessPattern> patterns;
-  for (const compiler::Group& group : groups)
-    patterns.push_back(scheduler({context, group}).access);
+  const std::vector<compiler::AccessPattern> patterns =
+      AccessPatterns(context, groups, scheduler, layouts);
   compiler::PackedConstants packed;
   const std::vector<int> uses = CountUses(simple);
   const auto assemble = [&](bool textures) -> absl::StatusOr<StepList> {
