@@ -21,7 +21,7 @@ FAMILIES: dict[str, dict[str, Any]] = {
     "llama": {},
     "qwen2": {},
     "qwen3": {"head_dim": 64},
-    "phi3": {"pad_token_id": 0},
+    "phi3": {"pad_token_id": 0, "original_max_position_embeddings": 256},
     "lfm2": {"layer_types": ["conv", "full_attention"]},
 }
 TEXT = """The lighthouse stood on a rock a mile from the shore. Every evening its keeper climbed the
@@ -48,9 +48,31 @@ def tiny(family: str, provider: str) -> Path:
     return packaged.genai(folder, provider)
 
 
+def norms_before(node: onnx.NodeProto) -> list[onnx.NodeProto]:
+    """Takes the norms of queries and keys out of an attention: no CPU kernel has them within."""
+    make, names, nodes = onnx.helper.make_node, node.input[14:], []
+    settings = {a.name: a for a in node.attribute}
+    if node.op_type != "GroupQueryAttention" or not names:
+        return []
+    epsilon = settings["qk_norm_epsilon"].f
+    for i, heads in enumerate([settings["num_heads"].i, settings["kv_num_heads"].i]):
+        x = node.input[i]
+        nodes += [
+            make("Constant", [], [f"{x}/by head"], value_ints=[0, 0, heads, -1]),
+            make("Constant", [], [f"{x}/flat"], value_ints=[0, 0, -1]),
+            make("Reshape", [x, f"{x}/by head"], [f"{x}/1"]),
+            make("SimplifiedLayerNormalization", [f"{x}/1", names[i]], [f"{x}/2"], epsilon=epsilon),
+            make("Reshape", [f"{x}/2", f"{x}/flat"], [f"{x}/3"]),
+        ]
+        node.input[i] = f"{x}/3"
+    del node.input[9:]
+    return nodes
+
+
 def in_floats(path: Path) -> Path:
     """A copy for which ONNX Runtime does not round activations to bytes."""
     model = onnx.load(path, load_external_data=False)
+    model.graph.node.extend([norm for node in model.graph.node for norm in norms_before(node)])
     for node in model.graph.node:
         for attribute in node.attribute:
             if attribute.name == "accuracy_level":

@@ -18,6 +18,8 @@ import numpy as np
 import packaged
 import zoo
 from harness import Tensors, WeftError, compare, reference, run, time_both, weft
+from matplotlib import cbook
+from PIL import Image, ImageDraw
 
 RANDOM = np.random.default_rng(0)
 SENTENCES = [
@@ -73,7 +75,13 @@ def listening(batch: int, rate: int) -> Tensors:
 
 
 def picture(name: str, batch: int, height: int, width: int) -> Tensors:
-    return {name: RANDOM.random((batch, 3, height, width), np.float32)}
+    """A portrait with a caption, so that detectors find something."""
+    image = Image.open(cbook.get_sample_data("grace_hopper.jpg")).resize((width, height))
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((0, height - 32, width, height), "white")
+    draw.text((4, height - 30), "Any shape at all", "black", font_size=22)
+    pixels = np.asarray(image, np.float32).transpose(2, 0, 1) / 255
+    return {name: pixels + floats(batch, 3, height, width) / 100}
 
 
 def merged_step(batch: int, length: int, past: int) -> Tensors:
@@ -138,7 +146,7 @@ CASES: dict[str, Case] = {
         for job, shapes in dict[str, list[tuple[int, ...]]](
             det=[(1, 320, 320), (2, 96, 160), (1, 32, 64)],
             cls=[(1, 48, 192), (3, 48, 192), (2, 32, 100)],
-            rec=[(1, 48, 320), (3, 48, 133), (2, 32, 100)],
+            rec=[(1, 48, 320), (3, 48, 133), (2, 48, 100)],
         ).items()
     },
     "YOLO11n": (
@@ -158,6 +166,8 @@ CASES: dict[str, Case] = {
         [(0,), (1,), (2,)],
     ),
 }
+# Optimum's first step gives one name to two sizes.
+FLAGS = {"whisper-tiny, merged decoder": ["--split-dim", "encoder_sequence_length"]}
 JUDGES = {
     "Piper, LJSpeech": judges.HEARD,
     "MiniLM, int8": judges.RANKED,
@@ -186,7 +196,7 @@ def verdicts(name: str, model: Path, program: Path, feeds: list[Tensors]) -> lis
 def report(name: str, case: Case) -> bool:
     make, feed, shapes = case
     model, program = make(), zoo.folder() / "unmodified.weft"
-    weft("compile", model, "-o", program)
+    weft("compile", model, "-o", program, *FLAGS.get(name, []))
     RANDOM.bit_generator.state = np.random.default_rng(0).bit_generator.state
     names = {port.name for port in reference(model, optimise=False).get_inputs()}
     feeds = [{k: v for k, v in feed(*shape).items() if k in names} for shape in shapes]
