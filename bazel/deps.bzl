@@ -1,6 +1,7 @@
 """WORKSPACE dependencies. A repository the caller already defined wins."""
 
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load(":optional_repo.bzl", "optional_repo")
 load(":system_repo.bzl", "system_archives", "system_repo")
 
 def weft_dependencies():
@@ -56,6 +57,7 @@ def weft_dependencies():
     maybe(system_repo, "nlohmann_json", apt = "nlohmann-json3-dev", headers = {"json": "nlohmann/json.hpp"})
     maybe(system_repo, "opencl_headers", apt = "opencl-c-headers", headers = {"opencl_headers": "CL/cl.h"})
     maybe(system_repo, "xxhash", apt = "libxxhash-dev", headers = {"xxhash": "xxhash.h"})
+    maybe(optional_repo, "weft_optional")
     maybe(system_archives, "weft_archives", prefixes = {
         "absl_base": "libabsl_",
         "protobuf-lite": "libprotobuf-lite",

@@ -21,10 +21,14 @@ const opencl::Device& DeviceTensor::device() const { return *pool_->device_; }
 
 absl::StatusOr<HostTensor> DeviceTensor::Read() const {
   WEFT_ASSIGN_OR_RETURN(HostTensor value, HostTensor::Zeros(dtype_, dims_));
-  WEFT_RETURN_IF_ERROR(pool_->Transfer([&](opencl::Queue& queue) {
-    return queue.Read(buffer(), 0, std::ssize(value.bytes()), value.mutable_data());
-  }));
+  WEFT_RETURN_IF_ERROR(ReadInto(value.mutable_data()));
   return value;
+}
+
+absl::Status DeviceTensor::ReadInto(void* bytes) const {
+  WEFT_ASSIGN_OR_RETURN(const int64_t size, ByteSize(dtype_, dims_));
+  return pool_->Transfer(
+      [&](opencl::Queue& queue) { return queue.Read(buffer(), 0, size, bytes); });
 }
 
 absl::Status DeviceTensor::CopyTo(cl_mem buffer, int64_t offset) const {

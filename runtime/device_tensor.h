@@ -32,6 +32,8 @@ class DeviceTensor {
   cl_mem buffer() const { return buffer_ != nullptr ? buffer_->get() : nullptr; }
 
   absl::StatusOr<HostTensor> Read() const;
+  // The same into the caller's memory, which has room for all the elements.
+  absl::Status ReadInto(void* bytes) const;
   // Copies the elements into the application's own buffer, from byte `offset`, and waits for that.
   absl::Status CopyTo(cl_mem buffer, int64_t offset = 0) const;
 

@@ -66,6 +66,11 @@ absl::StatusOr<std::vector<DeviceTensor>> Session::RunOnDevice(absl::Span<const 
   return Execute<DeviceTensor>(*engine_, engine_->TakeTurn(), inputs, /*cancelled=*/false);
 }
 
+absl::StatusOr<std::vector<DeviceTensor>> Session::RunUnless(const std::atomic<bool>& cancelled,
+                                                             absl::Span<const AnyTensor> inputs) {
+  return Execute<DeviceTensor>(*engine_, engine_->TakeTurn(), inputs, cancelled);
+}
+
 template <typename Tensor>
 absl::StatusOr<PendingRun<Tensor>> Session::Spawn(absl::Span<const AnyTensor> inputs) try {
   WEFT_ASSIGN_OR_RETURN(Engine::Turn turn, engine_->TakeTurn());

@@ -42,6 +42,9 @@ class Session {
   // In these the inputs are in the model's order too, and may be on the device.
   absl::StatusOr<std::vector<HostTensor>> RunToHost(absl::Span<const AnyTensor> inputs);
   absl::StatusOr<std::vector<DeviceTensor>> RunOnDevice(absl::Span<const AnyTensor> inputs);
+  // RunOnDevice, which any thread cancels by setting `cancelled`.
+  absl::StatusOr<std::vector<DeviceTensor>> RunUnless(const std::atomic<bool>& cancelled,
+                                                      absl::Span<const AnyTensor> inputs);
 
   // The same three, on a thread of their own, so that they can be cancelled. Memory that an input
   // borrows must stay as it is until the run has ended.

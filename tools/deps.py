@@ -25,6 +25,7 @@ OUTSIDE = {
     "gmock/": GTEST,
     "gtest/": GTEST,
     "nlohmann/": "@nlohmann_json//:json",
+    "onnxruntime_": "@weft_optional//:onnxruntime_headers",
     "xxhash.h": "@xxhash//:xxhash",
 }
 # The macros and rules that are checked, and what each adds by itself.

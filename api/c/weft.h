@@ -123,6 +123,13 @@ weft_error* weft_session_run(weft_session* session, weft_tensor* const* inputs, 
 weft_error* weft_session_run_on_device(weft_session* session, weft_tensor* const* inputs,
                                        size_t input_count, weft_tensor** outputs,
                                        size_t output_count);
+/* The same, but output i is written to the caller's `buffers[i]`, which has room for `sizes[i]`
+ * bytes. `outputs[i]` is a tensor over the part that was written, as from weft_tensor_over_memory,
+ * and gives the dims. If a buffer turns out too small, none is written, and the error has the size
+ * that it needs. */
+weft_error* weft_session_run_into(weft_session* session, weft_tensor* const* inputs,
+                                  size_t input_count, void* const* buffers, const size_t* sizes,
+                                  weft_tensor** outputs, size_t output_count);
 /* These two return at once, and the run goes on in a thread of its own. Until it has ended, the
  * session refuses another, and the memory under the inputs must stay as it is. The caller owns
  * `*run`. One thread at a time. */

@@ -1,0 +1,58 @@
+"""What ./setup adds to the system's packages, if it can. The rest of Weft builds without it."""
+
+_BUILD = """
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "onnxruntime_headers",
+    hdrs = glob(["include/*.h"], allow_empty = True),
+    includes = ["include"],
+)
+
+filegroup(name = "onnxruntime_library", srcs = glob(["libonnxruntime.so"], allow_empty = True))
+
+filegroup(name = "pic_archives", srcs = glob(["pic/*.a"], allow_empty = True))
+"""
+
+def _exists(ctx, path):
+    ctx.watch(path)
+    return ctx.path(path).exists
+
+def _link_onnxruntime(ctx, prefix):
+    # conda-forge's layout, and that of ONNX Runtime's own archives.
+    for folder in [prefix + "/include/onnxruntime/core/session/", prefix + "/include/"]:
+        if _exists(ctx, folder + "onnxruntime_ep_c_api.h"):
+            for path in ctx.path(folder).readdir():
+                if path.basename.endswith(".h"):
+                    ctx.symlink(path, "include/" + path.basename)
+            if _exists(ctx, prefix + "/lib/libonnxruntime.so"):
+                ctx.symlink(prefix + "/lib/libonnxruntime.so", "libonnxruntime.so")
+            return True
+    return False
+
+def _link_archives(ctx, folder):
+    if not _exists(ctx, folder + "/stamp"):
+        return False
+    for path in ctx.path(folder).readdir():
+        ctx.symlink(path, "pic/" + path.basename)
+    return True
+
+def _optional_repo_impl(ctx):
+    # As in tools/paths.sh.
+    environment = ctx.os.environ
+    cache = (environment.get("XDG_CACHE_HOME") or environment.get("HOME", "") + "/.cache") + "/weft-build"
+    onnxruntime = environment.get("WEFT_ONNXRUNTIME_PREFIX") or cache + "/onnxruntime-1.24"
+    ctx.file("BUILD.bazel", _BUILD)
+    ctx.file("found.bzl", "HAS_ONNXRUNTIME = %r\nHAS_PIC_ARCHIVES = %r\n" % (
+        _link_onnxruntime(ctx, onnxruntime),
+        _link_archives(ctx, cache + "/pic"),
+    ))
+
+optional_repo = repository_rule(
+    doc = "ONNX Runtime's C headers, and position-independent builds of the system's libraries.",
+    implementation = _optional_repo_impl,
+    environ = ["HOME", "WEFT_ONNXRUNTIME_PREFIX", "XDG_CACHE_HOME"],
+    local = True,
+)
