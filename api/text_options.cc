@@ -104,15 +104,9 @@ struct Option {
 };
 
 constexpr Option kOptions[] = {
-    {"target", SetTarget},
-    {"precision", SetPrecision},
-    {"keep_fp32", AddKeepFp32, true},
-    {"storage", SetStorage},
-    {"bounds", AddBound, true},
-    {"constants", AddConstant, true},
-    {"ranks", AddRank, true},
-    {"split_dims", AddSplitDim, true},
-    {"assume", AddAssumption, true},
+    {"target", SetTarget},    {"precision", SetPrecision},       {"keep_fp32", AddKeepFp32, true},
+    {"storage", SetStorage},  {"bounds", AddBound, true},        {"constants", AddConstant, true},
+    {"ranks", AddRank, true}, {"split_dims", AddSplitDim, true}, {"assume", AddAssumption, true},
     {"tuning", SetTuning},
 };
 

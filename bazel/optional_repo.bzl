@@ -11,7 +11,7 @@ cc_library(
     includes = ["include"],
 )
 
-filegroup(name = "onnxruntime_library", srcs = glob(["libonnxruntime.so"], allow_empty = True))
+filegroup(name = "onnxruntime_library", srcs = glob(["lib/*"], allow_empty = True))
 
 filegroup(name = "pic_archives", srcs = glob(["pic/*.a"], allow_empty = True))
 """
@@ -27,8 +27,11 @@ def _link_onnxruntime(ctx, prefix):
             for path in ctx.path(folder).readdir():
                 if path.basename.endswith(".h"):
                     ctx.symlink(path, "include/" + path.basename)
-            if _exists(ctx, prefix + "/lib/libonnxruntime.so"):
-                ctx.symlink(prefix + "/lib/libonnxruntime.so", "libonnxruntime.so")
+
+            # conda-forge's build needs its own C++ runtime, which is newer than the system's.
+            for name in ["lib/libonnxruntime.so.1", "lib/libstdc++.so.6", "lib/libgcc_s.so.1"]:
+                if _exists(ctx, prefix + "/" + name):
+                    ctx.symlink(prefix + "/" + name, name)
             return True
     return False
 

@@ -23,8 +23,9 @@ absl::Status MoveToHost(const weft::Model& model, weft_tensor** outputs, void* c
     WEFT_RETURN_IF_ERROR(result.ReadInto(buffers[i]));
     const absl::string_view written(buffers[i] != nullptr ? static_cast<char*>(buffers[i]) : "",
                                     weft_tensor_bytes(outputs[i]));
-    WEFT_ASSIGN_OR_RETURN(outputs[i]->tensor, weft::HostTensor::FromBytes(
-                                                  result.dtype(), result.dims(), {written, nullptr}));
+    WEFT_ASSIGN_OR_RETURN(
+        outputs[i]->tensor,
+        weft::HostTensor::FromBytes(result.dtype(), result.dims(), {written, nullptr}));
   }
   return absl::OkStatus();
 }

@@ -87,12 +87,13 @@ TEST_F(CCompilerTest, CompilesAFileWithOptions) {
 
 TEST_F(CCompilerTest, KeepsAFileThatAnOptionNames) {
   const std::string path = testing::TempDir() + "/kept.tuning";
-  ASSERT_EQ(WriteFile(path, "\n"), absl::OkStatus());
+  const SharedBytes tuning = ReadFile("testing/formats/1-resnet.tuning").value();
+  ASSERT_EQ(WriteFileAtomically(path, {tuning.view}), absl::OkStatus());
   const std::string option = "tuning=" + path;
   const std::array<const char*, 2> options = {option.c_str(), nullptr};
   EXPECT_THAT(Message(weft_compile_onnx(kModel, options.data(), path.c_str())),
               HasSubstr("kept.tuning"));
-  EXPECT_EQ(ReadFile(path).value().view, "\n");
+  EXPECT_EQ(ReadFile(path).value().view, tuning.view);
 }
 
 TEST_F(CCompilerTest, NamesWhatIsWrong) {

@@ -96,13 +96,14 @@ absl::StatusOr<OrtEpDevice*> Factory::AddDevice(const opencl::DeviceInfo& info, 
   Api().AddKeyValuePair(metadata, "name", info.name.c_str());
   Api().AddKeyValuePair(metadata, "driver", info.driver_version.c_str());
 
-  Entry entry = {info, {nullptr, EpApi().ReleaseHardwareDevice}, {nullptr, Api().ReleaseMemoryInfo}};
+  Entry entry = {
+      info, {nullptr, EpApi().ReleaseHardwareDevice}, {nullptr, Api().ReleaseMemoryInfo}};
   const OrtHardwareDeviceType type = info.type == opencl::DeviceInfo::Type::kCpu
                                          ? OrtHardwareDeviceType_CPU
                                          : OrtHardwareDeviceType_GPU;
   OrtHardwareDevice* hardware = nullptr;
-  WEFT_RETURN_IF_ERROR(Check(EpApi().CreateHardwareDevice(type, kNoVendor, position,
-                                                          info.vendor.c_str(), metadata, &hardware)));
+  WEFT_RETURN_IF_ERROR(Check(EpApi().CreateHardwareDevice(
+      type, kNoVendor, position, info.vendor.c_str(), metadata, &hardware)));
   entry.hardware.reset(hardware);
   OrtMemoryInfo* memory = nullptr;
   WEFT_RETURN_IF_ERROR(Check(Api().CreateMemoryInfo_V2(
@@ -159,8 +160,9 @@ std::vector<const OrtMemoryDevice*> Factory::MemoryDevices() const {
 }  // namespace
 }  // namespace weft::ort
 
-extern "C" OrtStatus* CreateEpFactories(const char*, const OrtApiBase* base, const OrtLogger* logger,
-                                        OrtEpFactory** factories, size_t room, size_t* count) {
+extern "C" OrtStatus* CreateEpFactories(const char*, const OrtApiBase* base,
+                                        const OrtLogger* logger, OrtEpFactory** factories,
+                                        size_t room, size_t* count) {
   if (!weft::ort::Connect(*base)) {
     const std::string message =
         absl::StrCat("Weft's provider needs ONNX Runtime 1.", ORT_API_VERSION, " or later, not ",

@@ -34,8 +34,9 @@ absl::StatusOr<std::unique_ptr<FusedNode>> FusedNode::Compile(
   options.import = std::move(piece.options);
   // ONNX Runtime frees its weights, and inputs of another structure would need them again.
   for (auto& [name, weight] : options.import.constants) {
-    WEFT_ASSIGN_OR_RETURN(weight, HostTensor::FromBytes(weight.dtype(), weight.dims(),
-                                  SharedBytes::FromString(std::string(weight.bytes()))));
+    WEFT_ASSIGN_OR_RETURN(
+        weight, HostTensor::FromBytes(weight.dtype(), weight.dims(),
+                                      SharedBytes::FromString(std::string(weight.bytes()))));
   }
   WEFT_ASSIGN_OR_RETURN(OnnxModel model, OnnxModel::Load(device, std::move(piece.bytes), options));
 

@@ -47,7 +47,8 @@ absl::StatusOr<onnx::ValueInfo> Describe(const OrtValueInfo* value) {
   onnx::ValueInfo::TensorType& tensor = *proto.mutable_type()->mutable_tensor_type();
   tensor.set_elem_type(element);
   if (!Api().TensorTypeAndShape_HasShape(info)) return proto;
-  WEFT_ASSIGN_OR_RETURN(const Dims sizes, List(Api().GetDimensionsCount, Api().GetDimensions, info));
+  WEFT_ASSIGN_OR_RETURN(const Dims sizes,
+                        List(Api().GetDimensionsCount, Api().GetDimensions, info));
   WEFT_ASSIGN_OR_RETURN(const auto names,
                         List(Api().GetDimensionsCount, Api().GetSymbolicDimensions, info));
   onnx::ValueInfo::Shape& shape = *tensor.mutable_shape();
@@ -76,7 +77,8 @@ absl::Status ReadAttribute(const OrtOpAttr* attribute, OrtOpAttrType type, onnx:
   if (type == ORT_OP_ATTR_INT || type == ORT_OP_ATTR_INTS) {
     WEFT_ASSIGN_OR_RETURN(const auto items, ReadItems<int64_t>(attribute, type));
     proto.set_type(type == ORT_OP_ATTR_INT ? kInt : kInts);
-    for (const int64_t item : items) proto.type() == kInt ? proto.set_i(item) : proto.add_ints(item);
+    for (const int64_t item : items)
+      proto.type() == kInt ? proto.set_i(item) : proto.add_ints(item);
   } else if (type == ORT_OP_ATTR_FLOAT || type == ORT_OP_ATTR_FLOATS) {
     WEFT_ASSIGN_OR_RETURN(const auto items, ReadItems<float>(attribute, type));
     proto.set_type(type == ORT_OP_ATTR_FLOAT ? kFloat : kFloats);
@@ -94,7 +96,8 @@ absl::Status ReadAttribute(const OrtOpAttr* attribute, OrtOpAttrType type, onnx:
     items.pop_back();  // Each ends with a zero.
     for (const std::string& item : items) proto.add_strings(item);
   } else if (type == ORT_OP_ATTR_TENSOR) {
-    WEFT_ASSIGN_OR_RETURN(OrtValue * value, Get(Api().OpAttr_GetTensorAttributeAsOrtValue, attribute));
+    WEFT_ASSIGN_OR_RETURN(OrtValue * value,
+                          Get(Api().OpAttr_GetTensorAttributeAsOrtValue, attribute));
     const Owned<OrtValue> owned(value, Api().ReleaseValue);
     WEFT_ASSIGN_OR_RETURN(const TensorView view, ViewOf(value));
     proto.set_type(kTensor);
@@ -112,15 +115,17 @@ class Reader {
     WEFT_ASSIGN_OR_RETURN(const auto outputs,
                           NamesOf(List(Api().Graph_GetNumOutputs, Api().Graph_GetOutputs, graph)));
     graph_.outputs = {outputs.begin(), outputs.end()};
-    WEFT_ASSIGN_OR_RETURN(const auto nodes, List(Api().Graph_GetNumNodes, Api().Graph_GetNodes, graph));
+    WEFT_ASSIGN_OR_RETURN(const auto nodes,
+                          List(Api().Graph_GetNumNodes, Api().Graph_GetNodes, graph));
     for (const OrtNode* handle : nodes) {
       HostGraph::Node& node = graph_.nodes.emplace_back();
       node.handle = handle;
       node.refusal = ReadNode(handle, node.proto);
-      WEFT_RETURN_IF_ERROR(AddValues(
-          List(Api().Node_GetNumInputs, Api().Node_GetInputs, handle), &node.reads));
-      WEFT_RETURN_IF_ERROR(AddValues(
-          List(Api().Node_GetNumImplicitInputs, Api().Node_GetImplicitInputs, handle), &node.reads));
+      WEFT_RETURN_IF_ERROR(
+          AddValues(List(Api().Node_GetNumInputs, Api().Node_GetInputs, handle), &node.reads));
+      WEFT_RETURN_IF_ERROR(
+          AddValues(List(Api().Node_GetNumImplicitInputs, Api().Node_GetImplicitInputs, handle),
+                    &node.reads));
       WEFT_RETURN_IF_ERROR(
           AddValues(List(Api().Node_GetNumOutputs, Api().Node_GetOutputs, handle), nullptr));
     }
@@ -146,7 +151,8 @@ class Reader {
       if (names != nullptr) names->push_back(name);
       if (graph_.values.contains(name)) continue;
       WEFT_ASSIGN_OR_RETURN(onnx::ValueInfo proto, Describe(value));
-      WEFT_ASSIGN_OR_RETURN(const bool is_constant, Get(Api().ValueInfo_IsConstantInitializer, value));
+      WEFT_ASSIGN_OR_RETURN(const bool is_constant,
+                            Get(Api().ValueInfo_IsConstantInitializer, value));
       graph_.values[name] = {std::move(proto), is_constant ? value : nullptr};
     }
     return absl::OkStatus();
@@ -193,7 +199,8 @@ class Reader {
   }
 
   absl::Status ReadBody(const OrtGraph* body, onnx::Graph& proto) {
-    WEFT_ASSIGN_OR_RETURN(const Values inputs, List(Api().Graph_GetNumInputs, Api().Graph_GetInputs, body));
+    WEFT_ASSIGN_OR_RETURN(const Values inputs,
+                          List(Api().Graph_GetNumInputs, Api().Graph_GetInputs, body));
     for (const OrtValueInfo* value : inputs) {
       WEFT_ASSIGN_OR_RETURN(*proto.add_input(), Describe(value));
     }
@@ -209,7 +216,8 @@ class Reader {
       WEFT_ASSIGN_OR_RETURN(const TensorView view, ValueOf(value));
       WriteTensor(view, name, *proto.add_initializer());
     }
-    WEFT_ASSIGN_OR_RETURN(const auto nodes, List(Api().Graph_GetNumNodes, Api().Graph_GetNodes, body));
+    WEFT_ASSIGN_OR_RETURN(const auto nodes,
+                          List(Api().Graph_GetNumNodes, Api().Graph_GetNodes, body));
     for (const OrtNode* node : nodes) WEFT_RETURN_IF_ERROR(ReadNode(node, *proto.add_node()));
     return absl::OkStatus();
   }
@@ -223,7 +231,8 @@ class Reader {
 absl::StatusOr<HostGraph> ReadGraph(const OrtGraph* graph) { return Reader().Read(graph); }
 
 absl::StatusOr<TensorView> ValueOf(const OrtValueInfo* initializer) {
-  WEFT_ASSIGN_OR_RETURN(const OrtValue* value, Get(Api().ValueInfo_GetInitializerValue, initializer));
+  WEFT_ASSIGN_OR_RETURN(const OrtValue* value,
+                        Get(Api().ValueInfo_GetInitializerValue, initializer));
   if (value == nullptr) return Unsupported("ONNX Runtime does not give an initializer's value");
   return ViewOf(value);
 }

@@ -25,7 +25,8 @@ class Memory {
   void* Allocate(size_t size);
   void Free(void* address);
 
-  // As an input of a run on `device`. Bytes that are read again, as a bound input's are, move there.
+  // As an input of a run on `device`. Bytes that are read again, as a bound input's are, move
+  // there.
   absl::StatusOr<AnyTensor> Load(const OrtValue* value,
                                  const std::shared_ptr<opencl::Device>& device);
   absl::Status Store(const DeviceTensor& tensor, OrtValue* value);

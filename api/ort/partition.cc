@@ -36,13 +36,17 @@ std::vector<Group> GroupsByStage(const HostGraph& graph) {
   return groups;
 }
 
-// Whether the message is about the node, or one in its bodies.
+// Whether the message is about the node, one in its bodies, or an input of the group that it reads.
 bool IsAbout(absl::string_view message, const onnx::Node& node) {
   const auto in_body = [&](const onnx::Attribute& attribute) {
     return std::ranges::any_of(attribute.g().node(),
                                [&](const onnx::Node& inner) { return IsAbout(message, inner); });
   };
+  const auto names_input = [&](const std::string& name) {
+    return absl::StartsWith(message, absl::StrCat("input ", Quote(name), ":"));
+  };
   return absl::StrContains(message, absl::StrCat("node ", Quote(node.name()), " (")) ||
+         std::ranges::any_of(node.input(), names_input) ||
          std::ranges::any_of(node.attribute(), in_body);
 }
 
@@ -97,7 +101,8 @@ class Judge {
     for (const std::string& name : stuck) {
       for (const size_t position : group) {
         const HostGraph::Node& node = graph_.nodes[position];
-        if (std::ranges::count(node.reads, name) + std::ranges::count(node.proto.output(), name) > 0)
+        if (std::ranges::count(node.reads, name) + std::ranges::count(node.proto.output(), name) >
+            0)
           Refuse({position}, Unsupported("node ", Quote(node.proto.name()), ": ", Quote(name),
                                          " is of a type that cannot enter or leave Weft"));
       }

@@ -27,7 +27,8 @@ bool HasDoubles(const HostGraph& graph, const HostGraph::Node& node) {
 }  // namespace
 
 absl::StatusOr<OnnxOptions> ReadOptions(const OrtSessionOptions* session) {
-  WEFT_ASSIGN_OR_RETURN(OrtKeyValuePairs * pairs, Get(Api().GetSessionOptionsConfigEntries, session));
+  WEFT_ASSIGN_OR_RETURN(OrtKeyValuePairs * pairs,
+                        Get(Api().GetSessionOptionsConfigEntries, session));
   const Owned<OrtKeyValuePairs> owned(pairs, Api().ReleaseKeyValuePairs);
   const char* const* keys = nullptr;
   const char* const* values = nullptr;
@@ -39,7 +40,8 @@ absl::StatusOr<OnnxOptions> ReadOptions(const OrtSessionOptions* session) {
     absl::string_view name = keys[i];
     if (!absl::ConsumePrefix(&name, prefix)) continue;
     if (name == "constants")
-      return Invalid("option constants: ONNX Runtime owns the inputs, so give the value in each run");
+      return Invalid(
+          "option constants: ONNX Runtime owns the inputs, so give the value in each run");
     WEFT_RETURN_IF_ERROR(SetOption(options, std::string(name), values[i]));
   }
   return options;
@@ -78,10 +80,10 @@ Provider::Provider(std::shared_ptr<opencl::Device> device, std::shared_ptr<Memor
   };
 }
 
-absl::Status Provider::Claim(const OrtGraph* graph, OrtEpGraphSupportInfo* claims) const {
+absl::Status Provider::Claim(const OrtGraph* graph, OrtEpGraphSupportInfo* claims) {
   WEFT_ASSIGN_OR_RETURN(HostGraph read, ReadGraph(graph));
   WEFT_ASSIGN_OR_RETURN(const OrtNode* parent, Get(Api().Graph_GetParentNode, graph));
-  if (parent == nullptr) WEFT_RETURN_IF_ERROR(CheckNames(read, options_.import));
+  if (parent == nullptr) bad_option_ = CheckNames(read, options_.import);
   // Bodies are offered before their node, which could not be taken whole once they were fused.
   const auto is_known = [](const HostGraph::Node& node) { return node.refusal.ok(); };
   if (parent != nullptr && std::ranges::all_of(read.nodes, is_known)) return absl::OkStatus();
@@ -114,6 +116,7 @@ absl::Status Provider::Claim(const OrtGraph* graph, OrtEpGraphSupportInfo* claim
 
 absl::Status Provider::CompileAll(const OrtGraph** graphs, const OrtNode** nodes, size_t count,
                                   OrtNodeComputeInfo** results) const {
+  WEFT_RETURN_IF_ERROR(bad_option_);
   std::vector<std::unique_ptr<FusedNode>> fused(count);
   for (size_t i = 0; i < count; ++i) {
     WEFT_ASSIGN_OR_RETURN(fused[i],

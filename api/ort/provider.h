@@ -19,7 +19,7 @@ class Provider : public OrtEp {
            OnnxOptions options, const OrtLogger* logger);
 
  private:
-  absl::Status Claim(const OrtGraph* graph, OrtEpGraphSupportInfo* claims) const;
+  absl::Status Claim(const OrtGraph* graph, OrtEpGraphSupportInfo* claims);
   absl::Status CompileAll(const OrtGraph** graphs, const OrtNode** nodes, size_t count,
                           OrtNodeComputeInfo** results) const;
 
@@ -27,6 +27,8 @@ class Provider : public OrtEp {
   std::shared_ptr<Memory> memory_;
   OnnxOptions options_;
   const OrtLogger* logger_;
+  // ONNX Runtime only logs a claim that fails, and goes on without Weft. So this fails the compile.
+  absl::Status bad_option_;
 };
 
 }  // namespace weft::ort

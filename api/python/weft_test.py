@@ -38,7 +38,7 @@ def session():
 
 
 def test_the_versions_agree():
-    assert weft.__version__ == importlib.metadata.version("weft")
+    assert weft.__version__ == importlib.metadata.version("weft-runtime")
     module = (Path(__file__).parents[2] / "MODULE.bazel").read_text()
     assert f'"weft",\n    version = "{weft.__version__}"' in module
 

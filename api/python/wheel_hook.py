@@ -1,15 +1,19 @@
-"""Builds the native library for the wheel, with Bazel."""
+"""Builds the wheel's native library, its command and ONNX Runtime's provider, with Bazel."""
 
+import platform
 import re
 import subprocess
-import sysconfig
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-LIBRARY = "libweft_python.so"
+
+def _platform_tag() -> str:
+    """What is built here needs no newer a C or C++ runtime than this system's."""
+    version = platform.libc_ver()[1].replace(".", "_")
+    return f"manylinux_{version}_{platform.machine()}"
 
 
 class NativeHook(BuildHookInterface):  # type: ignore[misc]
@@ -17,20 +21,29 @@ class NativeHook(BuildHookInterface):  # type: ignore[misc]
         # pip may build in a clone that it then deletes, so Bazel leaves no server and no files.
         self.scratch = tempfile.TemporaryDirectory()
         bazel = ["tools/bazel", "--batch", f"--output_base={self.scratch.name}/base"]
-        build = ["build", f"--symlink_prefix={self.scratch.name}/", f"//api/python:{LIBRARY}"]
-        if subprocess.run([*bazel, *build], cwd=self.root).returncode != 0:
+        # A wildcard passes over the provider if ONNX Runtime's headers are missing.
+        targets = ["//api/python:libweft_python.so", "//api/ort:all", "//cli:weft"]
+        build = [
+            "build",
+            "--build_tag_filters=-links_onnxruntime",
+            f"--symlink_prefix={self.scratch.name}/",
+        ]
+        if subprocess.run([*bazel, *build, *targets], cwd=self.root).returncode != 0:
             raise SystemExit("Weft's native library did not build. Has ./setup been run?")
-        library = Path(self.scratch.name, "bin/api/python", LIBRARY)
-        files = {LIBRARY: library}
-        needed = subprocess.check_output(["ldd", library], text=True)
+        built = Path(self.scratch.name, "bin")
+        files = {path.name: path for path in built.glob("api/*/libweft_*.so")}
+        needed = subprocess.check_output(["ldd", *files.values()], text=True)
         files |= dict(re.findall(r"(lib(?:absl|protobuf)\S*) => (\S+)", needed))
+        command = Path(self.scratch.name, "weft")
+        subprocess.run(["install", "-s", built / "cli/weft", command], check=True)
+        build_data["shared_scripts"] = {str(command): "weft"}
         for name, path in files.items():
             build_data["force_include"][str(Path(path).resolve())] = f"weft/lib/{name}"
         notices = subprocess.check_output(["release/notices"], cwd=self.root)
         Path(self.scratch.name, "NOTICES").write_bytes(notices)
         build_data["force_include"][f"{self.scratch.name}/NOTICES"] = "weft/lib/NOTICES"
         build_data["pure_python"] = False
-        build_data["tag"] = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
+        build_data["tag"] = f"py3-none-{_platform_tag()}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.scratch.cleanup()

@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 
 from weft._compile import CompileOptions, native_options
+from weft._description import Description, describe
+from weft._errors import NoSuchFile
 from weft._native import Handle, decode, encode, library, make
 from weft._tensors import DTYPES
 
 _MAGIC = b"\x89WEFT"
-_ONNX_TYPES = {"float32": "float", "float64": "double"}
+ONNX_TYPES = {"float32": "float", "float64": "double"}
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,18 @@ def _ports(port_at: Callable[[int], Any]) -> Ports:
             dim = library.weft_port_dim_name(port, axis)
             shape.append(library.weft_port_dim(port, axis) if dim is None else decode(dim))
         dtype = DTYPES[library.weft_port_dtype(port)]
-        kind = f"tensor({_ONNX_TYPES.get(dtype.name, dtype.name)})"
+        kind = f"tensor({ONNX_TYPES.get(dtype.name, dtype.name)})"
         name = decode(library.weft_port_name(port))
         ports[name] = (NodeArg(name, kind, shape), dtype)
     return ports
+
+
+def _name_dims(port: NodeArg, names: list[str]) -> None:
+    """Gives an output's dynamic dims the exporter's names, where it has any."""
+    if len(names) == len(port.shape):
+        for axis, name in enumerate(names):
+            if name and isinstance(port.shape[axis], str):
+                port.shape[axis] = name
 
 
 class Variant:
@@ -63,6 +73,7 @@ class CompiledModel:
         self._variant = Variant(handle)
         self.inputs = self._variant.inputs
         self.defaults: Ports = {}
+        self.description = Description()
         self.outputs = _ports(partial(library.weft_model_output, handle))
 
     def variant_for(self, tensors: Mapping[str, Handle]) -> Variant:
@@ -83,6 +94,9 @@ class OnnxModel:
             _ports(partial(library.weft_python_port, self._handle, kind)) for kind in range(3)
         )
         self._variants: dict[int | None, Variant] = {}
+        self.description = describe(model)
+        for name, (port, _) in self.outputs.items():
+            _name_dims(port, self.description.output_dims.get(name, []))
 
     def variant_for(self, tensors: Mapping[str, Handle]) -> Variant:
         names = (ctypes.c_char_p * len(tensors))(*map(encode, tensors))
@@ -106,6 +120,8 @@ def _is_compiled(model: Path | bytes) -> bool:
 
 
 def load(model: Path | bytes, device: Handle, options: CompileOptions) -> CompiledModel | OnnxModel:
+    if isinstance(model, Path) and not os.access(model, os.F_OK):
+        raise NoSuchFile(f"{model}: cannot open: there is no such file")
     if not _is_compiled(model):
         return OnnxModel(model, device, options)
     if options:

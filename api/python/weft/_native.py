@@ -6,6 +6,9 @@ from ctypes import c_bool, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
+from weft._errors import BY_KIND, Fail
+from weft._errors import WeftError as WeftError
+
 _ERROR = "error"
 _P = c_void_p
 
@@ -13,6 +16,7 @@ _P = c_void_p
 _SIGNATURES: dict[str, list[Any]] = {
     "version": [c_char_p],
     "error_message": [c_char_p, _P],
+    "error_get_kind": [c_int32, _P],
     "error_free": [None, _P],
     "device_open": [_ERROR, c_char_p, c_char_p, _P],
     "device_free": [None, _P],
@@ -55,15 +59,12 @@ _SIGNATURES: dict[str, list[Any]] = {
 }
 
 
-class WeftError(RuntimeError):
-    """A model, an input or the device is at fault. The message names the cause."""
-
-
 def _raise_error(error: Any, *_: Any) -> Any:
     if error:
         message = library.weft_error_message(error).decode(errors="replace")
+        kind = BY_KIND.get(library.weft_error_get_kind(error), Fail)
         library.weft_error_free(error)
-        raise WeftError(message)
+        raise kind(message)
 
 
 def _load() -> ctypes.CDLL:

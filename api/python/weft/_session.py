@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Unpack
 
 from weft._compile import CompileOptions, PathLike
+from weft._description import ModelMetadata
+from weft._errors import Fail, InvalidArgument
 from weft._models import NodeArg, load
-from weft._native import WeftError, encode, library, make
-from weft._onnxruntime import PROVIDER, RunOptions, SessionOptions
+from weft._native import encode, library, make
+from weft._onnxruntime import PROVIDERS, RunOptions, SessionOptions, refuse_promises
 from weft._run import POLL_SECONDS, Run
 from weft._tensors import to_tensor
 
@@ -20,8 +22,8 @@ class InferenceSession:
     """A .weft or ONNX model on a device. Any number of threads may run it at once.
 
     `device` is a position in `weft devices` or part of a name; the default is the first GPU, or
-    else the first device. The options are for an ONNX model, which is compiled here. `sess_options`
-    and the providers are ignored.
+    else the first device. The options are for an ONNX model, which is compiled here. The providers,
+    `sess_options` and `disabled_optimizers` change nothing.
     """
 
     def __init__(
@@ -32,8 +34,12 @@ class InferenceSession:
         provider_options: Sequence[object] | None = None,
         *,
         device: str | int = "",
+        disabled_optimizers: object = None,
         **options: Unpack[CompileOptions],
     ) -> None:
+        refuse_promises(sess_options)
+        # optimum reads this of ONNX Runtime's sessions.
+        self._model_path = None if isinstance(path_or_bytes, bytes) else str(Path(path_or_bytes))
         opened = make("device", library.weft_device_open, encode(str(device)), None)
         model = path_or_bytes if isinstance(path_or_bytes, bytes) else Path(path_or_bytes)
         self._model = load(model, opened, options)
@@ -48,8 +54,18 @@ class InferenceSession:
     def get_outputs(self) -> list[NodeArg]:
         return [port for port, _ in self._model.outputs.values()]
 
+    def get_modelmeta(self) -> ModelMetadata:
+        """That of an ONNX model. A .weft file has none."""
+        return self._model.description.metadata
+
     def get_providers(self) -> list[str]:
-        return [PROVIDER]
+        return list(PROVIDERS)
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return {provider: {} for provider in PROVIDERS}
+
+    def set_providers(self, providers: object = None, provider_options: object = None) -> None:
+        """Changes nothing."""
 
     def run(
         self,
@@ -62,7 +78,7 @@ class InferenceSession:
         Ctrl-C, or setting `run_options.terminate` in another thread, cancels the run.
         """
         if run_options is not None and run_options.terminate:
-            raise WeftError("the run was cancelled, because RunOptions.terminate is set")
+            raise Fail("the run was cancelled, because RunOptions.terminate is set")
         run = self._start(output_names, input_feed, copy=False)
         try:
             while not run.wait(POLL_SECONDS):
@@ -106,4 +122,4 @@ class InferenceSession:
 
 def _refuse(names: list[str], role: str, problem: str, known: list[str]) -> None:
     if names:
-        raise WeftError(f'{role} "{names[0]}" is {problem}; the model\'s {role}s are {known}')
+        raise InvalidArgument(f'{role} "{names[0]}" is {problem}; the model\'s {role}s are {known}')

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from weft._native import Handle, WeftError, library, make
+from weft._errors import InvalidArgument
+from weft._native import Handle, library, make
 
 # In the order of weft_dtype.
 DTYPES = [
@@ -20,14 +21,16 @@ def _convert(name: str, array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[An
     if array.size == 0:
         return array.astype(dtype)
     if array.dtype.kind not in "biuf":
-        raise WeftError(f'input "{name}": has None, text or another value that is no {dtype}')
+        raise InvalidArgument(f'input "{name}": has None, text or another value that is no {dtype}')
     if array.dtype.kind == "f" and dtype.kind != "f":
-        raise WeftError(f'input "{name}": has floats, but the model takes {dtype}')
+        raise InvalidArgument(f'input "{name}": has floats, but the model takes {dtype}')
     with np.errstate(over="ignore"):
         converted = array.astype(dtype)
     lost = np.isinf(converted) & np.isfinite(array) if dtype.kind == "f" else converted != array
     if lost.any():
-        raise WeftError(f'input "{name}": {array[lost].flat[0]} is out of the range of {dtype}')
+        raise InvalidArgument(
+            f'input "{name}": {array[lost].flat[0]} is out of the range of {dtype}'
+        )
     return converted
 
 
@@ -40,7 +43,7 @@ def to_tensor(
         array = _convert(name, array, dtype)
     native = array.dtype.newbyteorder("=")
     if native not in DTYPES:
-        raise WeftError(f'input "{name}": dtype {array.dtype} is not supported')
+        raise InvalidArgument(f'input "{name}": dtype {array.dtype} is not supported')
     array = np.asarray(array, native, order="C")
     dims = (ctypes.c_int64 * array.ndim)(*array.shape)
     arguments = (DTYPES.index(native), dims, array.ndim, array.ctypes.data, array.nbytes)
