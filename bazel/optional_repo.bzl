@@ -8,7 +8,7 @@ package(default_visibility = ["//visibility:public"])
 cc_library(
     name = "onnxruntime_headers",
     hdrs = glob(["include/*.h"], allow_empty = True),
-    includes = ["include"],
+    strip_include_prefix = "include",
 )
 
 filegroup(name = "onnxruntime_library", srcs = glob(["lib/*"], allow_empty = True))

@@ -34,7 +34,7 @@ class NativeHook(BuildHookInterface):  # type: ignore[misc]
         files = {path.name: path for path in built.glob("api/*/libweft_*.so")}
         needed = subprocess.check_output(["ldd", *files.values()], text=True)
         files |= dict(re.findall(r"(lib(?:absl|protobuf)\S*) => (\S+)", needed))
-        command = Path(self.scratch.name, "weft")
+        command = Path(self.scratch.name, "stripped.command")  # Bazel has a link named "weft".
         subprocess.run(["install", "-s", built / "cli/weft", command], check=True)
         build_data["shared_scripts"] = {str(command): "weft"}
         for name, path in files.items():

@@ -108,8 +108,9 @@ run_pytest() { environment/bin/python -B -m pytest -q -p no:cacheprovider --impo
 check_wheel() {
   install_wheel onnx onnxruntime pytest auditwheel
   local allowed claimed="${wheel##*manylinux_2_}"
-  allowed="$(environment/bin/auditwheel show "$wheel" | tr -s ' \n' ' ' |
-    grep -oP 'following platform tag: "manylinux_2_\K\d+')" || fail "auditwheel allows no manylinux tag"
+  environment/bin/auditwheel show "$wheel" >audit
+  allowed="$(tr -s ' \n' ' ' <audit | grep -oP 'with the following platform tag: "manylinux_2_\K\d+')" ||
+    fail "auditwheel allows no manylinux tag: $(<audit)"
   ((allowed <= ${claimed%%_*})) || fail "auditwheel allows only manylinux_2_$allowed"
   needs_only_runtimes environment/bin/weft
   expect "1 passed" environment/bin/weft check --reference "$model" --shape n=1,h=2,w=3
