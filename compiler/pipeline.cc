@@ -1,6 +1,7 @@
 #include "weft/compiler/pipeline.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "weft/compiler/assembly/assembler.h"
@@ -13,8 +14,12 @@
 #include "weft/compiler/decisions/precision.h"
 #include "weft/compiler/decisions/quantised.h"
 #include "weft/compiler/rewrites/byte_products.h"
+#include "weft/compiler/rewrites/last_position.h"
 #include "weft/compiler/rewrites/sibling_products.h"
+#include "weft/compiler/rewrites/state.h"
+#include "weft/compiler/rewrites/tied_tables.h"
 #include "weft/compiler/rewrites/winograd.h"
+#include "weft/compiler/rewrites/word_weights.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/ir/graph_access.h"
 #include "weft/ir/op_kind.h"
@@ -27,15 +32,40 @@
 namespace weft {
 namespace {
 
+// How each group's schedule reads and writes. A tied table takes the layout that its product wants,
+// in a buffer, so that the gather reads the same copy.
+std::vector<compiler::AccessPattern> AccessPatterns(const compiler::Context& context,
+                                                    const std::vector<compiler::Group>& groups,
+                                                    compiler::Scheduler scheduler,
+                                                    std::vector<compiler::Layout>& layouts) {
+  const std::set<ir::NodeId> tied = compiler::TiedTables(context.graph);
+  std::vector<compiler::AccessPattern> patterns;
+  for (const compiler::Group& group : groups) {
+    compiler::Schedule schedule = scheduler({context, group});
+    for (const compiler::Variant& variant : schedule.variants) {
+      for (const auto& [id, weights] : variant.tensors.weights) {
+        if (!tied.contains(id) || !schedule.access.weights) continue;
+        layouts[id] = weights.layout;
+        schedule.access.weights->can_be_texture = false;
+      }
+    }
+    patterns.push_back(schedule.access);
+  }
+  return patterns;
+}
+
 // `simple` is simplified, and has its rounding.
 absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& options,
                                      const Profile& profile, const Tuning& tuning,
                                      compiler::Scheduler scheduler, KernelTableBuilder& kernels) {
+  WEFT_ASSIGN_OR_RETURN(
+      simple, compiler::PackWeightsInWords(std::move(simple), !options.float_activations));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::ShareTiedTables(std::move(simple)));
   const std::vector<bool> halves = compiler::StoredAsHalves(simple);
-  const std::vector<compiler::Layout> layouts =
+  std::vector<compiler::Layout> layouts =
       compiler::AssignLayouts(simple, compiler::QuantisedPanel(profile));
   const std::vector<bool> quantised = compiler::FindQuantisedWeights(simple);
   compiler::Fusion fusion = compiler::Fuse(simple, quantised);
@@ -43,9 +73,8 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   const compiler::Context context = {simple, profile, layouts, fusion.stored, quantised};
   const std::vector<compiler::Group> groups = OrderGroups(context, fusion.groups);
 
-  std::vector<compiler::AccessPattern> patterns;
-  for (const compiler::Group& group : groups)
-    patterns.push_back(scheduler({context, group}).access);
+  const std::vector<compiler::AccessPattern> patterns =
+      AccessPatterns(context, groups, scheduler, layouts);
   compiler::PackedConstants packed;
   const std::vector<int> uses = CountUses(simple);
   const auto assemble = [&](bool textures) -> absl::StatusOr<StepList> {
@@ -72,19 +101,37 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   return region;
 }
 
+// Applies the options that change the model's inputs and outputs.
+absl::StatusOr<std::vector<Program::State>> ChangePorts(ir::Graph& graph,
+                                                        const CompileOptions& options) {
+  if (!options.last_position.empty() || !options.argmax.empty()) {
+    WEFT_ASSIGN_OR_RETURN(graph,
+                          compiler::NarrowOutputs(graph, options.last_position, options.argmax));
+  }
+  WEFT_ASSIGN_OR_RETURN(const compiler::StatePairs pairs,
+                        StatePairsOf(graph.inputs(), graph.outputs(), options));
+  if (pairs.empty()) return std::vector<Program::State>();
+  WEFT_ASSIGN_OR_RETURN(compiler::Stateful stateful, compiler::KeepState(graph, pairs));
+  graph = std::move(stateful.graph);
+  return stateful.states;
+}
+
 absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& options,
                                        const Profile& profile, const Tuning& tuning,
                                        compiler::Scheduler scheduler) {
   Program program = {profile.name, profile.flush_interval};
+  WEFT_ASSIGN_OR_RETURN(program.states, ChangePorts(graph, options));
   for (const auto& [name, declared, id, is_symbol] : graph.inputs())
     program.inputs.push_back({name, declared.dtype, declared.shape, is_symbol});
+  program.inputs.resize(program.inputs.size() - program.states.size());
   const auto describe_outputs = [&](const ir::Graph& whole) {
     for (const auto& [name, id] : whole.outputs())
       program.outputs.push_back({name, whole[id].type.dtype, whole[id].type.shape});
+    program.outputs.resize(program.outputs.size() - program.states.size());
   };
   compiler::Regions split;
   if (graph.has_control()) {
-    WEFT_ASSIGN_OR_RETURN(split, compiler::SplitIntoRegions(graph));
+    WEFT_ASSIGN_OR_RETURN(split, compiler::SplitIntoRegions(graph, StateLengths(program)));
     program.control = split.control;
     describe_outputs(std::exchange(graph, {}));
   } else {
