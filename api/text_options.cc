@@ -97,6 +97,34 @@ absl::Status AddAssumption(OnnxOptions& options, Text text) {
   return absl::OkStatus();
 }
 
+absl::Status AddState(OnnxOptions& options, Text text) {
+  const auto [input, output] = NameAndValue(text);
+  if (text == "auto") {
+    options.compile.auto_state = true;
+  } else if (input.empty() || output.empty()) {
+    return Invalid(Quote(text), " is not auto or IN=OUT");
+  } else {
+    options.compile.state[input] = output;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddLastPosition(OnnxOptions& options, Text output) {
+  options.compile.last_position.push_back(output);
+  return absl::OkStatus();
+}
+
+absl::Status AddArgmax(OnnxOptions& options, Text output) {
+  options.compile.argmax.push_back(output);
+  return absl::OkStatus();
+}
+
+absl::Status SetActivations(OnnxOptions& options, Text value) {
+  WEFT_RETURN_IF_ERROR(CheckChoice(value, {"auto", "float"}));
+  options.compile.float_activations = value == "float";
+  return absl::OkStatus();
+}
+
 struct Option {
   const char* name;
   absl::Status (*set)(OnnxOptions&, Text);
@@ -104,10 +132,20 @@ struct Option {
 };
 
 constexpr Option kOptions[] = {
-    {"target", SetTarget},    {"precision", SetPrecision},       {"keep_fp32", AddKeepFp32, true},
-    {"storage", SetStorage},  {"bounds", AddBound, true},        {"constants", AddConstant, true},
-    {"ranks", AddRank, true}, {"split_dims", AddSplitDim, true}, {"assume", AddAssumption, true},
+    {"target", SetTarget},
+    {"precision", SetPrecision},
+    {"keep_fp32", AddKeepFp32, true},
+    {"storage", SetStorage},
+    {"bounds", AddBound, true},
+    {"constants", AddConstant, true},
+    {"ranks", AddRank, true},
+    {"split_dims", AddSplitDim, true},
+    {"assume", AddAssumption, true},
     {"tuning", SetTuning},
+    {"state", AddState, true},
+    {"last_position", AddLastPosition, true},
+    {"argmax", AddArgmax, true},
+    {"activations", SetActivations},
 };
 
 }  // namespace

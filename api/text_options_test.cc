@@ -15,6 +15,7 @@ TEST(TextOptionsTest, ListsAddUp) {
                                     {"keep_fp32", "tail"},
                                     {"assume", "min(a, b) >= 2"},
                                     {"storage", "buffer"},
+                                    {"state", "auto;h=next_h"},
                                     {"precision", "fp16"}})
     EXPECT_EQ(SetOption(options, name, value), absl::OkStatus());
   EXPECT_EQ(options.import.bounds.at("batch").max, 8);
@@ -23,6 +24,8 @@ TEST(TextOptionsTest, ListsAddUp) {
   EXPECT_EQ(options.import.assumptions.size(), 1);
   EXPECT_EQ(options.compile.textures, false);
   EXPECT_TRUE(options.compile.fp16);
+  EXPECT_TRUE(options.compile.auto_state);
+  EXPECT_EQ(options.compile.state.at("h"), "next_h");
 }
 
 TEST(TextOptionsTest, ErrorsNameTheOption) {

@@ -126,7 +126,7 @@ weft_error* weft_session_run_on_device(weft_session* session, weft_tensor* const
 /* The same, but output i is written to the caller's `buffers[i]`, which has room for `sizes[i]`
  * bytes. `outputs[i]` is a tensor over the part that was written, as from weft_tensor_over_memory,
  * and gives the dims. If a buffer turns out too small, none is written, and the error has the size
- * that it needs. */
+ * that it needs; a model's state has then moved on all the same. */
 weft_error* weft_session_run_into(weft_session* session, weft_tensor* const* inputs,
                                   size_t input_count, void* const* buffers, const size_t* sizes,
                                   weft_tensor** outputs, size_t output_count);

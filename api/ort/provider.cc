@@ -39,9 +39,9 @@ absl::StatusOr<OnnxOptions> ReadOptions(const OrtSessionOptions* session) {
   for (size_t i = 0; i < count; ++i) {
     absl::string_view name = keys[i];
     if (!absl::ConsumePrefix(&name, prefix)) continue;
-    if (name == "constants")
-      return Invalid(
-          "option constants: ONNX Runtime owns the inputs, so give the value in each run");
+    if (name == "constants" || name == "state" || name == "last_position" || name == "argmax")
+      return Invalid("option ", name,
+                     " would change the inputs or outputs, which are ONNX Runtime's");
     WEFT_RETURN_IF_ERROR(SetOption(options, std::string(name), values[i]));
   }
   return options;

@@ -183,7 +183,7 @@ def test_takes_compile_options():
     for options, message in [
         ({"precison": "fp16"}, '"precison" is not one of'),
         ({"bounds": "k=1"}, r'"k", but the model\'s dims are \[n\]'),
-        ({"constants": "row=row.npy"}, "give the value in each run"),
+        ({"constants": "row=row.npy"}, "would change the inputs"),
     ]:
         with pytest.raises(Exception, match=message):
             open_session(GROW, **options)
