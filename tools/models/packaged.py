@@ -60,6 +60,7 @@ with torch.no_grad():
         model.model.train()(torch.rand(2, 3, 96, 96))
     for head in model.model.model[-1].cv3:
         head[-1].weight *= 5
+        head[-1].bias += 7  # A few dozen boxes then pass the threshold.
 model.export(format="onnx", dynamic=True, nms=True, simplify=False, batch=2, imgsz=160)
 """
     if not path.exists():
