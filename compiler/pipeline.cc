@@ -23,6 +23,7 @@
 #include "weft/support/notice.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/compiler/assembly/fallback.h"
 
 namespace weft {
 namespace {
@@ -30,7 +31,7 @@ namespace {
 // `simple` is simplified, and has its rounding.
 absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& options,
                                      const Profile& profile, const Tuning& tuning,
-                                     compiler::Scheduler scheduler, KernelTableBuilder& kernels) {
+                                     compiler::Scheduler scheduler, compiler::KernelSet& kernels) {
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
@@ -48,13 +49,12 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
     patterns.push_back(scheduler({context, group}).access);
   compiler::PackedConstants packed;
   const std::vector<int> uses = CountUses(simple);
-  const auto assemble = [&](bool textures) -> absl::StatusOr<StepList> {
-    WEFT_ASSIGN_OR_RETURN(const compiler::StoragePlan storage,
-                          AssignStorage(context, groups, patterns, halves, textures));
-    // No assembly follows that on buffers, so it lets weights go rather than hold them twice.
+  const auto assemble = [&](const compiler::StoragePlan& storage,
+                            bool is_last) -> absl::StatusOr<StepList> {
+    // The last assembly lets weights go rather than hold them twice.
     const auto drop_weights = [&](const compiler::Group& group) {
       const ir::Node& anchor = simple[group.anchor()];
-      if (!textures && KindOf(anchor.op) == ir::OpKind::kContraction &&
+      if (is_last && KindOf(anchor.op) == ir::OpKind::kContraction &&
           uses[anchor.operands[1]] == 1)
         ir::GraphAccess::DropValue(simple, anchor.operands[1]);
     };
@@ -65,9 +65,16 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
     return list;
   };
   Region region;
-  WEFT_ASSIGN_OR_RETURN(region.main, assemble(options.textures.value_or(profile.prefers_textures)));
+  const bool textures = options.textures.value_or(profile.prefers_textures);
+  WEFT_ASSIGN_OR_RETURN(const compiler::StoragePlan storage,
+                        AssignStorage(context, groups, patterns, halves, textures));
+  WEFT_ASSIGN_OR_RETURN(region.main, assemble(storage, /*is_last=*/!textures));
   if (std::ranges::any_of(region.main.tensors, &StepList::Tensor::is_texture)) {
-    WEFT_ASSIGN_OR_RETURN(region.fallback, assemble(false));
+    WEFT_ASSIGN_OR_RETURN(compiler::StoragePlan on_buffers,
+                          AssignStorage(context, groups, patterns, halves, /*textures=*/false));
+    WEFT_ASSIGN_OR_RETURN(
+        region.fallback,
+        assemble(FallbackStorage(simple, storage, std::move(on_buffers)), /*is_last=*/true));
   }
   return region;
 }
@@ -96,13 +103,13 @@ absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& op
   // Simplifying restates the shapes under all that is known of the dims.
   if (!program.control) describe_outputs(split.graphs[0]);
   compiler::AnalyseRounding(split.graphs, split.control, options.fp16, options.keep_fp32);
-  KernelTableBuilder kernels;
+  compiler::KernelSet kernels(profile.lockstep);
   for (ir::Graph& region : split.graphs) {
     WEFT_ASSIGN_OR_RETURN(
         program.regions.emplace_back(),
         CompileRegion(std::move(region), options, profile, tuning, scheduler, kernels));
   }
-  program.kernels = std::move(kernels).Finish();
+  program.kernels = std::move(kernels).Finish(program.regions);
   if (program.control) compiler::ShareWeights(program.regions);
   return program;
 }

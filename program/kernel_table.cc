@@ -1,6 +1,7 @@
 #include "weft/program/kernel_table.h"
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 namespace weft {
 
@@ -24,11 +25,12 @@ std::string KernelHeading(const std::string& name, int work_group_size) {
 
 int KernelTableBuilder::Add(Draft kernel) {
   const int size = kernel.work_group_size;
-  const auto [entry, added] = numbers_.emplace(std::pair(size, kernel.definition), kernels_.size());
+  const auto [entry, added] = numbers_.emplace(std::pair(size, kernel.preface + kernel.definition), kernels_.size());
   const int number = entry->second;
   if (added) {
     const std::string name = absl::StrCat(kernel.stem, "_", number);
-    kernels_.push_back({name, KernelHeading(name, size) + kernel.definition, size});
+    const std::string text = kernel.preface + KernelHeading(name, size) + kernel.definition;
+    kernels_.push_back({name, absl::StrReplaceAll(text, {{"$", name}}), size});
     for (auto& [function, source] : kernel.functions) {
       functions_[function].first = std::move(source);
       functions_[function].second.push_back(number);

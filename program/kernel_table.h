@@ -10,6 +10,8 @@
 namespace weft {
 
 inline constexpr const char* kEnableFp64 = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+// With this build option, a fallback takes each weight that is a texture as a buffer of its bytes.
+inline constexpr const char* kTexelsInBuffers = "-DTEXELS_IN_BUFFERS";
 
 struct KernelTable {
   // A kernel's arguments are, in order: an image, or a buffer and a `uint` offset in elements, for
@@ -45,9 +47,11 @@ class KernelTableBuilder {
     // By name. One may use only those whose names sort before its own.
     std::map<std::string, std::string> functions;
     bool needs_fp64 = false;
+    // What only this kernel uses. Here and in the definition, `$` stands for the kernel's name.
+    std::string preface;
   };
 
-  // Returns its number, which is that of an earlier one with the same definition and size.
+  // Returns its number, which is that of an earlier one with the same text and size.
   int Add(Draft kernel);
   KernelTable Finish() &&;
 

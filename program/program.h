@@ -16,7 +16,8 @@ namespace weft {
 // A part of a model with no control flow.
 struct Region {
   StepList main;
-  // If `main` has textures: the same on buffers alone, for where an image would not fit.
+  // If `main` has textures: the same with every activation in a buffer, for where an image would
+  // not fit. Its weights may be textures too, unless it is built with kTexelsInBuffers.
   std::optional<StepList> fallback;
 };
 

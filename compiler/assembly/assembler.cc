@@ -22,7 +22,7 @@ absl::StatusOr<HostTensor> PackArgument(const HostTensor& value, const Argument&
 }  // namespace
 
 Assembler::Assembler(const Context& context, const StoragePlan& storage, const Tuning& tuning,
-                     PackedConstants& packed, KernelTableBuilder& kernels)
+                     PackedConstants& packed, KernelSet& kernels)
     : context_(context), storage_(storage), tuning_(tuning), packed_(packed), kernels_(kernels) {
   const ir::Graph& graph = context.graph;
   list_.checks = graph.checks();
@@ -100,14 +100,14 @@ absl::Status Assembler::AddVariant(const Task& task, const Variant& variant,
     if (!storage_.why_not_texture.empty()) tensor.why_not_texture = "it is a schedule's temporary";
   }
   for (const Launch& launch : variant.launches) {
-    WEFT_ASSIGN_OR_RETURN(GeneratedKernel kernel, GenerateKernel(task, variant, launch));
+    WEFT_ASSIGN_OR_RETURN(GeneratedKernel kernel, GenerateKernel(task, variant, launch, storage_.is_fallback));
     StepList::Step& step = kernel.step;
     for (const Argument& argument : kernel.arguments) {
       WEFT_ASSIGN_OR_RETURN(step.tensors.emplace_back(), argument.temporary
                                                              ? first_temporary + *argument.temporary
                                                              : TensorFor(argument));
     }
-    step.kernel = kernels_.Add(std::move(kernel.draft));
+    step.kernel = kernels_.Add(std::move(kernel.text));
     step.tuning_key = key;
     list_.steps.push_back(std::move(step));
     extents_.merge(kernel.extents);

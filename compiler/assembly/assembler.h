@@ -12,6 +12,7 @@
 #include "weft/compiler/decisions/storage.h"
 #include "weft/compiler/target/tuning.h"
 #include "weft/program/program.h"
+#include "weft/compiler/assembly/kernel_set.h"
 
 namespace weft::compiler {
 
@@ -22,7 +23,7 @@ using PackedConstants = std::map<std::tuple<ir::NodeId, Storage, Dims, Layout>, 
 class Assembler {
  public:
   Assembler(const Context& context, const StoragePlan& storage, const Tuning& tuning,
-            PackedConstants& packed, KernelTableBuilder& kernels);
+            PackedConstants& packed, KernelSet& kernels);
 
   // The result lacks only its plans. `done` is told of each group when its weights are packed.
   absl::StatusOr<StepList> Assemble(Scheduler scheduler,
@@ -40,7 +41,7 @@ class Assembler {
   const StoragePlan& storage_;
   const Tuning& tuning_;
   PackedConstants& packed_;
-  KernelTableBuilder& kernels_;
+  KernelSet& kernels_;
   StepList list_;
   std::map<std::pair<ir::NodeId, texture::Packing>, int> tensors_;
   std::map<PackedConstants::key_type, int> weights_;

@@ -3,49 +3,55 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_join.h"
 #include "weft/compiler/decisions/argument_limit.h"
 #include "weft/program/limits.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/compiler/codegen/texels.h"
 
 namespace weft::compiler {
 
 namespace {
 
-// In the order that KernelTable::Kernel describes.
-std::string Definition(const std::vector<Argument>& arguments, const Code& code, bool in_bands,
-                       const std::string& body) {
-  std::vector<std::string> lines;
-  std::string offsets;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].storage.packing.is_texture()) {
-      lines.push_back(absl::StrCat(i == 0 ? "__write_only" : "__read_only", " image2d_t t", i));
-      continue;
+KernelText TextOf(const Launch& launch, Emitter& emitter, bool in_bands, std::string body) {
+  using Kind = TensorParameter::Kind;
+  const Code& code = emitter.code();
+  KernelText text = {.stem = launch.name,
+                     .group_size = launch.grid.group_size,
+                     .body = std::move(body),
+                     .locals = code.locals(),
+                     .functions = code.functions(),
+                     .needs_fp64 = emitter.uses_fp64()};
+  for (const Argument& argument : emitter.arguments()) {
+    const auto& [dtype, packing] = argument.storage;
+    if (!packing.is_texture()) {
+      text.tensors.push_back({Kind::kBuffer, dtype});
+    } else if (code.images_may_be_buffers()) {
+      text.tensors.push_back({Kind::kTexels, dtype});
+      text.functions.insert(TexelMacros());
+    } else {
+      text.tensors.push_back({Kind::kImage});
     }
-    lines.push_back(absl::StrCat("__global ", i == 0 ? "" : "const ",
-                                 StorageType(arguments[i].storage.dtype), "* restrict t", i,
-                                 ", uint t", i, "_offset"));
-    absl::StrAppend(&offsets, "  t", i, " += t", i, "_offset;\n");
   }
-  lines.emplace_back();
-  for (const auto& [name, value] : code.parameters())
-    absl::StrAppend(&lines.back(), "int ", name, ", ");
+  for (const auto& [name, value] : code.parameters()) text.scalars.push_back(name);
   for (size_t i = 0; i < code.wide_values().size(); ++i)
-    absl::StrAppend(&lines.back(), "long w", i, ", ");
-  absl::StrAppend(&lines.back(), in_bands ? "int band, " : "", "int items",
-                  code.faults().empty() ? "" : ", __global int* status, int first_fault");
-  return absl::StrCat("(\n    ", absl::StrJoin(lines, ",\n    "), ") {\n", offsets, body, "}\n");
+    text.last.push_back(absl::StrCat("long w", i));
+  if (in_bands) text.last.emplace_back("int band");
+  text.last.emplace_back("int items");
+  if (!code.faults().empty())
+    text.last.insert(text.last.end(), {"__global int* status", "int first_fault"});
+  return text;
 }
 
 }  // namespace
 
 absl::StatusOr<GeneratedKernel> GenerateKernel(const Task& task, const Variant& variant,
-                                               const Launch& launch) {
+const Launch& launch, bool in_fallback) {
   StepList::Step step = {.label = task.root().name, .is_copy = task.IsCopy()};
   if (step.label.empty()) step.label = absl::StrCat("%", task.group().root());
   const std::string where = "the kernel for " + Quote(step.label);
   Emitter emitter(task, variant.tensors, launch.grid, launch.output);
+  if (in_fallback) emitter.code().LetImagesBeBuffers();
   // A launch that is always empty needs no code, and has no index to write it for.
   if (Product(task.root().type.shape) != 0 && Product(launch.grid.extents) != 0) {
     launch.write(emitter);
@@ -57,7 +63,7 @@ absl::StatusOr<GeneratedKernel> GenerateKernel(const Task& task, const Variant& 
     step.starts_bands = bands->place == Bands::Place::kFirst;
   }
   Code& code = emitter.code();
-  WEFT_ASSIGN_OR_RETURN(const std::string body, Annotate(code.Finish(), where));
+  WEFT_ASSIGN_OR_RETURN(std::string body, Annotate(code.Finish(), where));
   if (!step.work_items.valid() || !step.flops.valid())
     return Unsupported(where, ": its size overflows or is too complex");
   for (const Expr& extent : emitter.extents()) {
@@ -73,8 +79,7 @@ absl::StatusOr<GeneratedKernel> GenerateKernel(const Task& task, const Variant& 
       kMaxArguments)
     return Unsupported(where, " needs more than ", kMaxArguments, " arguments");
   return GeneratedKernel{
-      {launch.name, Definition(emitter.arguments(), code, step.bands.has_value(), body),
-       launch.grid.group_size, code.functions(), emitter.uses_fp64()},
+      TextOf(launch, emitter, step.bands.has_value(), std::move(body)),
       emitter.arguments(),
       std::move(step),
       emitter.extents()};

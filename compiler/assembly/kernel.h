@@ -6,21 +6,21 @@
 
 #include "absl/status/statusor.h"
 #include "weft/compiler/schedules/schedule.h"
-#include "weft/program/kernel_table.h"
 #include "weft/program/step_list.h"
+#include "weft/compiler/assembly/kernel_text.h"
 
 namespace weft::compiler {
 
 struct GeneratedKernel {
   // Tasks that differ only in tensors and dynamic dims give the same.
-  KernelTableBuilder::Draft draft;
+  KernelText text;
   std::vector<Argument> arguments;
   StepList::Step step;  // Lacks its kernel and tensors.
   std::set<Expr> extents;
 };
 
-// `launch` is one of the variant's.
+// `launch` is one of the variant's. In a fallback, each image that it reads may be a buffer instead.
 absl::StatusOr<GeneratedKernel> GenerateKernel(const Task& task, const Variant& variant,
-                                               const Launch& launch);
+const Launch& launch, bool in_fallback);
 
 }  // namespace weft::compiler

@@ -154,7 +154,7 @@ Expr Code::Parameter(const Expr& graph_expr) {
   for (const auto& [name, value] : parameters_) {
     if (value == graph_expr) return Expr::Symbol(name);
   }
-  parameters_.emplace_back(absl::StrCat("d", parameters_.size()), graph_expr);
+  parameters_.emplace_back(absl::StrCat("dim", parameters_.size()), graph_expr);
   Expr symbol = Expr::Symbol(parameters_.back().first);
   if (graph_facts_.Proves(Ge(graph_expr, 0))) {
     for (Level& level : levels_) level.facts.Assume(Ge(symbol, 0));
@@ -257,11 +257,12 @@ std::string Code::Print(const AtomPtr& atom) {
     const auto constant = static_cast<uint64_t>(args[1].AsConstant().value_or(0));
     const bool is_natural = facts().Proves(Ge(args[0], 0));
     // A driver does not know the sign, and would spend several instructions on it. But Intel's CPU
-    // runtime miscompiles some shifts of small negative numbers.
+    // runtime miscompiles some shifts of small negative numbers. Parentheses tell a kernel's outline
+    // that a mask is not C's remainder.
     if (std::has_single_bit(constant) && constant <= 1 << 30 &&
         (is_natural || atom->kind == Kind::kMod)) {
       value = atom->kind == Kind::kMod
-                  ? absl::StrCat(Enclosed(value), " & ", constant - 1)
+                  ? absl::StrCat(Enclosed(value), is_natural ? " & " : " & (", constant - 1, is_natural ? "" : ")")
                   : absl::StrCat(Enclosed(value), " >> ", std::countr_zero(constant));
     } else if (is_natural && facts().Proves(Ge(args[1], 0))) {
       value = absl::StrCat(Enclosed(value), atom->kind == Kind::kMod ? " % " : " / ", divisor);
@@ -293,7 +294,6 @@ Predicate Code::InRange(const Expr& e, const Expr& extent) {
 }
 
 Index Code::WorkItem() {
-  Line("const size_t position = get_global_id(1) * get_global_size(0) + get_global_id(0);");
   Line("if (position >= (size_t)items) return;");
   const Index extents = Sizes(grid_.extents);
   Index index = Unflatten(NameIndex("item", "(int)position", kInt64Max), extents);

@@ -65,7 +65,9 @@ class Code {
     absl::StrAppend(&body_, std::string(2 * static_cast<size_t>(indent_), ' '),
                     absl::StrCat(parts...), "\n");
   }
-  std::string Fresh(absl::string_view prefix) { return absl::StrCat(prefix, names_++); }
+  std::string Fresh(absl::string_view prefix) {
+    return *locals_.insert(absl::StrCat(prefix, locals_.size())).first;
+  }
 
   // These call their blocks to write what is within the braces. What a block learns about indices,
   // and the values that it computes, are forgotten at its end.
@@ -124,7 +126,8 @@ class Code {
     for (const Expr& e : index) Int(e);
   }
 
-  // This work-item's index in the grid. Those past its end return here. Once only.
+  // This work-item's index in the grid, from the kernel's `position`. Those past its end return
+  // here. Once only.
   Index WorkItem();
   // The number of the band, in a kernel that runs once for each.
   Expr Band() { return NameIndex("band", "band", kInt64Max); }
@@ -138,6 +141,10 @@ class Code {
   // Adds a function to the program's prelude.
   void Define(const std::string& name, const std::string& source) { functions_[name] = source; }
 
+  // For a fallback: whether an image or a buffer holds the texels is chosen when it is built.
+  void LetImagesBeBuffers() { images_may_be_buffers_ = true; }
+  bool images_may_be_buffers() const { return images_may_be_buffers_; }
+
   // Values of nodes at an index, remembered until their block ends.
   std::optional<Val> Recall(ir::NodeId node, const Index& index) const;
   void Remember(ir::NodeId node, const Index& index, const Val& value);
@@ -149,6 +156,8 @@ class Code {
   std::vector<std::pair<std::string, Expr>> parameters() const;
   // The graph expressions of the `long` parameters w0, w1, ...
   const std::vector<Expr>& wide_values() const { return wide_values_; }
+  // The names that Fresh has given.
+  const std::set<std::string>& locals() const { return locals_; }
   const std::vector<std::string>& faults() const { return faults_; }
   const std::map<std::string, std::string>& functions() const { return functions_; }
 
@@ -179,7 +188,8 @@ class Code {
   std::vector<Level> levels_;
   std::string body_;
   int indent_ = 1;
-  int names_ = 0;
+  std::set<std::string> locals_;
+  bool images_may_be_buffers_ = false;
   bool keeps_rolled_ = false;
   bool has_barrier_ = false;
   bool barrier_in_branch_ = false;

@@ -12,6 +12,17 @@ constexpr const char* kBorder = R"(__constant sampler_t border =
     CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
 )";
 
+constexpr const char* kTexels = R"(#ifdef TEXELS_IN_BUFFERS
+#define TEXELS(type, t) __global const type* restrict t, uint t##_offset
+#define FLOAT_TEXEL(t, x, y, width) vload4((y) * (width) + (x), t + t##_offset)
+#define HALF_TEXEL(t, x, y, width) vload_half4((y) * (width) + (x), t + t##_offset)
+#else
+#define TEXELS(type, t) __read_only image2d_t t
+#define FLOAT_TEXEL(t, x, y, width) read_imagef(t, (int2)(x, y))
+#define HALF_TEXEL FLOAT_TEXEL
+#endif
+)";
+
 struct Element {
   Index texel;  // x, y
   Expr channel;
@@ -30,14 +41,24 @@ std::string Coordinates(Code& code, const Element& element) {
   return absl::StrCat("(int2)(", x, ", ", code.Int(element.texel[1]), ")");
 }
 
+std::string TexelText(Code& code, const Image& image, const Element& element) {
+  if (!code.images_may_be_buffers()) {
+    if (image.has_border) code.Define("border", kBorder);
+    return absl::StrCat("read_imagef(t", image.argument, image.has_border ? ", border, " : ", ",
+                        Coordinates(code, element), ")");
+  }
+  const std::string x = code.Int(element.texel[0]);
+  const std::string y = code.Int(element.texel[1]);
+  // NameTexel puts the border above the image.
+  return absl::StrCat(image.has_border ? y + " < 0 ? (float4)(0.0f) : " : "",
+                      image.halves ? "HALF" : "FLOAT", "_TEXEL(t", image.argument, ", ", x, ", ", y,
+                      ", ", code.Int(ExtentOf(image.dims, image.packing).width), ")");
+}
+
 Val ReadTexel(Code& code, const Image& image, const Element& element) {
   const ir::NodeId key = -1 - image.argument;  // No node has such a number.
   if (std::optional<Val> known = code.Recall(key, element.texel)) return *known;
-  if (image.has_border) code.Define("border", kBorder);
-  Val texel =
-      Let(code, image.dtype, kTexelLanes,
-          absl::StrCat("read_imagef(t", image.argument, image.has_border ? ", border, " : ", ",
-                       Coordinates(code, element), ")"));
+  Val texel = Let(code, image.dtype, kTexelLanes, TexelText(code, image, element));
   code.Remember(key, element.texel, texel);
   return texel;
 }
@@ -47,6 +68,8 @@ std::string ReadChannel(Code& code, const Image& image, const Element& element) 
 }
 
 }  // namespace
+
+std::pair<std::string, std::string> TexelMacros() { return {"TEXELS", kTexels}; }
 
 texture::Extent NameTexel(Code& code, const Image& image, const Index& origin,
                           const Predicate& inside) {

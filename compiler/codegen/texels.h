@@ -5,6 +5,7 @@
 
 #include "weft/compiler/codegen/code.h"
 #include "weft/texture/scope.h"
+#include <utility>
 
 namespace weft::compiler {
 
@@ -15,7 +16,11 @@ struct Image {
   texture::Packing packing;
   texture::Extent shift;    // Is added to each texel's coordinates; see NameTexel.
   bool has_border = false;  // Texels outside the image may be read, and are zeros.
+  bool halves = false;      // It is stored so.
 };
+
+// The name and source of what declares and reads an image that may be a buffer.
+std::pair<std::string, std::string> TexelMacros();
 
 // Works out the coordinates of the texel at `origin` here. With the result for its shift, those of
 // other texels are written as steps from there: some drivers move nothing out of a loop. Unless

@@ -16,6 +16,7 @@ struct StoragePlan {
   std::vector<Group> groups;
   // Why each tensor that is only a buffer is one, if textures were allowed.
   std::map<ir::NodeId, std::string> why_not_texture;
+  bool is_fallback = false;
 };
 
 // `patterns` has one for each group. `halves` marks the nodes that are stored as float16.
