@@ -2,8 +2,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "weft/api/onnx_compiler.h"
 #include "weft/api/onnx_program.h"
 #include "weft/compiler/pipeline.h"
+#include "weft/opencl/device_access.h"
 #include "weft/program/file.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/file.h"
@@ -63,8 +65,14 @@ absl::Status CompileOnnx(const std::string& path, const std::string& output,
 absl::StatusOr<std::shared_ptr<const Model>> LoadOnnx(const std::shared_ptr<opencl::Device>& device,
                                                       const std::string& path,
                                                       const OnnxOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(Program program, CompileOnnxFile(path, options, &device->info()));
-  return Annotate(LoadedProgram::Load(device, std::move(program)), path);
+  OnnxOptions chosen = options;
+  chosen.compile = ChooseTarget(options.compile, &device->info());
+  WEFT_ASSIGN_OR_RETURN(
+      OnnxCompiler compiler,
+      OnnxCompiler::Open({path}, std::move(chosen), opencl::DeviceAccess::CacheOf(*device)));
+  WEFT_ASSIGN_OR_RETURN(CompiledOnnx compiled, std::move(compiler).Compile({}));
+  return Annotate(LoadedProgram::Load(device, std::move(compiled.program), nullptr, options.load),
+                  path);
 }
 
 }  // namespace weft

@@ -14,6 +14,7 @@ namespace weft {
 struct OnnxOptions {
   ImportOptions import;
   CompileOptions compile;
+  LoadOptions load;  // What it refers to must outlive an OnnxSession, which may build again.
 };
 
 // Replaces the target "auto" with what suits `device`. With no device that is the default device,
@@ -24,7 +25,7 @@ CompileOptions ChooseTarget(CompileOptions options, const opencl::DeviceInfo* de
 absl::Status CompileOnnx(const std::string& path, const std::string& output,
                          const OnnxOptions& options = {});
 
-// Compiles for `device`, and loads the result.
+// Compiles for `device`, unless its cache has the result, and loads that.
 absl::StatusOr<std::shared_ptr<const Model>> LoadOnnx(const std::shared_ptr<opencl::Device>& device,
                                                       const std::string& path,
                                                       const OnnxOptions& options = {});

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
-#include "weft/compiler/pipeline.h"
+#include "weft/opencl/device_access.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
@@ -17,18 +17,15 @@ absl::StatusOr<std::shared_ptr<Variants>> Variants::Open(std::shared_ptr<opencl:
   variants->device_ = std::move(device);
   variants->source_ = std::move(source);
   variants->options_ = std::move(options);
-  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, variants->Read());
+  WEFT_ASSIGN_OR_RETURN(OnnxCompiler file, variants->Read());
   variants->inputs_ = file.inputs();
   std::erase_if(variants->inputs_, [&](const onnx::DeclaredPort& port) {
     return variants->options_.import.constants.contains(port.name);
   });
   variants->outputs_ = file.outputs();
-  bool needs_examples = false;
-  absl::StatusOr<onnx::Imported> imported =
-      std::move(file).Import(variants->options_.import, {}, &needs_examples);
-  if (!imported.ok() && !needs_examples) return imported.status();
-  if (imported.ok() && imported->structure.conditions.empty()) {
-    WEFT_RETURN_IF_ERROR(variants->Build(*std::move(imported)));
+  WEFT_ASSIGN_OR_RETURN(std::optional<CompiledOnnx> compiled, std::move(file).CompileIfSettled());
+  if (compiled) {
+    WEFT_RETURN_IF_ERROR(variants->Build(*std::move(compiled)));
     variants->outputs_.clear();
     for (const auto& [name, dtype, shape] : variants->built_[0].second->outputs())
       variants->outputs_.push_back({name, dtype, shape});
@@ -37,6 +34,8 @@ absl::StatusOr<std::shared_ptr<Variants>> Variants::Open(std::shared_ptr<opencl:
   // The process may change its folder.
   std::error_code error;
   if (std::string& path = variants->source_.path; !path.empty())
+    path = std::filesystem::absolute(path, error);
+  if (std::string& path = variants->options_.load.prebuilt; !path.empty())
     path = std::filesystem::absolute(path, error);
   return variants;
 }
@@ -51,19 +50,18 @@ absl::Status Variants::CheckUnchanged(const std::string& path) {
                  "to be built again");
 }
 
-absl::StatusOr<onnx::OnnxFile> Variants::Read() {
-  if (source_.path.empty()) return onnx::OnnxFile::Parse(source_.bytes);
-  WEFT_RETURN_IF_ERROR(CheckUnchanged(source_.path));
-  return onnx::OnnxFile::Open(source_.path);
+absl::StatusOr<OnnxCompiler> Variants::Read() {
+  if (!source_.path.empty()) WEFT_RETURN_IF_ERROR(CheckUnchanged(source_.path));
+  return OnnxCompiler::Open(source_, options_, opencl::DeviceAccess::CacheOf(*device_));
 }
 
-absl::Status Variants::Build(onnx::Imported imported) {
-  for (const std::string& path : imported.external_files)
+absl::Status Variants::Build(CompiledOnnx compiled) {
+  for (const std::string& path : compiled.external_files)
     WEFT_RETURN_IF_ERROR(CheckUnchanged(path));
   const auto build = [&]() -> absl::Status {
-    WEFT_ASSIGN_OR_RETURN(Program program, Compile(std::move(imported.graph), options_.compile));
-    WEFT_ASSIGN_OR_RETURN(auto model, LoadedProgram::Load(device_, std::move(program)));
-    built_.emplace_back(std::move(imported.structure), std::move(model));
+    WEFT_ASSIGN_OR_RETURN(auto model, LoadedProgram::Load(device_, std::move(compiled.program),
+                                                          nullptr, options_.load));
+    built_.emplace_back(std::move(compiled.structure), std::move(model));
     return absl::OkStatus();
   };
   return source_.path.empty() ? build() : Annotate(build(), source_.path);
@@ -94,9 +92,9 @@ absl::StatusOr<std::shared_ptr<const Model>> Variants::For(const onnx::Examples&
   for (const auto& [structure, model] : built_) {
     if (structure.Suits(examples)) return model;
   }
-  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, Read());
-  WEFT_ASSIGN_OR_RETURN(onnx::Imported imported, std::move(file).Import(options_.import, examples));
-  WEFT_RETURN_IF_ERROR(Build(std::move(imported)));
+  WEFT_ASSIGN_OR_RETURN(OnnxCompiler file, Read());
+  WEFT_ASSIGN_OR_RETURN(CompiledOnnx compiled, std::move(file).Compile(examples));
+  WEFT_RETURN_IF_ERROR(Build(std::move(compiled)));
   return built_.back().second;
 }
 

@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/api/compile.h"
-#include "weft/importer/onnx_file.h"
+#include "weft/api/onnx_compiler.h"
 
 namespace weft {
 
@@ -19,10 +19,7 @@ namespace weft {
 class Variants {
  public:
   // A file, or else bytes that outlive the result.
-  struct Source {
-    std::string path;
-    absl::string_view bytes;
-  };
+  using Source = OnnxBytes;
 
   // Builds the model now, unless its structure depends on its inputs.
   static absl::StatusOr<std::shared_ptr<Variants>> Open(std::shared_ptr<opencl::Device> device,
@@ -35,8 +32,8 @@ class Variants {
   absl::StatusOr<std::shared_ptr<const Model>> For(const onnx::Examples& examples);
 
  private:
-  absl::StatusOr<onnx::OnnxFile> Read();
-  absl::Status Build(onnx::Imported imported);
+  absl::StatusOr<OnnxCompiler> Read();
+  absl::Status Build(CompiledOnnx compiled);
   // Fails if the file is not as it was when it was first read.
   absl::Status CheckUnchanged(const std::string& path);
   absl::Status CheckNames(const onnx::Examples& examples) const;

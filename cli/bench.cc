@@ -22,6 +22,7 @@ struct Arguments {
   bool profile = false;
   bool json = false;
   std::string device;
+  std::string prebuilt;
   OnnxSource source;
 };
 
@@ -71,6 +72,7 @@ absl::Status Bench(Arguments arguments) {
                                                      arguments.device, &arguments.inputs));
   WEFT_ASSIGN_OR_RETURN(const std::optional<NamedTensors> given,
                         SettleShapes(arguments.source, arguments.inputs, opened.program, shapes));
+  opened.prebuilt = arguments.prebuilt;
   WEFT_ASSIGN_OR_RETURN(Session session,
                         StartSession(std::move(opened), {.profile = arguments.profile}));
   const double load_ms = load.milliseconds();
@@ -83,7 +85,7 @@ absl::Status Bench(Arguments arguments) {
                {"shapes", Json::array()}};
   if (!arguments.json) {
     std::cout << absl::StrFormat("%s: loaded in %.0f ms, kernels from %s\n", device.info().name,
-                                 load_ms, built ? "source" : "the cache");
+                                 load_ms, built ? "source" : "binaries");
   }
   for (const Bindings& dims : shapes) {
     const absl::StatusOr<Measurement> measurement = [&] {
@@ -113,6 +115,7 @@ Command BenchCommand() {
        {"--runs", "N", "Runs at each shape, after the first", &arguments->runs},
        {"--profile", "", "Adds the time of each kernel", &arguments->profile},
        {"--json", "", "Prints JSON", &arguments->json},
+       PrebuiltFlag(arguments->prebuilt),
        DeviceFlag(arguments->device)},
       [arguments] { return Bench(*arguments); }};
   arguments->source.AddFlags(command.flags);

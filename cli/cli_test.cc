@@ -92,6 +92,24 @@ TEST_F(CliTest, CompilesAndRunsWithRelativePaths) {
   EXPECT_THAT(ReadNpy(folder_ / "new/dir/sum__.npy")->ToDoubles(), ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
+TEST_F(CliTest, APrebuiltFileStandsInForABuild) {
+  ASSERT_THAT(Weft("compile add.onnx -o add.weft"), Succeeds());
+  ASSERT_THAT(Weft("prebuild add.weft -o add.kernels"), Succeeds());
+  // Each driver has one entry, however often it is built for.
+  const Outcome again = Weft("prebuild add.onnx -o add.kernels --device 0 --device 0");
+  EXPECT_EQ(std::ranges::count(again.out, '\n'), 1) << again.err;
+  const auto builds = [&](const std::string& file, const std::string& notice) {
+    const Outcome bench =
+        Weft("bench add.weft --shape n=2 --json --prebuilt " + file, "WEFT_CACHE_DIR=/dev/null/no");
+    EXPECT_THAT(bench.err, HasSubstr(notice));
+    return json::parse(bench.out)["built_from_source"].get<bool>();
+  };
+  EXPECT_FALSE(builds("add.kernels", ""));
+  EXPECT_TRUE(builds("one.npy", "note: one.npy: the file is damaged, or"));
+  EXPECT_THAT(Weft("prebuild add.weft -o one.npy"), Exits(1, "remove it"));
+  EXPECT_THAT(Weft("prebuild add.weft -o add.weft"), Exits(1, "one of the inputs"));
+}
+
 TEST_F(CliTest, TunesOverARangeAndCompilesWithTheResult) {
   const Outcome tune = Weft("tune add.onnx --shape n=1:100 -o add.tuning");
   ASSERT_THAT(tune, Succeeds());

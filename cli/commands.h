@@ -7,6 +7,7 @@ namespace weft::cli {
 
 Command DevicesCommand();
 Command CompileCommand();
+Command PrebuildCommand();
 Command CheckCommand();
 Command BenchCommand();
 Command InspectCommand();

@@ -52,6 +52,10 @@ Flag DeviceFlag(std::string& selector) {
           &selector};
 }
 
+Flag PrebuiltFlag(std::string& path) {
+  return {"--prebuilt", "FILE", "What `weft prebuild` has written for the model", &path};
+}
+
 absl::StatusOr<Opened> OpenForDevice(const ModelSource& source, const std::string& path,
                                      const std::string& selector,
                                      std::vector<std::string>* inputs) {
@@ -99,10 +103,15 @@ absl::StatusOr<std::optional<NamedTensors>> SettleShapes(const ModelSource& sour
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> LoadModel(Opened opened) {
-  const Progress progress("Building kernels, which are cached for the next time");
+  Progress progress("Building kernels, which are cached for the next time");
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<opencl::Device> device,
                         opencl::Device::Open(opened.device));
-  return LoadedProgram::Load(device, std::move(opened.program));
+  const auto show = [&](double done) {
+    progress.Show(done);
+    return true;
+  };
+  return LoadedProgram::Load(device, std::move(opened.program), nullptr,
+                             {.prebuilt = opened.prebuilt, .on_progress = show});
 }
 
 absl::StatusOr<Session> StartSession(Opened opened, Diagnostics diagnostics) {

@@ -29,11 +29,13 @@ class ModelSource {
 };
 
 Flag DeviceFlag(std::string& selector);
+Flag PrebuiltFlag(std::string& path);
 
 // A program, and the device that it was opened for.
 struct Opened {
   Program program;
   opencl::DeviceInfo device;
+  std::string prebuilt;  // The file of its kernels, if there is one.
 };
 
 // A bad model is reported even on a machine with no device.

@@ -1,10 +1,10 @@
 #include "weft/cli/onnx_source.h"
 
 #include "absl/strings/match.h"
+#include "weft/api/onnx_compiler.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/progress.h"
 #include "weft/compiler/pipeline.h"
-#include "weft/importer/onnx_file.h"
 #include "weft/planner/strategy_names.h"
 #include "weft/program/file.h"
 #include "weft/program/preamble.h"
@@ -96,7 +96,10 @@ absl::StatusOr<Program> OnnxSource::Open(const std::string& path, const opencl::
   }
   WEFT_ASSIGN_OR_RETURN(const OnnxOptions options, Options(device));
   const Progress progress("Compiling");
-  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, onnx::OnnxFile::Open(path));
+  // Only a model that is to run is worth its place in the cache.
+  const auto cache =
+      device != nullptr ? opencl::CacheOptions::FromEnvironment() : opencl::CacheOptions();
+  WEFT_ASSIGN_OR_RETURN(OnnxCompiler file, OnnxCompiler::Open({path}, options, cache));
   std::vector<std::string> none;
   std::vector<std::string>& flags = inputs != nullptr ? *inputs : none;
   std::vector<std::string> names;
@@ -106,11 +109,10 @@ absl::StatusOr<Program> OnnxSource::Open(const std::string& path, const opencl::
   for (const auto& [name, tensor_path] : files) {
     WEFT_ASSIGN_OR_RETURN(given[name], ReadTensor(tensor_path));
   }
-  WEFT_ASSIGN_OR_RETURN(onnx::Imported imported,
-                        std::move(file).Import(options.import, onnx::ExamplesOf(given)));
-  for (const auto& [name, value] : imported.structure.fixed)
+  WEFT_ASSIGN_OR_RETURN(CompiledOnnx compiled, std::move(file).Compile(onnx::ExamplesOf(given)));
+  for (const auto& [name, value] : compiled.structure.fixed)
     std::erase(flags, name + "=" + files.at(name));
-  return Annotate(Compile(std::move(imported.graph), options.compile), path);
+  return std::move(compiled.program);
 }
 
 absl::StatusOr<HostTensor> OnnxSource::ReadTensor(const std::string& path) const {

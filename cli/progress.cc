@@ -12,11 +12,13 @@ namespace weft::cli {
 
 Progress::Progress(const std::string& activity) {
   if (isatty(STDERR_FILENO) == 0) return;
-  thread_ = std::thread([activity = Printable(activity), done = done_.get_future()] {
+  thread_ = std::thread([this, activity = Printable(activity), done = done_.get_future()] {
     constexpr const char* kEraseLine = "\r\x1b[K";
     int seconds = 0;
     while (done.wait_for(std::chrono::seconds(1)) == std::future_status::timeout) {
-      std::cerr << kEraseLine << activity << "... " << ++seconds << " s" << std::flush;
+      std::cerr << kEraseLine << activity << "... " << ++seconds << " s";
+      if (const int percent = percent_; percent >= 0) std::cerr << ", " << percent << "%";
+      std::cerr << std::flush;
     }
     if (seconds > 0) std::cerr << kEraseLine << std::flush;
   });

@@ -1,6 +1,7 @@
 // Tells a person at a terminal what is taking time.
 #pragma once
 
+#include <atomic>
 #include <future>
 #include <string>
 #include <thread>
@@ -16,7 +17,11 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  // Adds the share that is done, from 0 to 1, to the line.
+  void Show(double done) { percent_ = static_cast<int>(done * 100); }
+
  private:
+  std::atomic<int> percent_ = -1;
   std::promise<void> done_;
   std::thread thread_;
 };

@@ -22,6 +22,7 @@ struct Arguments {
   std::vector<std::string> inputs;
   std::string output_dir;
   std::string device;
+  std::string prebuilt;
 };
 
 std::string FileStem(const std::string& name) {
@@ -58,6 +59,7 @@ absl::Status RunModel(Arguments arguments) {
                                                      arguments.device, &arguments.inputs));
   WEFT_ASSIGN_OR_RETURN(const Inputs inputs,
                         ReadInputs(*arguments.source, arguments.inputs, opened.program));
+  opened.prebuilt = arguments.prebuilt;
   const std::filesystem::path folder = arguments.output_dir;
   const std::vector<std::string> names = FileNames(opened.program.outputs);
   // A folder that is still to be made may lead back to one that is there, as "new/.." does.
@@ -92,6 +94,7 @@ Command RunCommand(const std::shared_ptr<ModelSource>& source) {
        {"--input", "NAME=FILE", "One for each input of the model", &arguments->inputs},
        {"--output-dir", "DIR", "Gets <output name>.npy for each output", &arguments->output_dir,
         true},
+       PrebuiltFlag(arguments->prebuilt),
        DeviceFlag(arguments->device)},
       [arguments] { return RunModel(*arguments); }};
   source->AddFlags(command.flags);

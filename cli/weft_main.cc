@@ -5,7 +5,7 @@
 int main(int argc, char** argv) {
   namespace cli = weft::cli;
   return cli::Main(argc, argv,
-                   {cli::DevicesCommand(), cli::CompileCommand(),
+                   {cli::DevicesCommand(), cli::CompileCommand(), cli::PrebuildCommand(),
                     cli::RunCommand(std::make_shared<cli::OnnxSource>()), cli::CheckCommand(),
                     cli::BenchCommand(), cli::InspectCommand(), cli::PlanCommand(),
                     cli::TuneCommand(), cli::SelfTestCommand()});

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "weft/compiler/assembly/assembler.h"
+#include "weft/compiler/assembly/fallback.h"
 #include "weft/compiler/assembly/memory_plan.h"
 #include "weft/compiler/assembly/shared_weights.h"
 #include "weft/compiler/control/regions.h"
@@ -23,7 +24,6 @@
 #include "weft/support/notice.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
-#include "weft/compiler/assembly/fallback.h"
 
 namespace weft {
 namespace {
@@ -54,8 +54,7 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
     // The last assembly lets weights go rather than hold them twice.
     const auto drop_weights = [&](const compiler::Group& group) {
       const ir::Node& anchor = simple[group.anchor()];
-      if (is_last && KindOf(anchor.op) == ir::OpKind::kContraction &&
-          uses[anchor.operands[1]] == 1)
+      if (is_last && KindOf(anchor.op) == ir::OpKind::kContraction && uses[anchor.operands[1]] == 1)
         ir::GraphAccess::DropValue(simple, anchor.operands[1]);
     };
     WEFT_ASSIGN_OR_RETURN(StepList list,

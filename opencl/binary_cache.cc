@@ -19,6 +19,8 @@ constexpr size_t kDigits = 16;
 // An entry is this, a checksum in hexadecimal, and the driver's binary.
 constexpr absl::string_view kMagic = "weft-kernels\n";
 
+constexpr absl::string_view kModelSuffix = ".weft-model";
+
 std::string Hex(uint64_t value) { return absl::StrCat(absl::Hex(value, absl::kZeroPad16)); }
 
 std::string Environment(const char* name) {
@@ -37,8 +39,9 @@ std::string DefaultFolder() {
 // name alone does not tell them apart.
 bool IsOurs(const fs::path& path) {
   const std::string name = path.filename();
-  return name.find_first_not_of("0123456789abcdef") == 2 * kDigits &&
-         name.substr(2 * kDigits, 4) == ".bin" && StartOfFile(path, kMagic.size()) == kMagic;
+  if (name.find_first_not_of("0123456789abcdef") != 2 * kDigits) return false;
+  return name.substr(2 * kDigits, kModelSuffix.size()) == kModelSuffix ||
+         (name.substr(2 * kDigits, 4) == ".bin" && StartOfFile(path, kMagic.size()) == kMagic);
 }
 
 std::string Heading(const std::string& key, absl::string_view binary) {
@@ -84,6 +87,33 @@ void BinaryCache::Store(const std::string& key, absl::string_view binary) const 
   fs::remove(PathOf(key), ignored);
   WriteFileAtomically(PathOf(key), {Heading(key, binary), binary}).IgnoreError();
   Shrink();
+}
+
+std::string BinaryCache::ModelFile(const std::string& key) const {
+  std::string path = absl::StrCat(options_.folder, "/", key, kModelSuffix);
+  std::error_code ignored;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+  return path;
+}
+
+bool BinaryCache::StoreModelFile(const std::string& key,
+                                 absl::FunctionRef<absl::Status(const std::string&)> write) const {
+  if (options_.folder.empty()) return false;
+  std::error_code error;
+  fs::create_directories(options_.folder, error);
+  const std::string path = ModelFile(key);
+  std::string temporary = path + ".XXXXXX";
+  // It has the mode 0600 from the start.
+  if (Descriptor(mkstemp(temporary.data())).get() < 0) return false;
+  // It may have the inode of an entry that was read and has gone.
+  InputGuard::Release(temporary);
+  const bool written = write(temporary).ok();
+  if (written) fs::permissions(temporary, fs::perms::owner_read | fs::perms::owner_write, error);
+  if (written && !error) fs::rename(temporary, path, error);
+  const bool stored = written && !error;
+  if (!stored) fs::remove(temporary, error);
+  Shrink();
+  return stored;
 }
 
 void BinaryCache::Shrink() const {

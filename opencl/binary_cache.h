@@ -1,10 +1,12 @@
-// Keeps drivers' compiled programs on disk.
+// Keeps drivers' compiled programs, and Weft's compiled models, on disk within one limit.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "weft/opencl/device.h"
@@ -22,6 +24,15 @@ class BinaryCache {
 
   std::optional<std::string> Find(const std::string& key) const;
   void Store(const std::string& key, absl::string_view binary) const;
+
+  // Files of a model hold its weights, so only their owner may read them. The caller finds out
+  // whether one is there and whole; asking for its path counts as a use.
+  std::string ModelFile(const std::string& key) const;
+  // One of more than half the limit and its own kernels might push each other out.
+  bool TakesModelFile(int64_t bytes) const { return bytes <= options_.limit_bytes / 2; }
+  // `write` fills the file whose path it gets, and keeps its mode. Returns whether it is stored.
+  bool StoreModelFile(const std::string& key,
+                      absl::FunctionRef<absl::Status(const std::string&)> write) const;
 
  private:
   std::string PathOf(const std::string& key) const;

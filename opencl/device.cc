@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "weft/opencl/binary_cache.h"
+#include "weft/opencl/device_access.h"
 #include "weft/opencl/driver.h"
 #include "weft/support/status.h"
 
@@ -23,6 +24,12 @@ std::string LanguageOptions(const DeviceInfo& info) {
   if (!info.sub_groups) return "-cl-std=CL1.2";
   return absl::StrCat("-cl-std=CL", info.version.starts_with("OpenCL 3") ? "3.0" : "2.0",
                       " -cl-uniform-work-group-size");
+}
+
+// Never fast math, which assumes that there are no infinities; attention masks have them.
+std::string BuildOptions(const DeviceInfo& info, absl::string_view defines) {
+  return absl::StrCat(LanguageOptions(info), " -w", defines.empty() ? "" : " ", defines,
+                      info.exact_divide ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
 }
 
 template <typename T>
@@ -167,49 +174,67 @@ absl::Status Device::Link(cl_program program, const std::string& options) const 
           absl::StrCat(status.message(), " on ", info_.name, ":\n", log.substr(0, 4000))};
 }
 
+std::string DeviceAccess::KeyOf(const Device& device, const std::string& source,
+                                absl::string_view defines) {
+  const DeviceInfo& info = device.info();
+  return BinaryCache::Key(
+      {source, BuildOptions(info, defines), info.name, info.driver_version, info.platform_version});
+}
+
+absl::StatusOr<std::string> DeviceAccess::BinaryOf(const Module& module) {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
+  const auto query = [&](cl_program_info key, size_t size, void* value) {
+    return ToStatus(TheDriver().clGetProgramInfo(module.handle.get(), key, size, value, nullptr),
+                    "clGetProgramInfo");
+  };
+  size_t size = 0;
+  WEFT_RETURN_IF_ERROR(query(CL_PROGRAM_BINARY_SIZES, sizeof(size), &size));
+  if (size == 0) return Unsupported("the driver does not hand over its binaries");
+  std::string binary(size, '\0');
+  char* data = binary.data();
+  WEFT_RETURN_IF_ERROR(query(CL_PROGRAM_BINARIES, sizeof(data), static_cast<void*>(&data)));
+  return binary;
+}
+
+absl::StatusOr<Module> DeviceAccess::BuildBinary(Device& device, absl::string_view binary,
+                                                 absl::string_view defines) {
+  WEFT_RETURN_IF_ERROR(CheckNotForked());
+  const size_t size = binary.size();
+  const auto* data = reinterpret_cast<const unsigned char*>(binary.data());
+  cl_int code = CL_SUCCESS;
+  Handle<cl_program> program(
+      TheDriver().clCreateProgramWithBinary(device.context(), 1, &device.info_.id, &size, &data,
+                                            nullptr, &code),
+      TheDriver().clReleaseProgram);
+  WEFT_RETURN_IF_ERROR(ToStatus(code, "clCreateProgramWithBinary"));
+  WEFT_RETURN_IF_ERROR(device.Link(program.get(), BuildOptions(device.info_, defines)));
+  ++device.binary_builds_;
+  return Module{std::move(program)};
+}
+
 absl::StatusOr<Module> Device::Build(const std::string& source, absl::string_view defines) {
   WEFT_RETURN_IF_ERROR(CheckNotForked());
-  // Never fast math, which assumes that there are no infinities; attention masks have them.
-  const std::string options =
-      absl::StrCat(LanguageOptions(info_), " -w", defines.empty() ? "" : " ", defines,
-                   info_.exact_divide ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-  const std::string key =
-      BinaryCache::Key({source, options, info_.name, info_.driver_version, info_.platform_version});
-  cl_int code = CL_SUCCESS;
+  const std::string key = DeviceAccess::KeyOf(*this, source, defines);
   if (const std::optional<std::string> binary = BinaryCache(cache_).Find(key)) {
-    const size_t size = binary->size();
-    const auto* data = reinterpret_cast<const unsigned char*>(binary->data());
-    Handle<cl_program> program(TheDriver().clCreateProgramWithBinary(context(), 1, &info_.id, &size,
-                                                                     &data, nullptr, &code),
-                               TheDriver().clReleaseProgram);
-    if (code == CL_SUCCESS && Link(program.get(), options).ok()) {
-      ++binary_builds_;
-      return Module{std::move(program)};
-    }
+    absl::StatusOr<Module> module = DeviceAccess::BuildBinary(*this, *binary, defines);
+    if (module.ok()) return module;
   }
+  cl_int code = CL_SUCCESS;
   const char* text = source.c_str();
   Handle<cl_program> program(
       TheDriver().clCreateProgramWithSource(context(), 1, &text, nullptr, &code),
       TheDriver().clReleaseProgram);
   WEFT_RETURN_IF_ERROR(ToStatus(code, "clCreateProgramWithSource"));
-  WEFT_RETURN_IF_ERROR(Link(program.get(), options));
+  WEFT_RETURN_IF_ERROR(Link(program.get(), BuildOptions(info_, defines)));
   ++source_builds_;
   return Module{std::move(program), key};
 }
 
 void Device::Cache(Module& module) const {
   const std::string cache_key = std::exchange(module.cache_key, "");
-  if (cache_key.empty() || cache_.folder.empty() || IsForked()) return;
-  const auto query = [&](cl_program_info key, size_t size, void* value) {
-    return TheDriver().clGetProgramInfo(module.handle.get(), key, size, value, nullptr) ==
-           CL_SUCCESS;
-  };
-  size_t size = 0;
-  if (!query(CL_PROGRAM_BINARY_SIZES, sizeof(size), &size) || size == 0) return;
-  std::string binary(size, '\0');
-  char* data = binary.data();
-  if (query(CL_PROGRAM_BINARIES, sizeof(data), static_cast<void*>(&data)))
-    BinaryCache(cache_).Store(cache_key, binary);
+  if (cache_key.empty() || cache_.folder.empty()) return;
+  if (const absl::StatusOr<std::string> binary = DeviceAccess::BinaryOf(module); binary.ok())
+    BinaryCache(cache_).Store(cache_key, *binary);
 }
 
 absl::StatusOr<Kernel> Device::CreateKernel(const Module& module, const std::string& name,

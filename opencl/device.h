@@ -33,15 +33,15 @@ struct Module {
   std::string cache_key;  // Empty if the binary is in the cache.
 };
 
-// Where built kernels are kept between processes. It only saves time: an entry that is damaged or
-// cannot be written is built again.
+// Where built kernels and compiled ONNX models are kept between processes. It only saves time: an
+// entry that is damaged or cannot be written is built again.
 struct CacheOptions {
   // The folder is WEFT_CACHE_DIR, or else "weft" in the XDG cache folder, and the limit is
   // WEFT_CACHE_LIMIT_MB if that is set.
   static CacheOptions FromEnvironment();
 
-  std::string folder;                        // Empty for no cache.
-  int64_t limit_bytes = int64_t{512} << 20;  // The entries that were used longest ago go.
+  std::string folder;                      // Empty for no cache.
+  int64_t limit_bytes = int64_t{2} << 30;  // The entries that were used longest ago go.
 };
 
 // Safe to use from several threads.
@@ -101,6 +101,8 @@ class Device {
                                      absl::string_view defines = "");
 
  private:
+  friend class DeviceAccess;
+
   Device(DeviceInfo info, Handle<cl_context> context, CacheOptions cache)
       : info_(std::move(info)), context_(std::move(context)), cache_(std::move(cache)) {}
 

@@ -25,7 +25,8 @@ std::string KernelHeading(const std::string& name, int work_group_size) {
 
 int KernelTableBuilder::Add(Draft kernel) {
   const int size = kernel.work_group_size;
-  const auto [entry, added] = numbers_.emplace(std::pair(size, kernel.preface + kernel.definition), kernels_.size());
+  const auto [entry, added] =
+      numbers_.emplace(std::pair(size, kernel.preface + kernel.definition), kernels_.size());
   const int number = entry->second;
   if (added) {
     const std::string name = absl::StrCat(kernel.stem, "_", number);

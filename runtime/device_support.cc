@@ -1,6 +1,8 @@
 #include "weft/runtime/device_support.h"
 
 #include <algorithm>
+#include <string>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "weft/runtime/arguments.h"
@@ -15,6 +17,8 @@ bool Fits(const opencl::DeviceInfo& device, DType dtype, ImageSides sides) {
   return shape.height <= device.max_image_height && shape.width <= device.max_image_width &&
          shape.height * shape.RowBytes(device.image_pitch_alignment) <= device.max_allocation;
 }
+
+namespace {
 
 bool TakesTextures(const opencl::DeviceInfo& device, const StepList& list) {
   const auto is_texture = [&](int tensor) { return list.tensors[tensor].is_texture(); };
@@ -50,6 +54,22 @@ absl::Status CheckFeatures(const opencl::DeviceInfo& device, const Program& prog
     }
   }
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<bool> FitToDevice(const opencl::DeviceInfo& device, Program& program) {
+  const bool in_buffers = std::ranges::any_of(program.regions, [&](const Region& region) {
+    return region.fallback && !TakesTextures(device, region.main);
+  });
+  for (auto& [main, fallback] : program.regions) {
+    if (!in_buffers || !fallback) continue;
+    main = *std::exchange(fallback, {});
+    for (StepList::Tensor& tensor : main.tensors) tensor.scope = StepList::Scope::kBuffer;
+  }
+  WEFT_RETURN_IF_ERROR(CheckFeatures(
+      device, program, SourceOf(program.kernels, KernelsOf(program, /*fallbacks=*/true))));
+  return in_buffers;
 }
 
 }  // namespace weft

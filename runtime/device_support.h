@@ -1,9 +1,7 @@
 // Whether a device can run what a program asks of it.
 #pragma once
 
-#include <string>
-
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "weft/opencl/device_info.h"
 #include "weft/program/program.h"
 #include "weft/runtime/geometry.h"
@@ -11,10 +9,8 @@
 namespace weft {
 
 bool Fits(const opencl::DeviceInfo& device, DType dtype, ImageSides sides);
-// Whether the device can run the list's textures at any dims at all.
-bool TakesTextures(const opencl::DeviceInfo& device, const StepList& list);
-// Errors name the feature that is missing. `source` is what is to be built.
-absl::Status CheckFeatures(const opencl::DeviceInfo& device, const Program& program,
-                           const std::string& source);
+// Makes the fallbacks the main lists, with their weights in buffers, if there are textures that the
+// device cannot run at any dims, and returns whether it has. Errors name a feature that is missing.
+absl::StatusOr<bool> FitToDevice(const opencl::DeviceInfo& device, Program& program);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "weft/opencl/queue_access.h"
@@ -152,7 +153,8 @@ absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
   opencl::Event* event = nullptr;
   if (workspace_->diagnostics().profile) {
     RunStats::Step entry = {&step, loaded_->KernelOf(step).name, 0, launch.flops};
-    for (const int tensor : step.tensors) entry.bytes += geometry_->sizes[tensor] / launch.bands;
+    for (const int tensor : std::set(step.tensors.begin(), step.tensors.end()))
+      entry.bytes += geometry_->sizes[tensor] / launch.bands;
     event = workspace_->Profile(entry);
   }
   const absl::Status launched =

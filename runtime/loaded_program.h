@@ -15,21 +15,18 @@ namespace weft {
 // Holds the built kernels and the weights. Any number of sessions, on any threads, can share it.
 class LoadedProgram {
  public:
-  // Builds all kernels as one module and launches each once, so that no run waits for the driver's
-  // compiler. The host's copy of the weights is let go. A fallback's kernels are built too, but its
-  // own weights go to the device only when a shape needs it. Programs that are given one `store`,
-  // which is of `device`, hold equal weights once.
+  // Builds the kernels while it uploads the weights, whose copy on the host is let go. A fallback
+  // uses its region's weights, and is built only when a shape needs it. Programs that are given one
+  // `store`, which is of `device`, hold equal weights once.
   static absl::StatusOr<std::shared_ptr<const Model>> Load(
       const std::shared_ptr<opencl::Device>& device, Program program,
-      std::shared_ptr<WeightStore> store = nullptr);
+      std::shared_ptr<WeightStore> store = nullptr, const LoadOptions& options = {});
   static const LoadedProgram& Of(const Model& model) { return *model.loaded_; }
 
   LoadedProgram(const LoadedProgram&) = delete;
   LoadedProgram& operator=(const LoadedProgram&) = delete;
-  // A CPU driver takes as long to hand over its binary as to build it, so that is cached only now.
-  ~LoadedProgram() { device().Cache(shared_.module); }
 
-  // On a device that cannot take a region's textures, its fallback has become its main list.
+  // On a device that cannot take its textures, the fallbacks have become the main lists.
   const Program& program() const { return shared_.program; }
   opencl::Device& device() const { return *shared_.device; }
   const std::shared_ptr<opencl::Device>& shared_device() const { return shared_.device; }
@@ -54,7 +51,6 @@ class LoadedProgram {
   explicit LoadedProgram(LoadedSteps::Shared shared) : shared_(std::move(shared)) {}
 
   absl::Status LoadRegions();
-  absl::Status Build(const std::string& source);
 
   LoadedSteps::Shared shared_;
   std::vector<LoadedRegion> regions_;

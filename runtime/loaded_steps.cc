@@ -1,6 +1,7 @@
 #include "weft/runtime/loaded_steps.h"
 
 #include <numeric>
+#include <tuple>
 
 #include "weft/runtime/device_support.h"
 #include "weft/runtime/images.h"
@@ -9,10 +10,35 @@
 namespace weft {
 
 absl::StatusOr<Weights> LoadedSteps::Upload(absl::FunctionRef<void(size_t)> release) const {
-  if (shared_.store != nullptr) return Weights::Share(device(), list_, *shared_.store, release);
+  std::vector<DeviceAddress> known(list_.tensors.size());
+  for (const auto& [own, theirs] : borrowed_) known[own] = main_->weights_->addresses()[theirs];
+  if (shared_.store != nullptr)
+    return Weights::Share(device(), list_, std::move(known), *shared_.store, release);
   std::vector<const Weights*> lent;
   for (const LoadedSteps* lender : lenders_) lent.push_back(&*lender->weights_);
-  return Weights::Upload(device(), list_, lent, release);
+  return Weights::Upload(device(), list_, std::move(known), lent, release);
+}
+
+void LoadedSteps::BorrowWeights(const LoadedSteps& main) {
+  const auto identity = [](const StepList::Tensor& t) {
+    return std::tuple(t.data.view.data(), t.data.view.size(), t.is_texture(), t.width, t.dtype);
+  };
+  main_ = &main;
+  std::map<decltype(identity({})), size_t> theirs;
+  for (size_t i = 0; i < main.list_.tensors.size(); ++i)
+    theirs[identity(main.list_.tensors[i])] = i;
+  for (size_t i = 0; i < list_.tensors.size(); ++i) {
+    SharedBytes& data = list_.tensors[i].data;
+    if (data.view.empty()) continue;
+    if (const auto found = theirs.find(identity(list_.tensors[i])); found != theirs.end()) {
+      borrowed_[i] = found->second;
+      data = {};
+      continue;
+    }
+    // The caller's bytes last only until the load ends.
+    if (data.owner == nullptr) data = SharedBytes::FromString(std::string(data.view));
+    if (shared_.store != nullptr) data = shared_.store->OnHost(data);
+  }
 }
 
 absl::Status LoadedSteps::MoveWeights() {
@@ -30,7 +56,7 @@ absl::StatusOr<const Weights*> LoadedSteps::weights() const {
 }
 
 absl::StatusOr<opencl::Kernel> LoadedSteps::CreateKernel(const StepList::Step& step) const {
-  return device().CreateKernel(shared_.module, KernelOf(step).name, KernelOf(step).work_group_size);
+  return shared_.kernels->Create(step.kernel);
 }
 
 absl::StatusOr<Geometry> LoadedSteps::GeometryAt(const Bindings& dims) const {

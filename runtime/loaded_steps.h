@@ -1,6 +1,7 @@
 // One list of steps on a device: its weights, and its sizes at any dims.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "weft/opencl/device.h"
 #include "weft/program/program.h"
 #include "weft/runtime/geometry.h"
+#include "weft/runtime/loaded_kernels.h"
 #include "weft/runtime/model.h"
 #include "weft/runtime/weights.h"
 
@@ -23,7 +25,7 @@ class LoadedSteps {
     std::shared_ptr<opencl::Device> device;
     Program program;
     std::shared_ptr<WeightStore> store;  // Null if the program has its weights to itself.
-    opencl::Module module;
+    std::unique_ptr<LoadedKernels> kernels;
   };
 
   // `list` is one of the program's. Weights that one of `lenders` holds are not uploaded again.
@@ -33,6 +35,9 @@ class LoadedSteps {
 
   // Uploads the weights now, and lets go of the host's copy.
   absl::Status MoveWeights();
+  // For a fallback, before `main` has moved its weights: it will use those that both have where
+  // `main` puts them. Any others wait on the host.
+  void BorrowWeights(const LoadedSteps& main);
   // Uploads them if need be.
   absl::StatusOr<const Weights*> weights() const;
 
@@ -55,6 +60,8 @@ class LoadedSteps {
   StepList& list_;
   GeometrySolver solver_;
   std::vector<const LoadedSteps*> lenders_;
+  const LoadedSteps* main_ = nullptr;
+  std::map<size_t, size_t> borrowed_;  // From tensors of the list to those of `main_`.
   mutable std::mutex mutex_;
   mutable std::optional<Weights> weights_;  // Set once, under the mutex.
 };

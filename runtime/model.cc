@@ -1,6 +1,5 @@
 #include "weft/runtime/model.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "weft/program/file.h"
@@ -26,20 +25,17 @@ Model::Model(std::unique_ptr<const LoadedProgram> loaded)
 Model::~Model() = default;
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::LoadFile(
-    const std::shared_ptr<opencl::Device>& device, const std::string& path) {
+    const std::shared_ptr<opencl::Device>& device, const std::string& path,
+    const LoadOptions& options) {
   WEFT_ASSIGN_OR_RETURN(Program program, ReadProgram(path));
-  return Annotate(LoadedProgram::Load(device, std::move(program)), path);
+  return Annotate(LoadedProgram::Load(device, std::move(program), nullptr, options), path);
 }
 
 absl::StatusOr<std::shared_ptr<const Model>> Model::LoadBytes(
-    const std::shared_ptr<opencl::Device>& device, absl::string_view bytes) {
+    const std::shared_ptr<opencl::Device>& device, absl::string_view bytes,
+    const LoadOptions& options) {
   WEFT_ASSIGN_OR_RETURN(Program program, ParseProgram({bytes, nullptr}));
-  // A fallback's weights go to the device only when a shape needs them.
-  if (std::ranges::any_of(program.regions,
-                          [](const Region& r) { return r.fallback.has_value(); })) {
-    WEFT_ASSIGN_OR_RETURN(program, ParseProgram(SharedBytes::FromString(std::string(bytes))));
-  }
-  return LoadedProgram::Load(device, std::move(program));
+  return LoadedProgram::Load(device, std::move(program), nullptr, options);
 }
 
 opencl::Device& Model::device() const { return loaded_->device(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -31,15 +32,31 @@ struct MemoryUse {
   bool operator==(const MemoryUse&) const = default;
 };
 
+// How a model's kernels get built. The functions are called on the thread that loads.
+struct LoadOptions {
+  // The path of a file that `weft prebuild` has written, or else its bytes. One that cannot be read
+  // or does not suit is passed over, with a notice.
+  std::string prebuilt;
+  absl::string_view prebuilt_bytes;
+  // Gets the share of the work that is done, from 0 to 1, and again every 50 ms while a program
+  // builds. If it returns false, the load fails with kCancelled once the driver has finished the
+  // programs that it is in.
+  std::function<bool(double done)> on_progress;
+  // By default a notice goes to standard error.
+  std::function<void(const std::string& notice)> on_notice;
+};
+
 // Holds the built kernels and the weights. Any number of sessions, on any threads, can share it.
 class Model {
  public:
-  // These take a .weft file. They build every kernel, so that no run waits for the driver's
-  // compiler. `bytes` may be freed afterwards.
+  // These take a .weft file. They build its kernels, so that no run waits for the driver's compiler
+  // unless a tensor outgrows the device's images. `bytes` may be freed afterwards.
   static absl::StatusOr<std::shared_ptr<const Model>> LoadFile(
-      const std::shared_ptr<opencl::Device>& device, const std::string& path);
+      const std::shared_ptr<opencl::Device>& device, const std::string& path,
+      const LoadOptions& options = {});
   static absl::StatusOr<std::shared_ptr<const Model>> LoadBytes(
-      const std::shared_ptr<opencl::Device>& device, absl::string_view bytes);
+      const std::shared_ptr<opencl::Device>& device, absl::string_view bytes,
+      const LoadOptions& options = {});
 
   ~Model();
 

@@ -56,7 +56,7 @@ TEST(WeightStoreTest, FallbacksWaitOnTheHostOnce) {
   const auto store = std::make_shared<WeightStore>(TestDevice(), AlwaysCollides);
   const auto load = [&] {
     Program program = ChainProgram(2);
-    program.regions[0].fallback = program.regions[0].main;
+    program.regions[0].fallback = ChainProgram(2).regions[0].main;
     return LoadedProgram::Load(TestDevice(), std::move(program), store).value();
   };
   const auto first = load();

@@ -1,6 +1,7 @@
 #include "weft/runtime/weights.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "weft/opencl/queue.h"
 #include "weft/opencl/queue_access.h"
@@ -18,15 +19,16 @@ constexpr size_t kUploadBytes = 64 << 20;
 }  // namespace
 
 absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const StepList& list,
+                                        std::vector<DeviceAddress> known,
                                         const std::vector<const Weights*>& others,
                                         absl::FunctionRef<void(size_t)> release) {
   Weights weights(device);
-  weights.addresses_.resize(list.tensors.size());
+  weights.addresses_ = std::move(known);
   std::vector<planner::Buffer> buffers;
   std::vector<size_t> tensors;  // For each of those.
   for (size_t i = 0; i < list.tensors.size(); ++i) {
     const StepList::Tensor& tensor = list.tensors[i];
-    if (tensor.role != StepList::Role::kWeight) continue;
+    if (tensor.role != StepList::Role::kWeight || weights.addresses_[i].buffer != nullptr) continue;
     const std::pair source(tensor.data.view.data(), tensor.data.view.size());
     if (tensor.is_texture()) {
       const opencl::ImageShape shape =
@@ -75,13 +77,13 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const StepList& 
 }
 
 absl::StatusOr<Weights> Weights::Share(opencl::Device& device, const StepList& list,
-                                       WeightStore& store,
+                                       std::vector<DeviceAddress> known, WeightStore& store,
                                        absl::FunctionRef<void(size_t)> release) {
   Weights weights(device);
-  weights.addresses_.resize(list.tensors.size());
+  weights.addresses_ = std::move(known);
   for (size_t i = 0; i < list.tensors.size(); ++i) {
     const StepList::Tensor& tensor = list.tensors[i];
-    if (tensor.role != StepList::Role::kWeight) continue;
+    if (tensor.role != StepList::Role::kWeight || weights.addresses_[i].buffer != nullptr) continue;
     WEFT_ASSIGN_OR_RETURN(weights.shared_.emplace_back(),
                           Annotate(store.OnDevice(tensor), Quote(tensor.name)));
     weights.addresses_[i].buffer = weights.shared_.back()->get();

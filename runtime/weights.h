@@ -15,16 +15,19 @@ namespace weft {
 
 class Weights {
  public:
+  // `known` has an address for each tensor, which is set for the weights that are there already.
   // A weight in a buffer whose bytes one of `others` has uploaded, from the same place, is used
   // from there. `device` and `others` outlive the result. `release` is told of each tensor whose
   // bytes on the host are no longer needed, so that the model is never held twice.
   static absl::StatusOr<Weights> Upload(opencl::Device& device, const StepList& list,
+                                        std::vector<DeviceAddress> known,
                                         const std::vector<const Weights*>& others,
                                         absl::FunctionRef<void(size_t)> release);
 
   // The same, but each weight is the one in `store`.
   static absl::StatusOr<Weights> Share(opencl::Device& device, const StepList& list,
-                                       WeightStore& store, absl::FunctionRef<void(size_t)> release);
+                                       std::vector<DeviceAddress> known, WeightStore& store,
+                                       absl::FunctionRef<void(size_t)> release);
 
   // For each tensor of the list; set for the weights.
   const std::vector<DeviceAddress>& addresses() const { return addresses_; }

@@ -51,7 +51,7 @@ enum {                           /* NOLINT(performance-enum-size) */
        WEFT_ERROR_UNSUPPORTED,   /* It is valid, but Weft or the device cannot do it. */
        WEFT_ERROR_OUT_OF_MEMORY, /* On the host or the device. */
        WEFT_ERROR_NO_DEVICE,     /* There is none, or it is lost. */
-       WEFT_ERROR_CANCELLED      /* By weft_run_cancel. */
+       WEFT_ERROR_CANCELLED      /* By weft_run_cancel, or by a load's on_progress. */
 };
 
 /* Such as "0.1.0". The string is static. Any thread. */
@@ -78,6 +78,29 @@ void weft_device_free(weft_device* device);
 weft_error* weft_model_load_file(const weft_device* device, const char* path, weft_model** model);
 weft_error* weft_model_load_memory(const weft_device* device, const void* bytes, size_t size,
                                    weft_model** model);
+
+/* Start from `weft_load_options options = {sizeof(options)}`, since later releases may add members.
+ * The functions are called on the thread that loads, and only until the load returns. */
+typedef struct weft_load_options {
+  size_t size;
+  /* A file that `weft prebuild` has written, by its path or else as its bytes. One that cannot be
+   * read or does not suit is passed over, with a notice. */
+  const char* prebuilt_path;
+  const void* prebuilt_bytes;
+  size_t prebuilt_size;
+  /* `done` rises from 0 to 1. If this returns 0, the load ends with WEFT_ERROR_CANCELLED once the
+   * driver has finished the programs that it is in. */
+  int (*on_progress)(void* context, double done);
+  /* With NULL, notices go to standard error. */
+  void (*on_notice)(void* context, const char* notice);
+  void* context;
+} weft_load_options;
+/* As the two above, which are these with NULL for `options`. */
+weft_error* weft_model_load_file_with(const weft_device* device, const char* path,
+                                      const weft_load_options* options, weft_model** model);
+weft_error* weft_model_load_memory_with(const weft_device* device, const void* bytes, size_t size,
+                                        const weft_load_options* options, weft_model** model);
+
 /* A port is the model's, and NULL past the last. Any thread. */
 size_t weft_model_input_count(const weft_model* model);
 size_t weft_model_output_count(const weft_model* model);

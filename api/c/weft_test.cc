@@ -103,6 +103,28 @@ TEST_F(CApiTest, AFallbackOutlivesTheBytesThatItCameFrom) {
   EXPECT_EQ(Floats(outputs_[0]).back(), 3);
 }
 
+TEST_F(CApiTest, ALoadGivesNoticesAndProgressAndCanBeCancelled) {
+  const std::string bytes = CompileToBytes(ir::ParseGraph(kModel).value(), {"cpu"}).value();
+  std::string notice;
+  weft_load_options options = {.prebuilt_bytes = "junk", .prebuilt_size = 4, .context = &notice};
+  options.on_progress = [](void*, double done) { return done < 0.5 ? 1 : 0; };
+  options.on_notice = [](void* context, const char* text) {
+    *static_cast<std::string*>(context) = text;
+  };
+  const auto load = [&] {
+    return weft_model_load_memory_with(device_, bytes.data(), bytes.size(), &options, &model_);
+  };
+  EXPECT_THAT(Message(load()), HasSubstr("size is 0"));
+  options.size = sizeof(options);
+  weft_error* error = load();
+  ASSERT_NE(error, nullptr);
+  EXPECT_EQ(weft_error_get_kind(error), WEFT_ERROR_CANCELLED);
+  weft_error_free(error);
+  EXPECT_THAT(notice, HasSubstr("built as usual"));
+  options.on_progress = nullptr;
+  EXPECT_EQ(Message(load()), "");
+}
+
 TEST_F(CApiTest, AnOutputNeverSharesTheCallersMemory) {
   Load("func(%x: f32[n]) { %d = draw binds [k] return %x }");
   std::vector<float> values = {1, 2};

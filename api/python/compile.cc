@@ -143,16 +143,4 @@ weft_error* weft_python_model_for(weft_variants* variants, const char* const* na
 }
 
 void weft_python_variants_free(weft_variants* variants) { delete variants; }
-
-weft_error* weft_python_load_memory(const weft::OnnxOptions* options, const weft_device* device,
-                                    const char* bytes, size_t size, weft_model** model) {
-  return weft::c::Make(
-      {options, device, bytes}, model, [&]() -> absl::StatusOr<std::shared_ptr<const weft::Model>> {
-        WEFT_ASSIGN_OR_RETURN(weft::ir::Graph graph, ImportOnnx({bytes, size}, options->import));
-        WEFT_ASSIGN_OR_RETURN(
-            weft::Program program,
-            Compile(std::move(graph), ChooseTarget(options->compile, &device->device->info())));
-        return weft::LoadedProgram::Load(device->device, std::move(program));
-      });
-}
 }

@@ -37,6 +37,26 @@ def session():
     return weft.InferenceSession(AFFINE, options, providers=["CPUExecutionProvider"])
 
 
+def test_a_load_reports_progress_and_passes_over_a_bad_prebuilt_file(tmp_path, capfd):
+    reports = []
+    weft.InferenceSession(AFFINE, prebuilt=tmp_path / "none.kernels", on_progress=reports.append)
+    assert reports == sorted(reports)
+    assert (reports[0], reports[-1]) == (0, 1)
+    assert "none.kernels: cannot open" in capfd.readouterr().err
+
+
+def test_ctrl_c_stops_a_build():
+    reports = []
+
+    def interrupt(done):
+        reports.append(done)
+        signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        weft.InferenceSession(AFFINE, on_progress=interrupt)
+    assert reports == [0]
+
+
 def test_the_versions_agree():
     assert weft.__version__ == importlib.metadata.version("weft")
     module = (Path(__file__).parents[2] / "MODULE.bazel").read_text()

@@ -100,7 +100,8 @@ absl::Status Assembler::AddVariant(const Task& task, const Variant& variant,
     if (!storage_.why_not_texture.empty()) tensor.why_not_texture = "it is a schedule's temporary";
   }
   for (const Launch& launch : variant.launches) {
-    WEFT_ASSIGN_OR_RETURN(GeneratedKernel kernel, GenerateKernel(task, variant, launch, storage_.is_fallback));
+    WEFT_ASSIGN_OR_RETURN(GeneratedKernel kernel,
+                          GenerateKernel(task, variant, launch, storage_.is_fallback));
     StepList::Step& step = kernel.step;
     for (const Argument& argument : kernel.arguments) {
       WEFT_ASSIGN_OR_RETURN(step.tensors.emplace_back(), argument.temporary

@@ -9,10 +9,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "weft/compiler/assembly/kernel.h"
+#include "weft/compiler/assembly/kernel_set.h"
 #include "weft/compiler/decisions/storage.h"
 #include "weft/compiler/target/tuning.h"
 #include "weft/program/program.h"
-#include "weft/compiler/assembly/kernel_set.h"
 
 namespace weft::compiler {
 

@@ -3,11 +3,11 @@
 #include <string>
 #include <utility>
 
+#include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/decisions/argument_limit.h"
 #include "weft/program/limits.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
-#include "weft/compiler/codegen/texels.h"
 
 namespace weft::compiler {
 
@@ -46,7 +46,7 @@ KernelText TextOf(const Launch& launch, Emitter& emitter, bool in_bands, std::st
 }  // namespace
 
 absl::StatusOr<GeneratedKernel> GenerateKernel(const Task& task, const Variant& variant,
-const Launch& launch, bool in_fallback) {
+                                               const Launch& launch, bool in_fallback) {
   StepList::Step step = {.label = task.root().name, .is_copy = task.IsCopy()};
   if (step.label.empty()) step.label = absl::StrCat("%", task.group().root());
   const std::string where = "the kernel for " + Quote(step.label);
@@ -78,11 +78,8 @@ const Launch& launch, bool in_fallback) {
           (step.bands ? 4 : 3) >
       kMaxArguments)
     return Unsupported(where, " needs more than ", kMaxArguments, " arguments");
-  return GeneratedKernel{
-      TextOf(launch, emitter, step.bands.has_value(), std::move(body)),
-      emitter.arguments(),
-      std::move(step),
-      emitter.extents()};
+  return GeneratedKernel{TextOf(launch, emitter, step.bands.has_value(), std::move(body)),
+                         emitter.arguments(), std::move(step), emitter.extents()};
 }
 
 }  // namespace weft::compiler

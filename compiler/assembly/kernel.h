@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "weft/compiler/assembly/kernel_text.h"
 #include "weft/compiler/schedules/schedule.h"
 #include "weft/program/step_list.h"
-#include "weft/compiler/assembly/kernel_text.h"
 
 namespace weft::compiler {
 
@@ -19,8 +19,9 @@ struct GeneratedKernel {
   std::set<Expr> extents;
 };
 
-// `launch` is one of the variant's. In a fallback, each image that it reads may be a buffer instead.
+// `launch` is one of the variant's. In a fallback, each image that it reads may be a buffer
+// instead.
 absl::StatusOr<GeneratedKernel> GenerateKernel(const Task& task, const Variant& variant,
-const Launch& launch, bool in_fallback);
+                                               const Launch& launch, bool in_fallback);
 
 }  // namespace weft::compiler

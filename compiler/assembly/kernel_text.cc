@@ -27,14 +27,15 @@ bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
 // A name, a number, a negative float in its parentheses, or one character.
 absl::string_view FirstToken(absl::string_view text) {
-  const bool negative = text.size() > 2 && absl::StartsWith(text, "(-") && absl::ascii_isdigit(text[2]);
+  const bool negative =
+      text.size() > 2 && absl::StartsWith(text, "(-") && absl::ascii_isdigit(text[2]);
   if (!negative && !IsWordCharacter(text[0])) return text.substr(0, 1);
   const bool is_number = negative || absl::ascii_isdigit(text[0]);
   size_t end = negative ? 2 : 0;
   while (end < text.size() &&
          (IsWordCharacter(text[end]) ||
-          (is_number && (text[end] == '.' ||
-                         (text[end - 1] == 'e' && (text[end] == '-' || text[end] == '+'))))))
+          (is_number &&
+           (text[end] == '.' || (text[end - 1] == 'e' && (text[end] == '-' || text[end] == '+'))))))
     ++end;
   if (!negative) return text.substr(0, end);
   return text.substr(0, absl::StartsWith(text.substr(end - 1), "f)") ? end + 1 : 1);
@@ -81,13 +82,15 @@ class Reader {
 
   // The place within the statement whose first line is the next.
   Place Within(Place around) const {
-    if (!absl::StartsWith(lines_[next_], "for ") && !absl::StartsWith(lines_[next_], "while ")) return around;
+    if (!absl::StartsWith(lines_[next_], "for ") && !absl::StartsWith(lines_[next_], "while "))
+      return around;
     Place place = {.in_innermost_loop = true};
     for (size_t i = next_ + 1, depth = 1; depth > 0; ++i) {
       if (absl::StartsWith(lines_[i], "for ") || absl::StartsWith(lines_[i], "while ")) return {};
       place.in_sum |= absl::StrContains(lines_[i], " += ");
       ++place.loop_lines;
-      depth = depth + (absl::EndsWith(lines_[i], "{") ? 1 : 0) - (absl::StartsWith(lines_[i], "}") ? 1 : 0);
+      depth = depth + (absl::EndsWith(lines_[i], "{") ? 1 : 0) -
+              (absl::StartsWith(lines_[i], "}") ? 1 : 0);
     }
     return place;
   }

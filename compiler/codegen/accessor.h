@@ -47,7 +47,15 @@ class Accessor {
   Accessor Or(const Predicate& condition, const Accessor& otherwise) const;
 
  private:
-  Image image() const { return {argument_, dtype_, dims_, storage_.packing, shift_, has_border_, storage_.dtype == DType::kF16}; }
+  Image image() const {
+    return {argument_,
+            dtype_,
+            dims_,
+            storage_.packing,
+            shift_,
+            has_border_,
+            storage_.dtype == DType::kF16};
+  }
   bool IsContiguous(const Expr& offset) const;
   bool IsAligned(const Expr& offset, int lanes) const;
   std::string HalfFunction(const char* builtin, const Expr& offset, int lanes) const;

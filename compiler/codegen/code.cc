@@ -257,12 +257,13 @@ std::string Code::Print(const AtomPtr& atom) {
     const auto constant = static_cast<uint64_t>(args[1].AsConstant().value_or(0));
     const bool is_natural = facts().Proves(Ge(args[0], 0));
     // A driver does not know the sign, and would spend several instructions on it. But Intel's CPU
-    // runtime miscompiles some shifts of small negative numbers. Parentheses tell a kernel's outline
-    // that a mask is not C's remainder.
+    // runtime miscompiles some shifts of small negative numbers. Parentheses tell a kernel's
+    // outline that a mask is not C's remainder.
     if (std::has_single_bit(constant) && constant <= 1 << 30 &&
         (is_natural || atom->kind == Kind::kMod)) {
       value = atom->kind == Kind::kMod
-                  ? absl::StrCat(Enclosed(value), is_natural ? " & " : " & (", constant - 1, is_natural ? "" : ")")
+                  ? absl::StrCat(Enclosed(value), is_natural ? " & " : " & (", constant - 1,
+                                 is_natural ? "" : ")")
                   : absl::StrCat(Enclosed(value), " >> ", std::countr_zero(constant));
     } else if (is_natural && facts().Proves(Ge(args[1], 0))) {
       value = absl::StrCat(Enclosed(value), atom->kind == Kind::kMod ? " % " : " / ", divisor);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "weft/compiler/codegen/code.h"
 #include "weft/texture/scope.h"
-#include <utility>
 
 namespace weft::compiler {
 

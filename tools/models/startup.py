@@ -1,4 +1,7 @@
-"""Times compiling and loading, beside ONNX Runtime's session and tinygrad's first run."""
+"""Times a model's load and first result, beside the creation of ONNX Runtime's session.
+
+Every time is of a fresh process. Then it counts the kernels under each target.
+"""
 
 import json
 import os
@@ -6,14 +9,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from unittest import mock
 
-import tinygrad_peer
 import zoo
 from harness import Dims, shape_flag, weft
 
+ROUNDS = 3
 SESSION = """
 import sys, time, harness
 start = time.perf_counter()
@@ -22,39 +24,63 @@ print((time.perf_counter() - start) * 1e3)
 """
 
 
-def wall_ms(*arguments: str | Path) -> float:
-    start = time.perf_counter()
-    weft(*arguments)
-    return (time.perf_counter() - start) * 1e3
+def first_result_ms(caches: Path, model: Path, dims: Dims, *flags: str) -> float:
+    folders = {"WEFT_CACHE_DIR": f"{caches}/weft", "POCL_CACHE_DIR": f"{caches}/pocl"}
+    with mock.patch.dict(os.environ, folders):
+        report = json.loads(weft("bench", model, shape_flag(dims), "--runs=1", "--json", *flags))
+    return float(report["load_ms"] + report["shapes"][0]["first_ms"])
 
 
-def report(name: str, model: Path, dims: Dims) -> None:
-    program = zoo.folder() / "startup.weft"
-    bench = ("bench", str(program), shape_flag(dims), "--runs=1", "--json")
+def one_round(model: Path, program: Path, prebuilt: Path, dims: Dims) -> list[float]:
     session = [sys.executable, "-c", SESSION, str(model)]
-    weft("compile", model, "-o", program)
-    with tempfile.TemporaryDirectory() as cache:
-        folders = {"WEFT_CACHE_DIR": f"{cache}/weft", "POCL_CACHE_DIR": f"{cache}/pocl"}
-        with mock.patch.dict(os.environ, folders):
-            first = json.loads(weft(*bench))
-            rounds = [
-                (
-                    float(subprocess.check_output(session, cwd=Path(__file__).parent)),
-                    wall_ms("compile", model, "-o", program),
-                    wall_ms(*bench),
-                )
-                for _ in range(5)
-            ]
-    theirs, compiling, warm = (statistics.median(times) for times in zip(*rounds, strict=True))
-    cold = first["load_ms"] + first["shapes"][0]["first_ms"]
-    peer = tinygrad_peer.measure(model, dims).first_ms
-    cells = [f"{theirs:.0f} ms"] + [f"{t:.0f} ms ({t / theirs:.1f})" for t in (compiling, warm)]
-    cells += [f"{peer / 1e3:.1f} s", f"{cold / 1e3:.1f} s ({cold / peer:.2f})"]
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        return [
+            float(subprocess.check_output(session, cwd=Path(__file__).parent)),
+            first_result_ms(folder / "compiled", program, dims),
+            first_result_ms(folder / "shipped", program, dims, f"--prebuilt={prebuilt}"),
+            first_result_ms(folder / "compiled", program, dims),
+            first_result_ms(folder / "onnx", model, dims),
+            first_result_ms(folder / "onnx", model, dims),
+        ]
+
+
+def time_starts(model: Path, dims: Dims) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        program, prebuilt = Path(folder, "model.weft"), Path(folder, "model.kernels")
+        weft("compile", model, "-o", program)
+        weft("prebuild", program, "-o", prebuilt)
+        rounds = [one_round(model, program, prebuilt, dims) for _ in range(ROUNDS)]
+    theirs, *ours = (statistics.median(times) for times in zip(*rounds, strict=True))
+    return [f"{theirs:,.0f} ms"] + [f"{time:,.0f} ms ({time / theirs:.1f})" for time in ours]
+
+
+def count_kernels(model: Path, target: str) -> str:
+    return str(json.loads(weft("inspect", model, "--json", "--target", target))["distinct_kernels"])
+
+
+def main() -> None:
+    columns = [
+        time_starts(zoo.resnet18(), zoo.image_dims(1, 224, 224)),
+        time_starts(zoo.minilm(), zoo.text_dims(1, 128)),
+    ]
+    rows = [
+        "ONNX Runtime creates a session",
+        "`.weft`, empty caches",
+        "`.weft`, empty caches and a prebuilt file",
+        "`.weft`, second start",
+        "ONNX, empty caches",
+        "ONNX, second start",
+    ]
+    print("| | ResNet-18 | MiniLM-L6 |\n|---|--:|--:|")
+    for cells in zip(rows, *columns, strict=True):
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+    targets = ["cpu", "gpu", "adreno", "mali"]
+    print(f"\n| Kernels | {' | '.join(f'`{t}`' for t in targets)} |\n|---|--:|--:|--:|--:|")
+    for name, model in {name: model for name, model, _ in zoo.suite()}.items():
+        print(f"| {name} | {' | '.join(count_kernels(model, t) for t in targets)} |", flush=True)
 
 
 if __name__ == "__main__":
-    print("| Model | ONNX Runtime's session | Compile | Warm process | tinygrad | Empty caches |")
-    print("|---|--:|--:|--:|--:|--:|")
-    report("ResNet-18", zoo.resnet18(), zoo.image_dims(1, 224, 224))
-    report("MiniLM", zoo.minilm(), zoo.text_dims(1, 128))
+    main()

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from weft._compile import CompileOptions, native_options
+from weft._loading import Loading
 from weft._native import Handle, decode, encode, library, make
 from weft._tensors import DTYPES
 
@@ -54,12 +55,14 @@ class Variant:
         self.idle: list[Handle] = []
 
 
+def _source(model: Path | bytes) -> tuple[bytes | None, bytes | None, int]:
+    return (None, model, len(model)) if isinstance(model, bytes) else (os.fsencode(model), None, 0)
+
+
 class CompiledModel:
-    def __init__(self, model: Path | bytes, device: Handle) -> None:
-        if isinstance(model, bytes):
-            handle = make("model", library.weft_model_load_memory, device, model, len(model))
-        else:
-            handle = make("model", library.weft_model_load_file, device, os.fsencode(model))
+    def __init__(self, model: Path | bytes, device: Handle, loading: Loading) -> None:
+        loader, native = library.weft_python_load_compiled, loading.add_to(native_options({}))
+        handle = loading.call(make, "model", loader, native, device, *_source(model))
         self._variant = Variant(handle)
         self.inputs = self._variant.inputs
         self.defaults: Ports = {}
@@ -72,12 +75,14 @@ class CompiledModel:
 class OnnxModel:
     """It is built again for inputs of another structure."""
 
-    def __init__(self, model: Path | bytes, device: Handle, options: CompileOptions) -> None:
-        source = (
-            (None, model, len(model)) if isinstance(model, bytes) else (os.fsencode(model), None, 0)
+    def __init__(
+        self, model: Path | bytes, device: Handle, options: CompileOptions, loading: Loading
+    ) -> None:
+        self._loading = loading
+        opener, native = library.weft_python_open, loading.add_to(native_options(options))
+        self._handle = loading.call(
+            make, "python_variants", opener, native, device, *_source(model)
         )
-        opener = library.weft_python_open
-        self._handle = make("python_variants", opener, native_options(options), device, *source)
         self._handle.keeps = model
         self.inputs, self.defaults, self.outputs = (
             _ports(partial(library.weft_python_port, self._handle, kind)) for kind in range(3)
@@ -88,9 +93,8 @@ class OnnxModel:
         names = (ctypes.c_char_p * len(tensors))(*map(encode, tensors))
         addresses = (ctypes.c_void_p * len(tensors))(*(t.address for t in tensors.values()))
         model = ctypes.c_void_p()
-        library.weft_python_model_for(
-            self._handle, names, addresses, len(tensors), ctypes.byref(model)
-        )
+        find = library.weft_python_model_for
+        self._loading.call(find, self._handle, names, addresses, len(tensors), ctypes.byref(model))
         if model.value not in self._variants:
             self._variants[model.value] = Variant(model)
         return self._variants[model.value]
@@ -105,9 +109,11 @@ def _is_compiled(model: Path | bytes) -> bool:
         return file.read(len(_MAGIC)) == _MAGIC or model.suffix == ".weft"
 
 
-def load(model: Path | bytes, device: Handle, options: CompileOptions) -> CompiledModel | OnnxModel:
+def load(
+    model: Path | bytes, device: Handle, options: CompileOptions, loading: Loading
+) -> CompiledModel | OnnxModel:
     if not _is_compiled(model):
-        return OnnxModel(model, device, options)
+        return OnnxModel(model, device, options, loading)
     if options:
         raise TypeError(f"the model is already compiled, so {list(options)} cannot apply to it")
-    return CompiledModel(model, device)
+    return CompiledModel(model, device, loading)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Unpack
 
 from weft._compile import CompileOptions, PathLike
+from weft._loading import Loading, OnProgress
 from weft._models import NodeArg, load
 from weft._native import WeftError, encode, library, make
 from weft._onnxruntime import PROVIDER, RunOptions, SessionOptions
@@ -22,6 +23,9 @@ class InferenceSession:
     `device` is a position in `weft devices` or part of a name; the default is the first GPU, or
     else the first device. The options are for an ONNX model, which is compiled here. `sess_options`
     and the providers are ignored.
+
+    `prebuilt` is a file that `weft prebuild` has written. While kernels are built, `on_progress`
+    gets the share that is done, from 0 to 1; whatever it raises, or Ctrl-C, stops the build.
     """
 
     def __init__(
@@ -32,11 +36,13 @@ class InferenceSession:
         provider_options: Sequence[object] | None = None,
         *,
         device: str | int = "",
+        prebuilt: PathLike | None = None,
+        on_progress: OnProgress | None = None,
         **options: Unpack[CompileOptions],
     ) -> None:
         opened = make("device", library.weft_device_open, encode(str(device)), None)
         model = path_or_bytes if isinstance(path_or_bytes, bytes) else Path(path_or_bytes)
-        self._model = load(model, opened, options)
+        self._model = load(model, opened, options, Loading(prebuilt, on_progress))
 
     def get_inputs(self) -> list[NodeArg]:
         return [port for port, _ in self._model.inputs.values()]

@@ -1,0 +1,141 @@
+#include "weft/api/model_key.h"
+
+#if __has_include(<link.h>)
+#include <link.h>
+#endif
+
+#include <bit>
+#include <cstring>
+#include <filesystem>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "weft/opencl/binary_cache.h"
+#include "weft/support/checksum.h"
+#include "weft/support/file.h"
+#include "weft/symbolic/arithmetic.h"
+#include "weft/symbolic/text.h"
+
+namespace weft {
+namespace {
+
+// It stays in the processor's cache between being read and being hashed.
+constexpr size_t kChunkBytes = 128 << 10;
+
+// Takes values in turn, and no two sequences of them run together into one.
+class Digest {
+ public:
+  template <typename... T>
+  void Add(const T&... values) {
+    (absl::StrAppend(&text_, absl::StrCat(values).size(), ":", values), ...);
+  }
+  void AddChunk(absl::string_view bytes) { Add(bytes.size(), Checksum({bytes})); }
+  std::string Finish() const { return opencl::BinaryCache::Key({text_}); }
+
+ private:
+  std::string text_;
+};
+
+#if __has_include(<link.h>)
+// The linker's hash of the whole file, if these notes have it.
+absl::string_view BuildId(absl::string_view notes) {
+  while (notes.size() >= sizeof(ElfW(Nhdr))) {
+    ElfW(Nhdr) note;
+    std::memcpy(&note, notes.data(), sizeof(note));
+    const absl::string_view name = notes.substr(sizeof(note), note.n_namesz);
+    notes = absl::ClippedSubstr(notes, sizeof(note) + RoundUp(note.n_namesz, 4));
+    if (note.n_type == NT_GNU_BUILD_ID && name == absl::string_view("GNU\0", 4))
+      return notes.substr(0, note.n_descsz);
+    notes = absl::ClippedSubstr(notes, RoundUp(note.n_descsz, 4));
+  }
+  return {};
+}
+
+// If `module` holds this function, sets `result` from its build ID or, with none, from its code and
+// constants.
+int DigestOwnModule(dl_phdr_info* module, size_t /*size*/, void* result) {
+  const auto here = reinterpret_cast<uintptr_t>(&DigestOwnModule);
+  bool is_own = false;
+  absl::string_view id;
+  std::vector<absl::string_view> constant;
+  for (const ElfW(Phdr) & segment : absl::MakeConstSpan(module->dlpi_phdr, module->dlpi_phnum)) {
+    const uintptr_t start = module->dlpi_addr + segment.p_vaddr;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const absl::string_view bytes(reinterpret_cast<const char*>(start), segment.p_filesz);
+    if (segment.p_type == PT_NOTE && id.empty()) id = BuildId(bytes);
+    if (segment.p_type != PT_LOAD) continue;
+    is_own |= here - start < segment.p_memsz;
+    if ((segment.p_flags & PF_W) == 0) constant.push_back(bytes);
+    // Code that cannot be read cannot be told from other code.
+    if ((segment.p_flags & PF_R) == 0) constant = {{}};
+  }
+  if (!is_own) return 0;
+  if (!id.empty()) constant = {id};
+  if (!constant.empty() && !constant[0].empty())
+    *static_cast<std::string*>(result) = opencl::BinaryCache::Key(constant);
+  return 1;
+}
+#endif
+
+}  // namespace
+
+const std::string& BuildDigest() {
+  static const std::string* const kDigest = [] {
+    auto* digest = new std::string;
+#if __has_include(<link.h>)
+    dl_iterate_phdr(DigestOwnModule, digest);
+#endif
+    return digest;
+  }();
+  return *kDigest;
+}
+
+// The bindings name every member, so that a new option does not compile until it is dealt with.
+std::string OptionsDigest(const OnnxOptions& options) {
+  const auto& [import, compile, load] = options;
+  Digest digest;
+
+  const auto& [bounds, constants, ranks, split_dims, assumptions, seed, on_import_notice] = import;
+  digest.Add(bounds.size(), constants.size(), ranks.size(), split_dims.size(), assumptions.size());
+  for (const auto& [name, range] : bounds) digest.Add(name, range.min, range.max);
+  for (const auto& [name, value] : constants) {
+    digest.Add(name, Name(value.dtype()), absl::StrJoin(value.dims(), ","),
+               BytesDigest(value.bytes()));
+  }
+  for (const auto& [name, rank] : ranks) digest.Add(name, rank);
+  for (const std::string& name : split_dims) digest.Add(name);
+  for (const Condition& condition : assumptions) digest.Add(ToString(condition));
+  digest.Add(seed ? int64_t{std::bit_cast<uint32_t>(*seed)} : -1);
+
+  const auto& [target, cpu_lanes, planner, textures, fp16, keep_fp32, tuning, compute_units,
+               max_work_group_size, local_memory, max_image_side, on_compile_notice] = compile;
+  digest.Add(target, cpu_lanes, static_cast<int>(planner), textures ? int{*textures} : -1,
+             int{fp16}, tuning, compute_units, max_work_group_size, local_memory, max_image_side,
+             keep_fp32.size());
+  for (const std::string& pattern : keep_fp32) digest.Add(pattern);
+  return digest.Finish();
+}
+
+std::string BytesDigest(absl::string_view bytes) {
+  Digest digest;
+  for (size_t at = 0; at < bytes.size(); at += kChunkBytes)
+    digest.AddChunk(bytes.substr(at, kChunkBytes));
+  return digest.Finish();
+}
+
+std::string FileDigest(const std::string& path) {
+  // A pipe can be read only once.
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return "";
+  const absl::StatusOr<InputFile> file = InputFile::Open(path);
+  if (!file.ok()) return "";
+  Digest digest;
+  for (uint64_t at = 0; at < file->size(); at += kChunkBytes) {
+    const absl::StatusOr<SharedBytes> chunk = file->Read(at, kChunkBytes);
+    if (!chunk.ok()) return "";
+    digest.AddChunk(chunk->view);
+  }
+  return digest.Finish();
+}
+
+}  // namespace weft
