@@ -14,12 +14,12 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-// Of a chain of three steps, which adds 0 + 1 + 2.
+// Of a chain of three steps, which adds 1 + 2 + 3.
 void ExpectRight(const std::shared_ptr<const Model>& model) {
   ASSERT_OK_AND_ASSIGN(Session session, Session::Create(model));
   ASSERT_OK_AND_ASSIGN(const auto outputs,
                        session.Run({{"x", HostTensor::Zeros(DType::kF32, {1, 64}).value()}}));
-  EXPECT_THAT(outputs[0].ToDoubles(), testing::Each(3));
+  EXPECT_THAT(outputs[0].ToDoubles(), testing::Each(6));
 }
 
 PrebuiltKernels Prebuild(const Program& program) {

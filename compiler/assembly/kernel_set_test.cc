@@ -23,7 +23,7 @@ ir::Graph Layers(int count) {
                               absl::StrCat(R"(
       %w$0: f32[$1, $2] = const random
       %p$0 = matmul(%x$0, %w$0)
-      %k$0: f32[] = const $3
+      %k$0: f32[1, 1] = const [$3]
       %b$0 = broadcast(%k$0) {shape = [n, $2]}
       %s$0 = mul(%p$0, %b$0)
       %y$0 = )",
@@ -57,7 +57,7 @@ TEST(SharedKernelTest, ArgumentsStayWithinTheEmbeddedProfile) {
   for (const char* chain : {"a", "b"}) {
     for (int i = 0; i < 80; ++i) {
       absl::SubstituteAndAppend(&body, R"(
-        %k$0$1: f32[] = const $3
+        %k$0$1: f32[1] = const [$3]
         %w$0$1 = broadcast(%k$0$1) {shape = [n]}
         %s$0$1 = add(%$0$1, %w$0$1)
         %$0$2 = abs(%s$0$1))",

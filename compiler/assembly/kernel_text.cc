@@ -101,7 +101,9 @@ class Reader {
     while (next_ < lines_.size() && !absl::StartsWith(lines_[next_], "}"))
       block.push_back(ReadStatement(place));
     auto end = block.end();
-    while (!place.in_sum && end != block.begin() && end[-1].may_branch) --end;
+    // A CPU's compiler unrolls a loop with a branch in it less, so there each way gets its own.
+    const bool is_whole = lockstep_ ? place.in_sum : place.in_innermost_loop;
+    while (!is_whole && end != block.begin() && end[-1].may_branch) --end;
     for (auto shared = block.begin(); shared != end; ++shared)
       absl::StrAppend(&frame, shared->frame, ";");
     return block;

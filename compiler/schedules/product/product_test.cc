@@ -66,7 +66,8 @@ TEST_P(ProductTest, EachLaunchHasEnoughWorkItemsFromSixteenTokensOn) {
 TEST_P(ProductTest, NoHotLoopDividesByARunTimeValueAndNoArrayIsPrivate) {
   const std::string source = SourceOf(program_);
   const std::vector<std::string> loops = HotLoops(source);
-  EXPECT_GE(loops.size(), 6);
+  // Each kind of product has two variants, and the matrix products may share theirs.
+  EXPECT_GE(loops.size(), 4);
   for (const std::string& loop : loops)
     EXPECT_FALSE(std::regex_search(loop, std::regex(R"( [/%] \D|floor_div\(.*, \D)"))) << loop;
   EXPECT_FALSE(absl::StrContains(source, "  union {"));
