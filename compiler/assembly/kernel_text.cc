@@ -195,7 +195,8 @@ class Reader {
     return !in_local_memory_.contains(std::string(before.substr(before.find_last_of(" (&") + 1)));
   }
 
-  // Nothing for what is no decimal number or parameter, and for a number that shapes the machine code.
+  // Nothing for what is no decimal number or parameter, and for a number that shapes the machine
+  // code.
   std::optional<Blank> BlankFor(absl::string_view token, absl::string_view before,
                                 absl::string_view line, Place place) const {
     if (const auto scalar = std::ranges::find(kernel_.scalars, token);
@@ -207,7 +208,8 @@ class Reader {
     if (token.size() > 1 && token[0] == '(') token = token.substr(1, token.size() - 2);
     if (!absl::ascii_isdigit(token[0]) && !(token.size() > 1 && token[0] == '-'))
       return std::nullopt;
-    if (absl::StartsWith(line, "#") || token.find_first_of("xX") != absl::string_view::npos || ShapesAnArray(before))
+    if (absl::StartsWith(line, "#") || token.find_first_of("xX") != absl::string_view::npos ||
+        ShapesAnArray(before))
       return std::nullopt;
     const bool may_divide = before.find_first_of("/%") != absl::string_view::npos ||
                             absl::StrContains(before, "floor_div(");

@@ -88,6 +88,9 @@ void Code::For(absl::string_view prefix, const Expr& begin, const Expr& end, con
     // Mesa ignores the pragma, so the count is hidden too: `items` is never negative.
     to += " - min(items, 0)";
     Line("#pragma unroll 1");
+  } else if (has_barrier_ && begin == 0 && facts().Bounds(Simplify(end)).max == 1) {
+    // After a barrier, PoCL 3.1 miscompiles a loop that it can see to have one trip or none.
+    to += " - min(items, 0)";
   }
   const std::string name = Fresh(prefix);
   Nest(absl::StrCat("for (int ", name, " = ", from, "; ", name, " < ", to, "; ++", name, ")"), [&] {
