@@ -76,8 +76,10 @@ def read_kernels(model: str, flags: list[str], only: str) -> tuple[str, dict[str
     else:
         command = [os.environ["WEFT"], "inspect", model, "--kernels", *flags]
         source = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout or sys.exit(1)
-    prelude, *bodies = re.split(r"^(?=__kernel)", source, flags=re.M)
-    kernels = {re.findall(r"void (\w+)", body)[0]: body for body in bodies}
+    # Under `cpu`, a kernel directly follows the function that is its body.
+    start = r"(?<=\n\n)(?=__kernel|static OUT_OF)" if "OUT_OF_LINE" in source else "^(?=__kernel)"
+    prelude, *bodies = re.split(start, source, flags=re.M)
+    kernels = {re.findall(r"void (\w+)", body)[0].removesuffix("_body"): body for body in bodies}
     return prelude, {name: body for name, body in kernels.items() if re.search(only, name)}
 
 
