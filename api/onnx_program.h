@@ -10,9 +10,8 @@
 
 namespace weft {
 
-// Tells the file which of its inputs the options make state, and returns those pairs.
-absl::StatusOr<std::map<std::string, std::string>> MarkState(onnx::OnnxFile& file,
-                                                             const CompileOptions& options);
+// Tells the file which of its ports the options make state.
+absl::Status MarkState(onnx::OnnxFile& file, const CompileOptions& options);
 
 // Errors start with `path`.
 absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options,

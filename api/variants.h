@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "weft/api/compile.h"
-#include "weft/importer/onnx_file.h"
+#include "weft/api/onnx_compiler.h"
 
 namespace weft {
 
@@ -19,10 +19,7 @@ namespace weft {
 class Variants {
  public:
   // A file, or else bytes that outlive the result.
-  struct Source {
-    std::string path;
-    absl::string_view bytes;
-  };
+  using Source = OnnxBytes;
 
   // Builds the model now, unless its structure depends on its inputs.
   static absl::StatusOr<std::shared_ptr<Variants>> Open(std::shared_ptr<opencl::Device> device,
@@ -31,14 +28,14 @@ class Variants {
   const std::vector<onnx::DeclaredPort>& inputs() const { return inputs_; }
   const std::vector<onnx::DeclaredPort>& outputs() const { return outputs_; }
 
-  bool has_state() const { return !state_.empty(); }
+  bool has_state() const { return has_state_; }
 
   // The model for these inputs. It takes those that have not become constants.
   absl::StatusOr<std::shared_ptr<const Model>> For(const onnx::Examples& examples);
 
  private:
-  absl::StatusOr<onnx::OnnxFile> Read();
-  absl::Status Build(onnx::Imported imported);
+  absl::StatusOr<OnnxCompiler> Read();
+  absl::Status Build(CompiledOnnx compiled);
   // Fails if the file is not as it was when it was first read.
   absl::Status CheckUnchanged(const std::string& path);
   absl::Status CheckNames(const onnx::Examples& examples) const;
@@ -49,7 +46,7 @@ class Variants {
   std::vector<onnx::DeclaredPort> inputs_;
   std::vector<onnx::DeclaredPort> outputs_;
 
-  std::map<std::string, std::string> state_;
+  bool has_state_ = false;
 
   std::mutex mutex_;
   std::vector<std::pair<onnx::Structure, std::shared_ptr<const Model>>> built_;

@@ -114,7 +114,8 @@ absl::StatusOr<OnnxFile> OnnxFile::Open(const std::string& path) {
   return file;
 }
 
-void OnnxFile::MarkAsState(const std::string& input) {
+void OnnxFile::MarkAsState(const std::string& input, const std::string& output) {
+  for (DeclaredPort& port : outputs_) port.is_state |= port.name == output;
   for (DeclaredPort& port : inputs_) port.is_state |= port.name == input;
 }
 

@@ -29,8 +29,8 @@ class OnnxFile {
   const std::vector<DeclaredPort>& inputs() const { return inputs_; }
   const std::vector<DeclaredPort>& outputs() const { return outputs_; }
 
-  // For an input that is going to be compiled as state.
-  void MarkAsState(const std::string& input);
+  // For a pair that is going to be compiled as state.
+  void MarkAsState(const std::string& input, const std::string& output);
 
   // `examples` settle what the options leave open, and may be none. If it fails for the lack of
   // them, or may have, `needs_examples` is set.

@@ -61,8 +61,11 @@ class Generator {
   Value Step(Value x, Value other) {
     if (dice_.Below(3) == 0) return RandomView(dice_, x, other);
     if (IsFloat(x.dtype())) return RandomSmoothStep(dice_, x, other);
-    if (dice_.Below(6) == 0) return Cast(x % 5.0, DType::kF32) * 0.25;
-    return RandomExactStep(dice_, x, other);
+    if (dice_.Below(6) > 0) return RandomExactStep(dice_, x, other);
+    if (values_.size() % 2 == 0) return Cast(x % 5.0, DType::kF32) * 0.25;
+    const DType byte = KindOf(x.dtype()) == 'i' ? DType::kI8 : DType::kU8;
+    return Dequantise(Cast(x, byte), builder_.Scalar(DType::kF32, 0.125), builder_.Scalar(byte, 3),
+                      {.bits = 4, .length = 2 * x.shape().back()});
   }
 
   Value Control(Value x) {

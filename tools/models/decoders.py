@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from pydoc_data.topics import topics
 from typing import Any
 
 import exports
@@ -24,11 +25,8 @@ FAMILIES: dict[str, dict[str, Any]] = {
     "phi3": {"pad_token_id": 0, "original_max_position_embeddings": 256},
     "lfm2": {"layer_types": ["conv", "full_attention"]},
 }
-TEXT = """The lighthouse stood on a rock a mile from the shore. Every evening its keeper climbed the
-stairs, trimmed the wick and wrote the weather in a book. Ships that passed in the night never saw
-him, but they steered by his work. When the lamp was made electric, he moved to the village, and
-could not sleep until he had seen the beam turn. In winter the children asked him about storms, and
-he told them that the sea was loudest just before dawn."""
+# About 900 tokens of Python's manual. Over fewer, chance moves a perplexity by 1%.
+TEXT = topics["execmodel"][:4000]
 
 
 def tiny(family: str, provider: str) -> Path:

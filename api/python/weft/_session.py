@@ -12,6 +12,7 @@ from typing_extensions import Unpack
 from weft._compile import CompileOptions, PathLike
 from weft._description import ModelMetadata
 from weft._errors import Fail, InvalidArgument
+from weft._loading import Loading, OnProgress
 from weft._models import NodeArg, load
 from weft._native import encode, library, make
 from weft._onnxruntime import PROVIDERS, RunOptions, SessionOptions, refuse_promises
@@ -26,6 +27,9 @@ class InferenceSession:
     `device` is a position in `weft devices` or part of a name; the default is the first GPU, or
     else the first device. The options are for an ONNX model, which is compiled here. The providers,
     `sess_options` and `disabled_optimizers` change nothing.
+
+    `prebuilt` is a file that `weft prebuild` has written. While kernels are built, `on_progress`
+    gets the share that is done, from 0 to 1; whatever it raises, or Ctrl-C, stops the build.
     """
 
     def __init__(
@@ -37,6 +41,8 @@ class InferenceSession:
         *,
         device: str | int = "",
         disabled_optimizers: object = None,
+        prebuilt: PathLike | None = None,
+        on_progress: OnProgress | None = None,
         **options: Unpack[CompileOptions],
     ) -> None:
         refuse_promises(sess_options)
@@ -44,7 +50,7 @@ class InferenceSession:
         self._model_path = None if isinstance(path_or_bytes, bytes) else str(Path(path_or_bytes))
         opened = make("device", library.weft_device_open, encode(str(device)), None)
         model = path_or_bytes if isinstance(path_or_bytes, bytes) else Path(path_or_bytes)
-        self._model = load(model, opened, options)
+        self._model = load(model, opened, options, Loading(prebuilt, on_progress))
         self._state = StateHolder()
 
     def reset_state(self) -> None:
