@@ -21,7 +21,9 @@ Value Fourier(Value x, const Expr& length, const Expr& bins, bool inverse,
   const Value phase = Cast(steps % count, x.dtype());
   const Value angle = Unsqueeze(phase / Cast(count, x.dtype()) * (inverse ? kTurn : -kTurn), 1);
   const Value cos = Unsqueeze(Unary(Op::kCos, angle), 3);
-  const Value sin = Unsqueeze(Unary(Op::kSin, angle), 3);
+  // The sine of half a turn is exactly 0, so that a real signal's last bin has a definite phase.
+  const Value is_real = Unsqueeze(Equal(steps * 2.0 % count, 0.0), 1);
+  const Value sin = Unsqueeze(Select(is_real, angle * 0.0, Unary(Op::kSin, angle)), 3);
   // [samples, real or imaginary, bins, real or imaginary]
   Value table = ir::Concat({cos, sin}, 3);
   if (x.dim(-1) != 1) table = ir::Concat({table, ir::Concat({-sin, cos}, 3)}, 1);

@@ -17,10 +17,26 @@ from harness import Tensors, reference
 SPREADS = 2
 
 
+def aligned(a: Any, b: Any) -> tuple[Any, Any]:
+    """The frames of both, repeated so that they differ least: dynamic time warping."""
+    total = np.full((len(a) + 1, len(b) + 1), np.inf)
+    total[0, 0] = 0
+    for i, frame in enumerate(a):
+        for j, cost in enumerate(np.abs(b - frame).sum(-1)):
+            total[i + 1, j + 1] = cost + min(total[i, j], total[i, j + 1], total[i + 1, j])
+    path = [(len(a), len(b))]
+    while path[-1] != (1, 1):
+        i, j = path[-1]
+        path.append(min([(i - 1, j - 1), (i - 1, j), (i, j - 1)], key=total.__getitem__))
+    rows, columns = np.array(path).T - 1
+    return a[rows], b[columns]
+
+
 def spectrogram_distance(a: Any, b: Any) -> float:
-    """The mean difference in decibels, over the bins within 60 dB of the loudest."""
-    if a.shape != b.shape:
-        return np.inf
+    """The mean difference in decibels, over the bins within 60 dB of the loudest.
+
+    Where a sound's duration has rounded the other way, frames are aligned first.
+    """
 
     def decibels(wave: Any) -> Any:
         frames = np.lib.stride_tricks.sliding_window_view(wave.ravel(), 1024)[::256]
@@ -28,8 +44,10 @@ def spectrogram_distance(a: Any, b: Any) -> float:
 
     ours, theirs = decibels(a), decibels(b)
     floor = theirs.max() - 60
-    heard = np.maximum(ours, theirs) > floor
-    return float(np.abs(np.maximum(ours, floor) - np.maximum(theirs, floor))[heard].mean())
+    ours, theirs = np.maximum(ours, floor), np.maximum(theirs, floor)
+    if a.shape != b.shape:
+        ours, theirs = aligned(ours, theirs)
+    return float(np.abs(ours - theirs)[np.maximum(ours, theirs) > floor].mean())
 
 
 def cosine_distance(a: Any, b: Any) -> float:
@@ -45,15 +63,31 @@ class Judge:
 
     def verdict(self, ours: Any, theirs: Any, others: list[Any]) -> tuple[str, bool]:
         distance = self.distance(ours, theirs)
-        spread = max(
-            self.distance(other, theirs) for other in others if other.shape == theirs.shape
-        )
+        spread = max(self.distance(other, theirs) for other in others)
         passes = distance <= max(self.unnoticed, SPREADS * spread)
         return f"{distance:.2g} against {spread:.2g}{self.unit}", passes
 
 
 HEARD = Judge(spectrogram_distance, 0.1, " dB")
 RANKED = Judge(cosine_distance, 0.001)
+
+
+def with_real_edge_bins(path: Path, copy: Path) -> Path:
+    """A copy whose STFTs have imaginary parts of exactly 0 in their first and last bins.
+
+    That is their value for a real signal and an even frame. ONNX Runtime leaves rounding there,
+    and a model that takes the phase turns the sign of that into a whole turn.
+    """
+    model, make = onnx.load(path), onnx.helper.make_node
+    constants = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in [node for node in model.graph.node if node.op_type == "STFT"]:
+        mask = np.ones((constants[node.input[2]].dims[0] // 2 + 1, 2), np.float32)
+        mask[[0, -1], 1] = 0
+        name, node.output[0] = node.output[0], node.output[0] + "/rounded"
+        model.graph.initializer.append(onnx.numpy_helper.from_array(mask, f"{name}/mask"))
+        model.graph.node.append(make("Mul", [node.output[0], f"{name}/mask"], [name]))
+    onnx.save(model, copy)
+    return copy
 
 
 def perturbed(path: Path, feeds: list[Tensors]) -> list[list[Any]]:

@@ -177,6 +177,8 @@ JUDGES = {
 
 
 def verdicts(name: str, model: Path, program: Path, feeds: list[Tensors]) -> list[tuple[str, bool]]:
+    if name.startswith("Kokoro"):
+        model = judges.with_real_edge_bins(model, zoo.folder() / "reference.onnx")
     session = reference(model, optimise=False)
     if name in JUDGES:
         first = session.get_outputs()[0].name
