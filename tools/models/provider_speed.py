@@ -1,20 +1,20 @@
-"""Times the speed suite through ONNX Runtime with Weft's provider, beside `weft bench`.
+"""Times the speed suite through ONNX Runtime with Weft's provider, beside Weft's own Python.
 
 Both are host to host, in short alternating rounds; this prints the round with the median ratio.
 """
 
-import json
 import os
 import statistics
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
 import onnxruntime
 import zoo
-from harness import Tensors, input_flags, weft
+from harness import Tensors
+
+import weft
 
 NAME = "WeftExecutionProvider"
 ROOT = Path(__file__).parents[2]
@@ -41,13 +41,10 @@ def median_ms(session: Any, inputs: Tensors, runs: int) -> float:
 def measure(model: Path, inputs: Tensors) -> tuple[float, float]:
     session = open_session(model)
     runs = max(5, int(400 / median_ms(session, inputs, 2)))
-    rounds = []
-    with tempfile.TemporaryDirectory() as folder:
-        program, flags = f"{folder}/model.weft", input_flags(inputs, folder)
-        weft("compile", model, "-o", program)
-        for _ in range(ROUNDS):
-            report = json.loads(weft("bench", program, *flags, f"--runs={runs}", "--json"))
-            rounds.append((median_ms(session, inputs, runs), report["shapes"][0]["median_ms"]))
+    own = weft.InferenceSession(model)
+    rounds = [
+        (median_ms(session, inputs, runs), median_ms(own, inputs, runs)) for _ in range(ROUNDS)
+    ]
     return sorted(rounds, key=lambda pair: pair[0] / pair[1])[ROUNDS // 2]
 
 
