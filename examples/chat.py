@@ -23,8 +23,8 @@ for line in sys.stdin:
     unseen += tokenizer.encode("\n" * (seen > 0) + turn).ids
     stream = DecodeStream(skip_special_tokens=True)
     for _ in range(MOST_TOKENS):
-        feed = {"input_ids": [unseen], "attention_mask": np.ones((1, seen + len(unseen)), np.int64)}
-        token = session.run(None, feed)[0].item()
+        ids, mask = np.array([unseen]), np.ones((1, seen + len(unseen)), np.int64)
+        token = session.run(None, {"input_ids": ids, "attention_mask": mask})[0].item()
         seen, unseen = seen + len(unseen), [token]
         if token == end:
             break

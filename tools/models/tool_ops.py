@@ -63,8 +63,8 @@ def quantised_cases() -> Iterator[Case]:
     yield case("QAttention", tokens, num_heads=2)
     tables = {"kinds": None, "w_words": u8(7, 6), "w_places": u8(20, 6), "w_kinds": None}
     tables |= {"w_gamma": u8(6), "w_beta": u8(6), "mask": None}
-    for kind, make in [("s", lambda: f() / 50), ("z", u8)]:
-        tables |= {f"w_{kind}{i}": None if i == 2 else np.asarray(make()) for i in range(5)}
+    tables |= {f"w_s{i}": None if i == 2 else np.asarray(f() / 50) for i in range(5)}
+    tables |= {f"w_z{i}": None if i == 2 else np.asarray(u8()) for i in range(5)}
     ids = with_constants(lambda b, n: {"ids": i32(RANDOM.integers(0, 7, (b, n)))}, tables)
     yield case("QEmbedLayerNormalization", ids, 2)
     for bits, zeros in [(4, None), (4, u8(9, 2)), (8, u8(9, 3)), (2, None)]:
@@ -180,10 +180,11 @@ def form_cases() -> Iterator[Case]:
         return {"x": f(b, 4, n + 1, 4), "w": f(6, 2, 2, 2)} | taps
 
     yield Case("DeformConv", deformed, 1, {"group": 2, "offset_group": 2, "strides": [1, 2]})
-    for filters, extra in [
-        (2, {"group": 2, "pads": [1, 0, 0, 2]}),
-        (7, {"auto_pad": "SAME_UPPER"}),
-    ]:
+    forms: dict[int, dict[str, Any]] = {
+        2: {"group": 2, "pads": [1, 0, 0, 2]},
+        7: {"auto_pad": "SAME_UPPER"},
+    }
+    for filters, extra in forms.items():
 
         def template(b: int, n: int, filters: int = filters) -> Inputs:
             return {"x": f(b, 2, n + 3, 7), "t": f(filters, 1 if filters == 2 else 2, n, b)}
