@@ -81,7 +81,7 @@ absl::StatusOr<HostTensor> UnpackRows(const HostTensor& bytes, int64_t bits, int
 }
 
 absl::StatusOr<HostTensor> TensorReader::Read(Tensor& tensor) {
-  WEFT_ASSIGN_OR_RETURN(const HostTensor stored, ReadStored(tensor));
+  WEFT_ASSIGN_OR_RETURN(HostTensor stored, ReadStored(tensor));
   const NarrowType* narrow = FindNarrowType(tensor.data_type());
   if (narrow == nullptr) return stored;
   WEFT_ASSIGN_OR_RETURN(HostTensor wide, HostTensor::Zeros(narrow->wide, {tensor.dims().begin(),

@@ -31,7 +31,7 @@ class Claims {
   }
 
   Expr Form() {
-    const Expr sum = Sum();
+    Expr sum = Sum();
     const int choice = Between(0, 1);
     const int divisor = Between(2, 8);
     switch (family_) {

@@ -44,7 +44,8 @@ bool IsConstant(const Constraint& c) {
 bool Reduce(Constraint& c) {
   int64_t factor = 0;
   for (const int64_t a : c.coefficients) {
-    if (a != 0 && (factor = std::gcd(factor, a)) == 1) return true;
+    if (a != 0) factor = std::gcd(factor, a);
+    if (factor == 1) return true;
   }
   if (factor == 0) return c.is_equality ? c.constant == 0 : c.constant >= 0;
   if (c.is_equality && c.constant % factor != 0) return false;

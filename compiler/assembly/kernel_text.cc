@@ -206,7 +206,7 @@ class Reader {
     if (token[0] == 't' && absl::SimpleAtoi(token.substr(1), &number))
       return Blank{Blank::Kind::kTensor, number};
     if (token.size() > 1 && token[0] == '(') token = token.substr(1, token.size() - 2);
-    if (!absl::ascii_isdigit(token[0]) && !(token.size() > 1 && token[0] == '-'))
+    if (!absl::ascii_isdigit(token[0]) && (token.size() == 1 || token[0] != '-'))
       return std::nullopt;
     if (absl::StartsWith(line, "#") || token.find_first_of("xX") != absl::string_view::npos ||
         ShapesAnArray(before))
@@ -223,7 +223,7 @@ class Reader {
     }
     if (!absl::SimpleAtoi(token, &number) || number > kMaxIndex) return std::nullopt;
     const bool unrolls = absl::StartsWith(line, "for ") && number <= kMostUnrolledTrips &&
-                         !(place.in_sum && place.loop_lines > kMostUnrolledLines);
+                         (!place.in_sum || place.loop_lines <= kMostUnrolledLines);
     if (place.in_innermost_loop && (may_divide || unrolls)) return std::nullopt;
     return Blank{Blank::Kind::kInt, number};
   }

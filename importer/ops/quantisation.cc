@@ -79,7 +79,7 @@ Value DequantizeLinear(Call& call) {
   if (!call.ok()) return scales;
   // Activations stay elementwise, which fuses with the kernel before.
   const ir::Node& node = call.builder().graph()[call[0].id()];
-  if (!data.packed && !(node.op == Op::kConst && IsQuantised(node.type))) {
+  if (!data.packed && (node.op != Op::kConst || !IsQuantised(node.type))) {
     const Value x = Centred(call, 0, 2, DType::kF32, axis, block);
     return Cast(x * Spread(scales, x, axis, block), dtype);
   }

@@ -89,6 +89,8 @@ def has_right_statistics(folder: Path, graph: Any) -> bool:
 def write_table(graphs: dict[str, Any], errors: dict[str, str]) -> None:
     verdicts: dict[str, Counter[bool]] = defaultdict(Counter)
     for name, graph in graphs.items():
+        if "is older than" in errors[name]:
+            continue
         # An expanded case counts for the op that it is the expansion of.
         source = graphs.get(name.split("_expanded")[0], graph)
         for op in {node.op_type for node in nodes(source)}:
@@ -102,7 +104,8 @@ def write_table(graphs: dict[str, Any], errors: dict[str, str]) -> None:
         "# ONNX's node tests\n\n`tools/models/run node_tests` writes this page. Of the "
         f"{len(errors):,} numeric node tests of ONNX 1.22, {passed:,} pass on\nPoCL. The rest are "
         "refused with an error that names the cause. Cases with random results are checked by\n"
-        "their statistics. [Operators](operators.md) has the limits.\n\n"
+        "their statistics. Not works too, but its cases are saved at opset 1, and so are left out "
+        "below.\n[Operators](operators.md) has the limits.\n\n"
         + "| Op | Pass " * 3
         + "|\n"
         + "|---|--:" * 3
