@@ -29,8 +29,9 @@ constexpr size_t kMostThreads = 4;
 constexpr std::chrono::milliseconds kReportInterval(50);
 
 // PoCL compiles under one lock, at a kernel's first launch, and takes 0.3 s more for each program.
+// Oclgrind crashes if two threads build in one context.
 bool BuildsInParallel(const opencl::DeviceInfo& device) {
-  return device.platform != "Portable Computing Language";
+  return device.platform != "Portable Computing Language" && device.platform != "Oclgrind";
 }
 
 bool CachesLate(const opencl::DeviceInfo& device) {
