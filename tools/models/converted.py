@@ -66,8 +66,9 @@ def static(source: Path, target: Path, feeds: list[Tensors], form: str) -> None:
 def four_bits(source: Path, target: Path, feeds: list[Tensors], form: str) -> None:
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
+    # The tool declares opset 21 without converting older ops.
     quantiser = MatMulNBitsQuantizer(
-        str(source),
+        onnx.version_converter.convert_version(onnx.load(source), 21),
         block_size=32,
         quant_format=quantization.QuantFormat[form],
         op_types_to_quantize=("MatMul", "Gather") if form == "QOperator" else ("MatMul",),
