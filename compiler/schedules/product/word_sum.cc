@@ -313,9 +313,9 @@ std::vector<Variant> WithWordVariants(const Task& task, const ProductProblem& pr
   words.streams = false;
   // Each accumulator has an integer sum beside it.
   tiling = {.lanes = lanes,
-            .rows = lanes >= 16                                            ? 6
-                    : profile.lockstep && !profile.is_short_of_registers() ? 4
-                                                                           : 3,
+            .rows = lanes >= 16                       ? 6
+                    : profile.is_short_of_registers() ? 2
+                                                      : 3,
             .vectors = profile.is_short_of_registers() || vectors % 2 != 0 ? 1 : 2};
   const auto algorithm = profile.block_bytes > 0 ? CacheBlocks : RegisterTiles;
   ProductProblem many = Over(problem, words);
