@@ -14,21 +14,8 @@ namespace weft {
 namespace {
 
 // Of the bytes that are read back at once.
-constexpr size_t kCompareBytes = 4 << 20;
+constexpr int64_t kCompareBytes = 4 << 20;
 constexpr int64_t kHugePageBytes = 2 << 20;
-
-// It sees of an image what a model's kernels see.
-constexpr char kImageReader[] = R"(
-__kernel void read_texels(__read_only image2d_t image, __global float* out, int width, int count,
-                          int halves) {
-  const sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
-  const int i = get_global_id(0);
-  if (i >= count) return;
-  const float4 texel = read_imagef(image, nearest, (int2)(i % width, i / width));
-  if (halves) vstore_half4(texel, i, (__global half*)out);
-  else vstore4(texel, i, out);
-})";
-constexpr int kReaderGroup = 16;
 
 template <typename Map>
 void ForgetExpired(Map& map) {
@@ -129,20 +116,18 @@ absl::StatusOr<bool> WeightStore::BufferHolds(cl_mem buffer, absl::string_view b
 
 absl::StatusOr<bool> WeightStore::ImageHolds(cl_mem image, const opencl::ImageShape& shape,
                                              absl::string_view bytes) {
-  if (!image_reader_) {
-    WEFT_ASSIGN_OR_RETURN(image_reader_, device_->Build(kImageReader));
+  const int64_t row = shape.RowBytes();
+  const int64_t most_rows = std::max<int64_t>(kCompareBytes / row, 1);
+  std::string part;
+  for (int64_t y = 0; y < shape.height; y += most_rows) {
+    const int64_t rows = std::min(most_rows, shape.height - y);
+    part.resize(rows * row);
+    WEFT_RETURN_IF_ERROR(queue_->ReadImage(image, std::ssize(part), part.data(),
+                                           opencl::ImageRegion{0, y, shape.width, rows}));
+    WEFT_RETURN_IF_ERROR(queue_->Finish());
+    if (part != bytes.substr(y * row, part.size())) return false;
   }
-  WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel,
-                        device_->CreateKernel(*image_reader_, "read_texels", kReaderGroup));
-  WEFT_ASSIGN_OR_RETURN(const opencl::Buffer texels, device_->Allocate(shape.bytes()));
-  const int64_t count = shape.height * shape.width;
-  WEFT_RETURN_IF_ERROR(kernel.SetArgument(0, image));
-  WEFT_RETURN_IF_ERROR(kernel.SetArgument(1, texels.get()));
-  WEFT_RETURN_IF_ERROR(kernel.SetArgument(2, static_cast<int32_t>(shape.width)));
-  WEFT_RETURN_IF_ERROR(kernel.SetArgument(3, static_cast<int32_t>(count)));
-  WEFT_RETURN_IF_ERROR(kernel.SetArgument(4, int32_t{shape.half}));
-  WEFT_RETURN_IF_ERROR(queue_->Launch(kernel, count, kReaderGroup));
-  return BufferHolds(texels.get(), bytes);
+  return true;
 }
 
 }  // namespace weft

@@ -51,7 +51,6 @@ class WeightStore {
   std::multimap<Key, std::weak_ptr<const opencl::Buffer>> on_device_;
   std::multimap<uint64_t, std::weak_ptr<const SharedBytes>> on_host_;
   std::optional<opencl::Queue> queue_;
-  std::optional<opencl::Module> image_reader_;
 };
 
 }  // namespace weft
