@@ -4,7 +4,6 @@
 #include "absl/strings/match.h"
 #include "weft/api/onnx_compiler.h"
 #include "weft/api/onnx_program.h"
-#include "weft/compiler/pipeline.h"
 #include "weft/opencl/device_access.h"
 #include "weft/program/file.h"
 #include "weft/runtime/loaded_program.h"
@@ -28,6 +27,16 @@ const char* TargetFor(const opencl::DeviceInfo& device) {
   return "gpu";
 }
 
+absl::StatusOr<Program> CompileFor(const opencl::DeviceInfo* device,
+                                   const opencl::CacheOptions& cache, const std::string& path,
+                                   OnnxOptions options) {
+  options.compile = ChooseTarget(options.compile, device);
+  WEFT_ASSIGN_OR_RETURN(OnnxCompiler compiler,
+                        OnnxCompiler::Open({path}, std::move(options), cache));
+  WEFT_ASSIGN_OR_RETURN(CompiledOnnx compiled, std::move(compiler).Compile({}));
+  return std::move(compiled.program);
+}
+
 }  // namespace
 
 CompileOptions ChooseTarget(CompileOptions options, const opencl::DeviceInfo* device) {
@@ -49,18 +58,8 @@ CompileOptions ChooseTarget(CompileOptions options, const opencl::DeviceInfo* de
   return options;
 }
 
-absl::Status MarkState(onnx::OnnxFile& file, const CompileOptions& options) {
-  WEFT_ASSIGN_OR_RETURN(const auto pairs, StatePairsOf(file.inputs(), file.outputs(), options));
-  for (const auto& [input, output] : pairs) file.MarkAsState(input, output);
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options,
-                                        const opencl::DeviceInfo* device) {
-  WEFT_ASSIGN_OR_RETURN(onnx::OnnxFile file, onnx::OnnxFile::Open(path));
-  WEFT_RETURN_IF_ERROR(Annotate(MarkState(file, options.compile), path));
-  WEFT_ASSIGN_OR_RETURN(onnx::Imported imported, std::move(file).Import(options.import, {}));
-  return Annotate(Compile(std::move(imported.graph), ChooseTarget(options.compile, device)), path);
+absl::StatusOr<Program> CompileOnnxFile(const std::string& path, const OnnxOptions& options) {
+  return CompileFor(nullptr, {}, path, options);
 }
 
 absl::Status CompileOnnx(const std::string& path, const std::string& output,
@@ -73,14 +72,10 @@ absl::Status CompileOnnx(const std::string& path, const std::string& output,
 absl::StatusOr<std::shared_ptr<const Model>> LoadOnnx(const std::shared_ptr<opencl::Device>& device,
                                                       const std::string& path,
                                                       const OnnxOptions& options) {
-  OnnxOptions chosen = options;
-  chosen.compile = ChooseTarget(options.compile, &device->info());
   WEFT_ASSIGN_OR_RETURN(
-      OnnxCompiler compiler,
-      OnnxCompiler::Open({path}, std::move(chosen), opencl::DeviceAccess::CacheOf(*device)));
-  WEFT_ASSIGN_OR_RETURN(CompiledOnnx compiled, std::move(compiler).Compile({}));
-  return Annotate(LoadedProgram::Load(device, std::move(compiled.program), nullptr, options.load),
-                  path);
+      Program program,
+      CompileFor(&device->info(), opencl::DeviceAccess::CacheOf(*device), path, options));
+  return Annotate(LoadedProgram::Load(device, std::move(program), nullptr, options.load), path);
 }
 
 }  // namespace weft

@@ -4,7 +4,6 @@
 #include <string>
 #include <utility>
 
-#include "weft/api/onnx_program.h"
 #include "weft/compiler/pipeline.h"
 #include "weft/support/notice.h"
 #include "weft/support/status.h"
@@ -16,6 +15,12 @@ using NoticeHandler = std::function<void(const std::string&)>;
 
 NoticeHandler Recording(const NoticeHandler& handler, std::vector<std::string>& notices) {
   return [&](const std::string& notice) { Notify(handler, notices.emplace_back(notice)); };
+}
+
+absl::Status MarkState(onnx::OnnxFile& file, const CompileOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const auto pairs, StatePairsOf(file.inputs(), file.outputs(), options));
+  for (const auto& [input, output] : pairs) file.MarkAsState(input, output);
+  return absl::OkStatus();
 }
 
 }  // namespace

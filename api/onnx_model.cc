@@ -32,15 +32,7 @@ absl::StatusOr<OnnxModel> OnnxModel::Load(const std::shared_ptr<opencl::Device>&
 absl::StatusOr<std::shared_ptr<const Model>> OnnxModel::For(
     const std::map<std::string, AnyTensor>& inputs) const {
   onnx::Examples examples;
-  for (const auto& [name, input] : inputs) {
-    // A value that decides structure is kept, and the input may only borrow its memory.
-    const auto copy = [tensor = &input]() -> absl::StatusOr<HostTensor> {
-      WEFT_ASSIGN_OR_RETURN(const HostTensor value, ToHost(*tensor));
-      return HostTensor::FromBytes(value.dtype(), value.dims(),
-                                   SharedBytes::FromString(std::string(value.bytes())));
-    };
-    examples[name] = {DimsOf(input), copy};
-  }
+  for (const auto& [name, input] : inputs) examples[name] = ExampleOf(input);
   return variants_->For(examples);
 }
 

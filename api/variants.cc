@@ -10,6 +10,16 @@
 
 namespace weft {
 
+absl::StatusOr<HostTensor> OwnedCopy(const AnyTensor& tensor) {
+  WEFT_ASSIGN_OR_RETURN(const HostTensor value, ToHost(tensor));
+  return HostTensor::FromBytes(value.dtype(), value.dims(),
+                               SharedBytes::FromString(std::string(value.bytes())));
+}
+
+onnx::Example ExampleOf(const AnyTensor& tensor) {
+  return {DimsOf(tensor), [&tensor] { return OwnedCopy(tensor); }};
+}
+
 absl::StatusOr<std::shared_ptr<Variants>> Variants::Open(std::shared_ptr<opencl::Device> device,
                                                          Source source, OnnxOptions options) {
   auto variants = std::make_shared<Variants>();

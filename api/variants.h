@@ -15,6 +15,11 @@
 
 namespace weft {
 
+// A copy on the host that owns its memory, which a caller's tensor may only borrow.
+absl::StatusOr<HostTensor> OwnedCopy(const AnyTensor& tensor);
+// Its value is copied if it decides structure. `tensor` outlives the result.
+onnx::Example ExampleOf(const AnyTensor& tensor);
+
 // Any thread may use it.
 class Variants {
  public:

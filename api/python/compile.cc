@@ -10,17 +10,6 @@
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
 
-namespace {
-
-// Python's tensors borrow their memory.
-absl::StatusOr<weft::HostTensor> CopyOf(const weft::AnyTensor& tensor) {
-  WEFT_ASSIGN_OR_RETURN(const weft::HostTensor given, ToHost(tensor));
-  return weft::HostTensor::FromBytes(given.dtype(), given.dims(),
-                                     weft::SharedBytes::FromString(std::string(given.bytes())));
-}
-
-}  // namespace
-
 struct weft_variants {
   explicit weft_variants(std::shared_ptr<weft::Variants> opened) : variants(std::move(opened)) {
     const auto port_of = [](const weft::onnx::DeclaredPort& port) {
@@ -73,7 +62,7 @@ weft_error* weft_python_bound(weft::OnnxOptions* options, const char* name, int6
 weft_error* weft_python_constant(weft::OnnxOptions* options, const char* name,
                                  const weft_tensor* value) {
   return weft::c::Call({options, name, value}, [&]() -> absl::Status {
-    WEFT_ASSIGN_OR_RETURN(options->import.constants[name], CopyOf(value->tensor));
+    WEFT_ASSIGN_OR_RETURN(options->import.constants[name], weft::OwnedCopy(value->tensor));
     return absl::OkStatus();
   });
 }
@@ -156,10 +145,7 @@ weft_error* weft_python_model_for(weft_variants* variants, const char* const* na
                                   const weft_model** model) {
   return weft::c::Call({variants, static_cast<const void*>(model)}, [&]() -> absl::Status {
     weft::onnx::Examples examples;
-    for (size_t i = 0; i < count; ++i) {
-      const weft::AnyTensor* tensor = &tensors[i]->tensor;
-      examples[names[i]] = {DimsOf(*tensor), [tensor] { return CopyOf(*tensor); }};
-    }
+    for (size_t i = 0; i < count; ++i) examples[names[i]] = weft::ExampleOf(tensors[i]->tensor);
     WEFT_ASSIGN_OR_RETURN(const auto found, variants->variants->For(examples));
     const std::scoped_lock lock(variants->mutex);
     *model = &variants->models.try_emplace(found.get(), found).first->second;
