@@ -1,7 +1,5 @@
 #include "weft/api/model_cache.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -15,6 +13,7 @@
 #include "weft/program/file.h"
 #include "weft/support/file.h"
 #include "weft/support/status.h"
+#include "weft/support/system.h"
 #include "weft/symbolic/text.h"
 
 namespace weft {
@@ -25,8 +24,8 @@ using Index = format::CachedModel;
 using opencl::BinaryCache;
 
 constexpr int kMostVariants = 16;
-// Linux stamps files with a clock that lags by at most this.
-constexpr std::chrono::milliseconds kClockTick(10);
+// Files are stamped by a clock that lags by at most this: 10 ms on Linux, and 15.6 on Windows.
+constexpr std::chrono::milliseconds kClockTick(16);
 
 void Write(const onnx::DeclaredPort& port, Index::Port& out) {
   out.set_name(port.name);
@@ -98,10 +97,8 @@ fs::path FolderOf(const std::string& model) {
 }
 
 bool ChangedSince(const std::string& path, std::chrono::system_clock::time_point time) {
-  struct stat info = {};
-  return stat(path.c_str(), &info) != 0 || std::chrono::seconds(info.st_ctim.tv_sec) +
-                                                   std::chrono::nanoseconds(info.st_ctim.tv_nsec) >
-                                               time.time_since_epoch();
+  const absl::StatusOr<sys::FileInfo> info = sys::InfoOf(path);
+  return !info.ok() || info->changed > time;
 }
 
 // Of most of its file.
@@ -138,10 +135,12 @@ const std::string& ModelCache::ExternalDigest(const std::string& relative) {
   if (!added || source_.path.empty()) return entry->second;
   const fs::path folder = FolderOf(source_.path);
   // Where a link leads counts too, since the importer refuses one that leaves the folder.
-  std::error_code error;
-  const std::string place = fs::relative(folder / relative, folder, error);
-  const std::string content = FileDigest(folder / relative);
-  if (!error && !content.empty()) entry->second = BinaryCache::Key({place, content});
+  const absl::StatusOr<std::string> real_folder = sys::RealPath(folder.string());
+  const absl::StatusOr<std::string> real = sys::RealPath((folder / relative).string());
+  if (!real_folder.ok() || !real.ok()) return entry->second;
+  const std::string place = fs::path(*real).lexically_relative(*real_folder).string();
+  const std::string content = FileDigest(*real);
+  if (!content.empty()) entry->second = BinaryCache::Key({place, content});
   return entry->second;
 }
 
@@ -174,7 +173,7 @@ std::optional<CompiledOnnx> ModelCache::Find(const onnx::Examples& examples) {
                           {variant.import_notices().begin(), variant.import_notices().end()},
                           {variant.compile_notices().begin(), variant.compile_notices().end()}};
     for (const Index::File& file : variant.external_files())
-      found.external_files.push_back(FolderOf(source_.path) / file.path());
+      found.external_files.push_back((FolderOf(source_.path) / file.path()).string());
     return found;
   }
   return std::nullopt;

@@ -1,12 +1,6 @@
 #include "weft/api/model_key.h"
 
-#if __has_include(<link.h>)
-#include <link.h>
-#endif
-
 #include <bit>
-#include <cstring>
-#include <filesystem>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -14,7 +8,7 @@
 #include "weft/opencl/binary_cache.h"
 #include "weft/support/checksum.h"
 #include "weft/support/file.h"
-#include "weft/symbolic/arithmetic.h"
+#include "weft/support/system.h"
 #include "weft/symbolic/text.h"
 
 namespace weft {
@@ -37,56 +31,12 @@ class Digest {
   std::string text_;
 };
 
-#if __has_include(<link.h>)
-// The linker's hash of the whole file, if these notes have it.
-absl::string_view BuildId(absl::string_view notes) {
-  while (notes.size() >= sizeof(ElfW(Nhdr))) {
-    ElfW(Nhdr) note;
-    std::memcpy(&note, notes.data(), sizeof(note));
-    const absl::string_view name = notes.substr(sizeof(note), note.n_namesz);
-    notes = absl::ClippedSubstr(notes, sizeof(note) + RoundUp(note.n_namesz, 4));
-    if (note.n_type == NT_GNU_BUILD_ID && name == absl::string_view("GNU\0", 4))
-      return notes.substr(0, note.n_descsz);
-    notes = absl::ClippedSubstr(notes, RoundUp(note.n_descsz, 4));
-  }
-  return {};
-}
-
-// If `module` holds this function, sets `result` from its build ID or, with none, from its code and
-// constants.
-int DigestOwnModule(dl_phdr_info* module, size_t /*size*/, void* result) {
-  const auto here = reinterpret_cast<uintptr_t>(&DigestOwnModule);
-  bool is_own = false;
-  absl::string_view id;
-  std::vector<absl::string_view> constant;
-  for (const ElfW(Phdr) & segment : absl::MakeConstSpan(module->dlpi_phdr, module->dlpi_phnum)) {
-    const uintptr_t start = module->dlpi_addr + segment.p_vaddr;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const absl::string_view bytes(reinterpret_cast<const char*>(start), segment.p_filesz);
-    if (segment.p_type == PT_NOTE && id.empty()) id = BuildId(bytes);
-    if (segment.p_type != PT_LOAD) continue;
-    is_own |= here - start < segment.p_memsz;
-    if ((segment.p_flags & PF_W) == 0) constant.push_back(bytes);
-    // Code that cannot be read cannot be told from other code.
-    if ((segment.p_flags & PF_R) == 0) constant = {{}};
-  }
-  if (!is_own) return 0;
-  if (!id.empty()) constant = {id};
-  if (!constant.empty() && !constant[0].empty())
-    *static_cast<std::string*>(result) = opencl::BinaryCache::Key(constant);
-  return 1;
-}
-#endif
-
 }  // namespace
 
 const std::string& BuildDigest() {
   static const std::string* const kDigest = [] {
-    auto* digest = new std::string;
-#if __has_include(<link.h>)
-    dl_iterate_phdr(DigestOwnModule, digest);
-#endif
-    return digest;
+    const std::vector<absl::string_view> identity = sys::BuildIdentity();
+    return new std::string(identity.empty() ? "" : opencl::BinaryCache::Key(identity));
   }();
   return *kDigest;
 }
@@ -131,8 +81,7 @@ std::string BytesDigest(absl::string_view bytes) {
 }
 
 std::string FileDigest(const std::string& path) {
-  // A pipe can be read only once.
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return "";
+  if (!IsRegularFile(path)) return "";  // A pipe can be read only once.
   const absl::StatusOr<InputFile> file = InputFile::Open(path);
   if (!file.ok()) return "";
   Digest digest;

@@ -1,12 +1,14 @@
 #include "weft/api/variants.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "absl/strings/str_join.h"
 #include "weft/opencl/device_access.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/support/system.h"
 
 namespace weft {
 
@@ -47,17 +49,18 @@ absl::StatusOr<std::shared_ptr<Variants>> Variants::Open(std::shared_ptr<opencl:
   // The process may change its folder.
   std::error_code error;
   if (std::string& path = variants->source_.path; !path.empty())
-    path = std::filesystem::absolute(path, error);
+    path = std::filesystem::absolute(path, error).string();
   if (std::string& path = variants->options_.load.prebuilt; !path.empty())
-    path = std::filesystem::absolute(path, error);
+    path = std::filesystem::absolute(path, error).string();
   return variants;
 }
 
 absl::Status Variants::CheckUnchanged(const std::string& path) {
+  const sys::FileInfo info = sys::InfoOf(path).value_or(sys::FileInfo());
+  const std::pair stamp(info.size, info.written);
   std::error_code error;
-  const std::pair stamp(std::filesystem::file_size(path, error),
-                        std::filesystem::last_write_time(path, error));
-  if (stamps_.emplace(std::filesystem::absolute(path, error), stamp).first->second == stamp)
+  if (stamps_.emplace(std::filesystem::absolute(path, error).string(), stamp).first->second ==
+      stamp)
     return absl::OkStatus();
   return Invalid(path, ": has changed since the session was made, and these inputs need the model ",
                  "to be built again");

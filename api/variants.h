@@ -1,7 +1,7 @@
 // An ONNX model on a device, built once for each structure that its inputs turn out to have.
 #pragma once
 
-#include <filesystem>
+#include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -55,7 +55,7 @@ class Variants {
 
   std::mutex mutex_;
   std::vector<std::pair<onnx::Structure, std::shared_ptr<const Model>>> built_;
-  std::map<std::filesystem::path, std::pair<uintmax_t, std::filesystem::file_time_type>> stamps_;
+  std::map<std::string, std::pair<uint64_t, std::chrono::system_clock::time_point>> stamps_;
 };
 
 }  // namespace weft

@@ -1,10 +1,6 @@
 #include "weft/cli/command.h"
 
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
-#include <csignal>
-#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 #include <new>
@@ -13,6 +9,7 @@
 #include "absl/strings/cord.h"
 #include "weft/support/file.h"
 #include "weft/support/scanner.h"
+#include "weft/support/system.h"
 #include "weft/support/version.h"
 
 namespace weft::cli {
@@ -42,13 +39,13 @@ void AddFlag(CLI::App& app, const Flag& flag) {
 // `bazel run` starts a program in a folder of its own, and says in a variable where the user is.
 // Whatever that program starts inherits the variable, and may have moved on to another folder.
 absl::Status EnterUsersFolder() {
-  const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
-  std::error_code ignored;
-  if (folder == nullptr ||
-      std::filesystem::current_path(ignored).parent_path().extension() != ".runfiles" ||
-      chdir(folder) == 0)
+  const std::string folder = sys::Environment("BUILD_WORKING_DIRECTORY");
+  std::error_code error;
+  if (folder.empty() ||
+      std::filesystem::current_path(error).parent_path().extension() != ".runfiles")
     return absl::OkStatus();
-  return absl::NotFoundError(std::string("cannot enter ") + folder);
+  std::filesystem::current_path(folder, error);
+  return error ? absl::NotFoundError("cannot enter " + folder) : absl::OkStatus();
 }
 
 int Report(const absl::Status& status) {
@@ -66,9 +63,9 @@ absl::Status UsageError(absl::string_view message) {
 }
 
 int Main(int argc, char** argv, const std::vector<Command>& commands) try {
+  const std::vector<std::string> arguments = sys::StartCommand(argc, argv);
   if (const absl::Status entered = EnterUsersFolder(); !entered.ok()) return Report(entered);
   const InputGuard guard;
-  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
   const bool single = commands.size() == 1;
   CLI::App app(single ? commands[0].summary
                       : "Compiles an ONNX model once, and runs it at any shape on OpenCL.",
@@ -86,8 +83,10 @@ int Main(int argc, char** argv, const std::vector<Command>& commands) try {
     parsers.back()->footer("Example:\n  " + command.example);
     for (const Flag& flag : command.flags) AddFlag(*parsers.back(), flag);
   }
+  std::vector<const char*> pointers;
+  for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(pointers.size()), pointers.data());
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }

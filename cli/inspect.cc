@@ -197,9 +197,10 @@ absl::Status Inspect(const Arguments& arguments) {
       return Unsupported(
           arguments.model,
           ": has control flow or sizes that depend on data, so no one plan can be drawn");
-    WEFT_ASSIGN_OR_RETURN(const std::string page,
-                          PlanPage(program, std::filesystem::path(arguments.model).filename(), dims,
-                                   kUsualImageSide));
+    WEFT_ASSIGN_OR_RETURN(
+        const std::string page,
+        PlanPage(program, std::filesystem::path(arguments.model).filename().string(), dims,
+                 kUsualImageSide));
     return WriteFileAtomically(arguments.html, {page});
   }
   if (arguments.kernels) {

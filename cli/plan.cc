@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include <cmath>
 #include <filesystem>
@@ -15,6 +14,7 @@
 #include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/support/system.h"
 
 namespace weft::cli {
 namespace {
@@ -76,13 +76,14 @@ absl::Status PlanBuffers(const Arguments& arguments) {
   const std::string csv = FormatCsv(table, placement.offsets);
   const bool to_file = !arguments.output.empty();
   if (to_file) WEFT_RETURN_IF_ERROR(WriteFileAtomically(arguments.output, {csv}));
-  if (!to_file) std::cout << (isatty(STDOUT_FILENO) != 0 ? Printable(csv, "\n") : csv);
+  if (!to_file) std::cout << (sys::IsTerminal(stdout) ? Printable(csv, "\n") : csv);
   (to_file ? std::cout : std::cerr) << buffers.size() << " buffers in " << placement.total()
                                     << " bytes; the lower bound is " << least << "\n";
   if (!arguments.html.empty()) {
     WEFT_ASSIGN_OR_RETURN(
         const std::string page,
-        PlacementPage(buffers, placement, std::filesystem::path(arguments.buffers).filename(),
+        PlacementPage(buffers, placement,
+                      std::filesystem::path(arguments.buffers).filename().string(),
                       table.constraints));
     WEFT_RETURN_IF_ERROR(WriteFileAtomically(arguments.html, {page}));
   }

@@ -1,17 +1,16 @@
 #include "weft/cli/progress.h"
 
-#include <unistd.h>
-
 #include <chrono>
 #include <iostream>
 #include <utility>
 
 #include "weft/support/scanner.h"
+#include "weft/support/system.h"
 
 namespace weft::cli {
 
 Progress::Progress(const std::string& activity) {
-  if (isatty(STDERR_FILENO) == 0) return;
+  if (!sys::IsTerminal(stderr)) return;
   thread_ = std::thread([this, activity = Printable(activity), done = done_.get_future()] {
     constexpr const char* kEraseLine = "\r\x1b[K";
     int seconds = 0;

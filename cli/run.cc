@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
-#include <set>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "weft/cli/progress.h"
@@ -11,6 +11,7 @@
 #include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/support/system.h"
 #include "weft/tensor/npy.h"
 
 namespace weft::cli {
@@ -32,18 +33,22 @@ std::string FileStem(const std::string& name) {
     const bool continues_character = (c & 0xc0) == 0x80;
     if (!continues_character) stem += absl::ascii_isalnum(c) || c == '.' || c == '-' ? c : '_';
   }
-  return stem.substr(0, kLongest);
+  return sys::UnreservedFileName(stem.substr(0, kLongest));
 }
 
 // A name that needs no change keeps its file; others that collide take a suffix.
 std::vector<std::string> FileNames(const std::vector<Program::Port>& outputs) {
-  std::set<std::string> taken;
-  for (const Program::Port& output : outputs) taken.insert(output.name);
+  std::map<std::string, std::string> owners;
+  for (const Program::Port& output : outputs)
+    owners.emplace(sys::FoldFileName(output.name), output.name);
   std::vector<std::string> names;
   for (const Program::Port& output : outputs) {
+    const auto claims = [&](const std::string& stem) {
+      const auto [entry, added] = owners.try_emplace(sys::FoldFileName(stem));
+      return added || (stem == output.name && entry->second == stem);
+    };
     std::string stem = FileStem(output.name);
-    for (int n = 1; stem != output.name && !taken.insert(stem).second; ++n)
-      stem = absl::StrCat(FileStem(output.name), "_", n);
+    for (int n = 1; !claims(stem); ++n) stem = absl::StrCat(FileStem(output.name), "_", n);
     names.push_back(stem + ".npy");
   }
   return names;
@@ -66,7 +71,7 @@ absl::Status RunModel(Arguments arguments) {
   std::error_code error;
   const std::filesystem::path real_folder = std::filesystem::weakly_canonical(folder, error);
   for (const std::string& name : names)
-    WEFT_RETURN_IF_ERROR(InputGuard::Allows(real_folder / name));
+    WEFT_RETURN_IF_ERROR(InputGuard::Allows((real_folder / name).string()));
   WEFT_ASSIGN_OR_RETURN(Session session, StartSession(std::move(opened)));
   WEFT_ASSIGN_OR_RETURN(const std::vector<HostTensor> outputs, RunOnce(session, inputs.tensors));
 
@@ -75,7 +80,7 @@ absl::Status RunModel(Arguments arguments) {
   const std::vector<Program::Port>& ports = ProgramOf(session.model()).outputs;
 
   for (size_t i = 0; i < outputs.size(); ++i) {
-    WEFT_RETURN_IF_ERROR(WriteNpy(folder / names[i], outputs[i]));
+    WEFT_RETURN_IF_ERROR(WriteNpy((folder / names[i]).string(), outputs[i]));
     std::cout << Printable(ports[i].name) << " " << Name(outputs[i].dtype()) << " "
               << DimsText(outputs[i].dims()) << "\n";
   }

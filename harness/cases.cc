@@ -71,10 +71,10 @@ absl::StatusOr<std::vector<DataSet>> ReadDataSets(const std::string& folder) {
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    DataSet set = {entry->path().filename()};
+    DataSet set = {entry->path().filename().string()};
     if (!absl::StartsWith(set.name, "test_data_set_")) continue;
-    WEFT_ASSIGN_OR_RETURN(set.inputs, ReadNumbered(entry->path() / "input_"));
-    WEFT_ASSIGN_OR_RETURN(set.outputs, ReadNumbered(entry->path() / "output_"));
+    WEFT_ASSIGN_OR_RETURN(set.inputs, ReadNumbered((entry->path() / "input_").string()));
+    WEFT_ASSIGN_OR_RETURN(set.outputs, ReadNumbered((entry->path() / "output_").string()));
     sets.push_back(std::move(set));
   }
   if (error) return Invalid(folder, ": cannot list: ", error.message());
@@ -87,7 +87,7 @@ absl::StatusOr<std::vector<DataSet>> ReadDataSets(const std::string& folder) {
 absl::StatusOr<CaseResult> RunCase(const std::string& folder,
                                    const std::shared_ptr<opencl::Device>& device,
                                    const OnnxOptions& options, Diagnostics diagnostics) {
-  const std::string path = std::filesystem::path(folder) / "model.onnx";
+  const std::string path = (std::filesystem::path(folder) / "model.onnx").string();
   const absl::StatusOr<std::vector<DataSet>> sets = ReadDataSets(folder);
   // A model that is refused, such as one of strings, is the better reason for unreadable data.
   if (!sets.ok()) WEFT_RETURN_IF_ERROR(ImportOnnxFile(path).status());

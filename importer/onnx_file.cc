@@ -107,7 +107,7 @@ absl::StatusOr<OnnxFile> OnnxFile::Open(const std::string& path) {
   WEFT_ASSIGN_OR_RETURN(const InputFile input, InputFile::Open(path));
   WEFT_RETURN_IF_ERROR(Annotate(CheckSize(input.size()), path));
   WEFT_ASSIGN_OR_RETURN(const SharedBytes bytes, input.Read());
-  const std::string folder = std::filesystem::path(path).parent_path();
+  const std::string folder = std::filesystem::path(path).parent_path().string();
   WEFT_ASSIGN_OR_RETURN(OnnxFile file,
                         Annotate(Parse(bytes.view, folder.empty() ? "." : folder), path));
   file.path_ = path;

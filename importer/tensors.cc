@@ -13,6 +13,7 @@
 #include "weft/support/file.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/support/system.h"
 #include "weft/tensor/npy.h"
 
 namespace weft::onnx {
@@ -159,15 +160,16 @@ std::vector<std::string> TensorReader::paths() const {
 
 bool TensorReader::StaysWithin(const std::string& path) const {
   namespace fs = std::filesystem;
-  std::error_code error;
-  const fs::path real = fs::canonical(path, error);
-  if (error) return true;  // Opening it says what is wrong.
+  const auto resolve = [](const std::string& name) {
+    return fs::path(sys::RealPath(name).value_or(""));
+  };
+  if (!sys::InfoOf(path).ok()) return true;  // Opening it says what is wrong.
+  const fs::path real = resolve(path);
   const auto is_under = [&](const fs::path& root) {
     return !root.empty() && std::ranges::mismatch(root, real).in1 == root.end();
   };
-  return fs::is_regular_file(real, error) &&
-         (is_under(fs::canonical(folder_, error)) ||
-          is_under(fs::canonical(model_path_, error).parent_path()));
+  return IsRegularFile(path) &&
+         (is_under(resolve(folder_)) || is_under(resolve(model_path_).parent_path()));
 }
 
 absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, int64_t size) {
@@ -182,12 +184,12 @@ absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, in
     }
   }
   if (folder_.empty()) return Invalid("has external data, which needs the model's folder");
-  const std::filesystem::path relative = std::filesystem::path(location).lexically_normal();
-  if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
-      absl::StrContains(location, '\0')) {
+  const std::filesystem::path relative =
+      std::filesystem::path(sys::IsPath(location) ? location : "").lexically_normal();
+  if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
     return Invalid("external data at ", Quote(location), " is not within the model's folder");
   }
-  const std::string path = folder_ / relative;
+  const std::string path = (folder_ / relative).string();
   if (path != open_path_) {
     if (!StaysWithin(path))
       return Invalid("external data at ", Quote(location),

@@ -1,6 +1,5 @@
 #include "weft/opencl/binary_cache.h"
 
-#include <cstdlib>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -9,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "weft/support/checksum.h"
 #include "weft/support/file.h"
+#include "weft/support/system.h"
 
 namespace weft::opencl {
 namespace {
@@ -23,25 +23,20 @@ constexpr absl::string_view kModelSuffix = ".weft-model";
 
 std::string Hex(uint64_t value) { return absl::StrCat(absl::Hex(value, absl::kZeroPad16)); }
 
-std::string Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::string DefaultFolder() {
-  if (std::string folder = Environment("WEFT_CACHE_DIR"); !folder.empty()) return folder;
-  if (const std::string xdg = Environment("XDG_CACHE_HOME"); !xdg.empty()) return xdg + "/weft";
-  const std::string home = Environment("HOME");
-  return home.empty() ? "" : home + "/.cache/weft";
+  if (std::string folder = sys::Environment("WEFT_CACHE_DIR"); !folder.empty()) return folder;
+  const std::string caches = sys::UserCacheFolder();
+  return caches.empty() ? "" : caches + "/weft";
 }
 
 // An entry, or what an interrupted write of one has left. The folder may hold other files, and a
 // name alone does not tell them apart.
 bool IsOurs(const fs::path& path) {
-  const std::string name = path.filename();
+  const std::string name = path.filename().string();
   if (name.find_first_not_of("0123456789abcdef") != 2 * kDigits) return false;
   return name.substr(2 * kDigits, kModelSuffix.size()) == kModelSuffix ||
-         (name.substr(2 * kDigits, 4) == ".bin" && StartOfFile(path, kMagic.size()) == kMagic);
+         (name.substr(2 * kDigits, 4) == ".bin" &&
+          StartOfFile(path.string(), kMagic.size()) == kMagic);
 }
 
 std::string Heading(const std::string& key, absl::string_view binary) {
@@ -52,9 +47,13 @@ std::string Heading(const std::string& key, absl::string_view binary) {
 
 CacheOptions CacheOptions::FromEnvironment() {
   CacheOptions options = {DefaultFolder()};
-  if (uint32_t megabytes = 0; absl::SimpleAtoi(Environment("WEFT_CACHE_LIMIT_MB"), &megabytes))
+  if (uint32_t megabytes = 0; absl::SimpleAtoi(sys::Environment("WEFT_CACHE_LIMIT_MB"), &megabytes))
     options.limit_bytes = int64_t{megabytes} << 20;
   return options;
+}
+
+BinaryCache::BinaryCache(CacheOptions options) : options_(std::move(options)) {
+  if (!sys::IsPath(options_.folder)) options_.folder.clear();
 }
 
 std::string BinaryCache::Key(absl::Span<const absl::string_view> parts) {
@@ -102,9 +101,8 @@ bool BinaryCache::StoreModelFile(const std::string& key,
   std::error_code error;
   fs::create_directories(options_.folder, error);
   const std::string path = ModelFile(key);
-  std::string temporary = path + ".XXXXXX";
-  // It has the mode 0600 from the start.
-  if (Descriptor(mkstemp(temporary.data())).get() < 0) return false;
+  const std::string temporary = sys::MakePrivateFile(path + ".").value_or("");
+  if (temporary.empty()) return false;
   // It may have the inode of an entry that was read and has gone.
   InputGuard::Release(temporary);
   const bool written = write(temporary).ok();

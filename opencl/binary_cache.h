@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -17,7 +16,7 @@ namespace weft::opencl {
 // error. Several processes may share a folder.
 class BinaryCache {
  public:
-  explicit BinaryCache(CacheOptions options) : options_(std::move(options)) {}
+  explicit BinaryCache(CacheOptions options);
 
   // `parts` are everything that the binary depends on.
   static std::string Key(absl::Span<const absl::string_view> parts);

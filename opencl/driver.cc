@@ -1,45 +1,27 @@
 #include "weft/opencl/driver.h"
 
 #include <CL/cl_ext.h>
-#include <dlfcn.h>
-#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <optional>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "weft/support/status.h"
+#include "weft/support/system.h"
 
 namespace weft::opencl {
 namespace {
 
 std::atomic<bool> forked = false;
 
-std::vector<std::string> SystemLibraries() {
-  std::vector<std::string> libraries = {"libOpenCL.so.1"};
-  for (const char* name :
-       {"libOpenCL.so", "libOpenCL-pixel.so", "libGLES_mali.so", "libmali.so", "libPVROCL.so"}) {
-    libraries.emplace_back(name);
-#ifdef __ANDROID__
-    for (const char* root : {"/vendor/", "/system/vendor/"}) {
-      for (const char* folder : {"/", "/egl/"})
-        libraries.push_back(absl::StrCat(root, sizeof(void*) == 8 ? "lib64" : "lib", folder, name));
-    }
-#endif
-  }
-  return libraries;
-}
-
 absl::StatusOr<Driver> FindDriver() {
-  if (const char* chosen = std::getenv("WEFT_OPENCL_LIBRARY");
-      chosen != nullptr && *chosen != '\0') {
+  if (const std::string chosen = sys::Environment("WEFT_OPENCL_LIBRARY"); !chosen.empty()) {
     return Annotate(LoadDriver(chosen),
                     "cannot load the OpenCL library that WEFT_OPENCL_LIBRARY names");
   }
-  return ChooseDriver(SystemLibraries());
+  return ChooseDriver(sys::OpenClLibraries());
 }
 
 std::string ErrorName(cl_int code) {
@@ -114,34 +96,34 @@ absl::StatusOr<Driver> ChooseDriver(const std::vector<std::string>& libraries) {
   }
   if (first) return *first;
   return absl::UnavailableError(absl::StrCat("no OpenCL library is installed (",
-                                             first_error.message(),
-                                             "); install your GPU's OpenCL driver, or PoCL to run "
-                                             "on the CPU (apt-get install pocl-opencl-icd)"));
+                                             first_error.message(), "); ", sys::HowToGetOpenCl()));
 }
 
 absl::StatusOr<Driver> LoadDriver(const std::string& library) {
-  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) return absl::UnavailableError(dlerror());
+  WEFT_ASSIGN_OR_RETURN(void* const handle, sys::OpenLibrary(library));
   // The library of Pixel phones must be switched on, and hands its functions out itself.
-  if (void* enable = dlsym(handle, "enableOpenCL")) reinterpret_cast<void (*)()>(enable)();
-  const auto find = reinterpret_cast<void* (*)(const char*)>(dlsym(handle, "loadOpenCLPointer"));
+  if (void* enable = sys::FindFunction(handle, "enableOpenCL"))
+    reinterpret_cast<void (*)()>(enable)();
+  const auto find =
+      reinterpret_cast<void* (*)(const char*)>(sys::FindFunction(handle, "loadOpenCLPointer"));
   Driver driver;
   const char* missing = nullptr;
   const auto load = [&]<typename Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(find != nullptr ? find(name) : dlsym(handle, name));
+    function =
+        reinterpret_cast<Function>(find != nullptr ? find(name) : sys::FindFunction(handle, name));
     if (function == nullptr) missing = name;
   };
 #define WEFT_LOAD(name) load(driver.name, #name)
   WEFT_OPENCL_FUNCTIONS(WEFT_LOAD);
 #undef WEFT_LOAD
   if (missing == nullptr) return driver;
-  dlclose(handle);
+  sys::CloseLibrary(handle);
   return absl::UnavailableError(absl::StrCat(library, " is not OpenCL 1.2: it lacks ", missing));
 }
 
 static const absl::StatusOr<Driver>& LoadOnce() {
   static const auto* const kDriver = [] {
-    pthread_atfork(nullptr, nullptr, [] { forked = true; });
+    sys::CallAfterFork([] { forked = true; });
     return new absl::StatusOr<Driver>(FindDriver());
   }();
   return *kDriver;

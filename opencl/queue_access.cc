@@ -1,9 +1,8 @@
 #include "weft/opencl/queue_access.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <memory>
+
+#include "weft/support/system.h"
 
 namespace weft::opencl {
 
@@ -21,14 +20,7 @@ absl::Status QueueAccess::LaunchFolded(Queue& queue, const Kernel& kernel, int64
 
 absl::Status QueueAccess::PreferHugePages(Queue& queue, cl_mem buffer, int64_t size) {
   return queue.WithMapping(buffer, CL_MAP_WRITE_INVALIDATE_REGION, 0, size,
-                           [&]([[maybe_unused]] void* mapped) {
-#ifdef MADV_HUGEPAGE
-                             constexpr size_t kPage = 2 << 20;
-                             size_t room = size;
-                             if (std::align(kPage, kPage, mapped, room) != nullptr)
-                               madvise(mapped, room - room % kPage, MADV_HUGEPAGE);
-#endif
-                           });
+                           [&](void* mapped) { sys::PreferHugePages(mapped, size); });
 }
 
 }  // namespace weft::opencl

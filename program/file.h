@@ -8,6 +8,8 @@
 
 namespace weft {
 
+class InputFile;
+
 // Atomic, and the same program always gives the same bytes.
 absl::Status WriteProgram(const Program& program, const std::string& path);
 
@@ -18,5 +20,6 @@ bool LooksLikeProgram(absl::string_view bytes);
 // Verifies the checksum. The weights share `file`.
 absl::StatusOr<Program> ParseProgram(const SharedBytes& file);
 absl::StatusOr<Program> ReadProgram(const std::string& path);
+absl::StatusOr<Program> ReadProgram(const InputFile& file);
 
 }  // namespace weft

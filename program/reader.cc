@@ -112,11 +112,15 @@ absl::StatusOr<Program> ParseProgram(const SharedBytes& file) { return Parse(fil
 
 absl::StatusOr<Program> ReadProgram(const std::string& path) {
   WEFT_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
+  return ReadProgram(file);
+}
+
+absl::StatusOr<Program> ReadProgram(const InputFile& file) {
   WEFT_ASSIGN_OR_RETURN(SharedBytes bytes, file.Read(0, format::kMagic.size()));
   if (LooksLikeProgram(bytes.view)) {
     WEFT_ASSIGN_OR_RETURN(bytes, file.Read());
   }
-  return Annotate(Parse(bytes, /*carve=*/true), path);
+  return Annotate(Parse(bytes, /*carve=*/true), file.name());
 }
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 
 #include "weft/program/file.h"
 #include "weft/runtime/loaded_program.h"
+#include "weft/support/file.h"
 #include "weft/support/status.h"
 
 namespace weft {
@@ -36,6 +37,14 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::LoadBytes(
     const LoadOptions& options) {
   WEFT_ASSIGN_OR_RETURN(Program program, ParseProgram({bytes, nullptr}));
   return LoadedProgram::Load(device, std::move(program), nullptr, options);
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> Model::LoadDescriptor(
+    const std::shared_ptr<opencl::Device>& device, int descriptor, uint64_t offset, uint64_t length,
+    const LoadOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(const InputFile file, InputFile::OpenPart(descriptor, offset, length));
+  WEFT_ASSIGN_OR_RETURN(Program program, ReadProgram(file));
+  return Annotate(LoadedProgram::Load(device, std::move(program), nullptr, options), file.name());
 }
 
 opencl::Device& Model::device() const { return loaded_->device(); }

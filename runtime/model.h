@@ -58,6 +58,12 @@ class Model {
       const std::shared_ptr<opencl::Device>& device, absl::string_view bytes,
       const LoadOptions& options = {});
 
+  // The `length` bytes from `offset` of an open file, such as an asset within an application's
+  // package. The descriptor stays the caller's, and keeps its position. Not on Windows.
+  static absl::StatusOr<std::shared_ptr<const Model>> LoadDescriptor(
+      const std::shared_ptr<opencl::Device>& device, int descriptor, uint64_t offset,
+      uint64_t length, const LoadOptions& options = {});
+
   ~Model();
 
   const std::vector<Port>& inputs() const { return inputs_; }

@@ -3,8 +3,6 @@
 // No file is mapped: bytes that have been read do not change, or vanish, when their file does.
 #pragma once
 
-#include <sys/stat.h>
-
 #include <cstdint>
 #include <set>
 #include <string>
@@ -13,8 +11,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "support/descriptor.h"
 #include "weft/support/shared_bytes.h"
+#include "weft/support/system.h"
 
 namespace weft {
 
@@ -23,20 +21,32 @@ class InputFile {
  public:
   static absl::StatusOr<InputFile> Open(const std::string& path);
 
-  uint64_t size() const { return S_ISFIFO(info_.st_mode) ? piped_.view.size() : info_.st_size; }
+  // The `length` bytes from `offset` of a regular file. The descriptor stays the caller's, and
+  // keeps its position.
+  static absl::StatusOr<InputFile> OpenPart(int descriptor, uint64_t offset, uint64_t length);
+
+  // What errors call it.
+  const std::string& name() const { return name_; }
+  uint64_t size() const { return size_; }
   // Up to `count` bytes. Fails if the file has changed since it was opened.
   absl::StatusOr<SharedBytes> Read(uint64_t offset = 0, uint64_t count = UINT64_MAX) const;
 
  private:
-  InputFile(std::string path, Descriptor file) : path_(std::move(path)), file_(std::move(file)) {}
+  static absl::StatusOr<InputFile> From(std::string name, absl::StatusOr<sys::File> opened);
 
-  std::string path_;
-  Descriptor file_;
-  struct stat info_ = {};
+  InputFile(std::string name, sys::File file) : name_(std::move(name)), file_(std::move(file)) {}
+
+  std::string name_;
+  sys::File file_;
+  sys::FileInfo info_;
+  uint64_t start_ = 0;
+  uint64_t size_ = 0;
   SharedBytes piped_;
 };
 
 absl::StatusOr<SharedBytes> ReadFile(const std::string& path);
+
+bool IsRegularFile(const std::string& path);
 
 // The first `count` bytes of a regular file. Empty for any other, or if they cannot be read.
 std::string StartOfFile(const std::string& path, uint64_t count);
@@ -63,7 +73,7 @@ class InputGuard {
   friend class InputFile;
 
   InputGuard* outer_;
-  std::set<std::pair<dev_t, ino_t>> inputs_;
+  std::set<sys::FileId> inputs_;
 };
 
 // Writes `pieces`, in order, to a temporary file and renames that. On failure, whatever was at

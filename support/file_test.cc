@@ -1,5 +1,9 @@
 #include "weft/support/file.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
 #include <filesystem>
 #include <string>
 
@@ -19,6 +23,28 @@ TEST(FileTest, BytesThatWereReadOutliveAChangeInPlace) {
   EXPECT_EQ(before.view, "old bytes");
   EXPECT_EQ(ReadFile(path).value().view, "");
   EXPECT_THAT(open.Read(), FailsWith("changed"));
+}
+
+TEST(FileTest, ReadsPartOfADescriptorAndLeavesItAsItWas) {
+  const std::string path = testing::TempDir() + "package";
+  ASSERT_OK(WriteFileAtomically(path, {"0123456789"}));
+  const sys::File own(open(path.c_str(), O_RDONLY));
+  const int descriptor = own.handle();
+  {
+    ASSERT_OK_AND_ASSIGN(const InputFile part, InputFile::OpenPart(descriptor, 3, 4));
+    EXPECT_EQ(part.Read().value().view, "3456");
+    EXPECT_EQ(part.Read(2, 100).value().view, "56");
+  }
+  EXPECT_EQ(lseek(descriptor, 0, SEEK_CUR), 0);
+  EXPECT_THAT(InputFile::OpenPart(descriptor, 3, 8), FailsWith("has 10 bytes, too few for 8"));
+  EXPECT_THAT(InputFile::OpenPart(descriptor, UINT64_MAX, 2), FailsWith("too few"));
+  EXPECT_THAT(InputFile::OpenPart(descriptor, 2, UINT64_MAX), FailsWith("too few"));
+  EXPECT_THAT(InputFile::OpenPart(-1, 0, 0), FailsWith("descriptor -1: is not open"));
+  std::array<int, 2> ends;
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const sys::File reader(ends[0]);
+  const sys::File writer(ends[1]);
+  EXPECT_THAT(InputFile::OpenPart(ends[0], 0, 0), FailsWith("is not a regular file"));
 }
 
 TEST(FileTest, ARewrittenFileKeepsItsModeAndItsLinks) {

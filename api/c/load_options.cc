@@ -46,3 +46,12 @@ weft_error* weft_model_load_memory_with(const weft_device* device, const void* b
                                   converted);
   });
 }
+
+weft_error* weft_model_load_descriptor(const weft_device* device, int descriptor, uint64_t offset,
+                                       uint64_t length, const weft_load_options* options,
+                                       weft_model** model) {
+  return weft::c::Make({device}, model, [&]() -> Loaded {
+    WEFT_ASSIGN_OR_RETURN(const weft::LoadOptions converted, Convert(options));
+    return weft::Model::LoadDescriptor(device->device, descriptor, offset, length, converted);
+  });
+}

@@ -7,6 +7,8 @@
  * function of its type, which takes NULL too. Handles may be freed in any order: each keeps alive
  * what it needs. Nothing that is passed in is kept, unless a declaration says so.
  *
+ * Paths are UTF-8 on Windows.
+ *
  * Threads. One thread uses a session at a time. Any number may use any other handle at once. */
 #ifndef WEFT_WEFT_H_
 #define WEFT_WEFT_H_
@@ -100,6 +102,13 @@ weft_error* weft_model_load_file_with(const weft_device* device, const char* pat
                                       const weft_load_options* options, weft_model** model);
 weft_error* weft_model_load_memory_with(const weft_device* device, const void* bytes, size_t size,
                                         const weft_load_options* options, weft_model** model);
+
+/* Likewise, from the `length` bytes at `offset` of an open file, such as an asset within an
+ * application's package. The descriptor stays the caller's, and keeps its position. On Windows this
+ * is WEFT_ERROR_UNSUPPORTED. */
+weft_error* weft_model_load_descriptor(const weft_device* device, int descriptor, uint64_t offset,
+                                       uint64_t length, const weft_load_options* options,
+                                       weft_model** model);
 
 /* A port is the model's, and NULL past the last. Any thread. */
 size_t weft_model_input_count(const weft_model* model);

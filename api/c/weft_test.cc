@@ -1,6 +1,7 @@
 #include "weft/weft.h"
 
 #include <array>
+#include <cstdio>
 
 #include "weft/ir/text.h"
 #include "weft/opencl/driver.h"
@@ -123,6 +124,27 @@ TEST_F(CApiTest, ALoadGivesNoticesAndProgressAndCanBeCancelled) {
   EXPECT_THAT(notice, HasSubstr("built as usual"));
   options.on_progress = nullptr;
   EXPECT_EQ(Message(load()), "");
+}
+
+TEST_F(CApiTest, LoadsFromWithinAnOpenFile) {
+  const std::string bytes = CompileToBytes(ir::ParseGraph(kModel).value(), {"cpu"}).value();
+  const std::string package = "odd" + bytes + "and more";
+  std::FILE* file = std::tmpfile();
+  ASSERT_NE(file, nullptr);
+  std::fwrite(package.data(), 1, package.size(), file);
+  std::fflush(file);
+  const auto load = [&](uint64_t offset, uint64_t length) {
+    return Message(
+        weft_model_load_descriptor(device_, fileno(file), offset, length, nullptr, &model_));
+  };
+  EXPECT_THAT(load(0, bytes.size()), HasSubstr("not a .weft"));
+  EXPECT_THAT(load(3, bytes.size() - 1), HasSubstr("truncated"));
+  EXPECT_THAT(load(3, package.size()), HasSubstr("too few"));
+  EXPECT_EQ(load(3, bytes.size()), "");
+  EXPECT_EQ(std::fclose(file), 0);
+  std::vector<float> values = {1, 2};
+  ASSERT_EQ(Run(values, {1, 2}), "");
+  EXPECT_THAT(Floats(outputs_[0]), ElementsAre(3, 4, 3, 4));
 }
 
 TEST_F(CApiTest, AnOutputNeverSharesTheCallersMemory) {

@@ -1,7 +1,5 @@
 #include "weft/compiler/decisions/precision.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -12,6 +10,7 @@
 #include "weft/ir/graph_access.h"
 #include "weft/ir/op_kind.h"
 #include "weft/ir/rounding.h"
+#include "weft/support/glob.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -32,8 +31,7 @@ bool PassesValuesOn(Op op) {
 
 bool Matches(const Node& node, const std::string& pattern) {
   const std::string& name = node.layer.empty() ? node.name : node.layer;
-  return !name.empty() &&
-         (absl::StrContains(name, pattern) || fnmatch(pattern.c_str(), name.c_str(), 0) == 0);
+  return !name.empty() && (absl::StrContains(name, pattern) || MatchesGlob(pattern, name));
 }
 
 bool MatchesAny(const ir::Graph& graph, const std::string& pattern) {
