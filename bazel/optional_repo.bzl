@@ -1,5 +1,7 @@
 """What ./setup adds to the system's packages, if it can. The rest of Weft builds without it."""
 
+load(":paths.bzl", "build_cache", "pic_folder")
+
 _BUILD = """
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
@@ -43,19 +45,17 @@ def _link_archives(ctx, folder):
     return True
 
 def _optional_repo_impl(ctx):
-    # As in tools/paths.sh.
-    environment = ctx.os.environ
-    cache = (environment.get("XDG_CACHE_HOME") or environment.get("HOME", "") + "/.cache") + "/weft-build"
-    onnxruntime = environment.get("WEFT_ONNXRUNTIME_PREFIX") or cache + "/onnxruntime-1.24"
+    cache = build_cache(ctx)
+    onnxruntime = ctx.getenv("WEFT_ONNXRUNTIME_PREFIX") or cache + "/onnxruntime-1.24"
     ctx.file("BUILD.bazel", _BUILD)
-    ctx.file("found.bzl", "HAS_ONNXRUNTIME = %r\nHAS_PIC_ARCHIVES = %r\n" % (
+    ctx.file("found.bzl", "HAS_OCLGRIND = %r\nHAS_ONNXRUNTIME = %r\nHAS_PIC_ARCHIVES = %r\n" % (
+        _exists(ctx, "/usr/lib/oclgrind/liboclgrind-rt.so"),
         _link_onnxruntime(ctx, onnxruntime),
-        _link_archives(ctx, cache + "/pic"),
+        _link_archives(ctx, pic_folder(ctx)),
     ))
 
 optional_repo = repository_rule(
-    doc = "ONNX Runtime's C headers, and position-independent builds of the system's libraries.",
+    doc = "Oclgrind, ONNX Runtime's C headers, and position-independent builds of the system's libraries.",
     implementation = _optional_repo_impl,
-    environ = ["HOME", "WEFT_ONNXRUNTIME_PREFIX", "XDG_CACHE_HOME"],
     local = True,
 )

@@ -2,7 +2,7 @@
 
 load("@rules_cc//cc:defs.bzl", "CcInfo", "cc_binary")  # buildifier: disable=native-cc-info
 load("@weft_archives//:archives.bzl", "ARCHIVES")
-load("@weft_optional//:found.bzl", "HAS_ONNXRUNTIME", "HAS_PIC_ARCHIVES")
+load("@weft_optional//:found.bzl", "HAS_OCLGRIND", "HAS_ONNXRUNTIME", "HAS_PIC_ARCHIVES")
 
 _TOOLCHAIN = "@bazel_tools//tools/cpp:toolchain_type"
 
@@ -16,6 +16,7 @@ SELF_CONTAINED_LINKOPTS = ["-Wl,--start-group"] + ARCHIVES + ["-Wl,--end-group,-
 _PIC_ARCHIVES = ["@weft_optional//:pic_archives"] if USES_SYSTEM_LIBRARIES and HAS_PIC_ARCHIVES else []
 
 # For `target_compatible_with`.
+NEEDS_OCLGRIND = [] if HAS_OCLGRIND else ["//bazel:oclgrind_from_setup"]
 NEEDS_ONNXRUNTIME = [] if HAS_ONNXRUNTIME else ["//bazel:onnxruntime_headers_from_setup"]
 NEEDS_PIC = ["//bazel:pic_libraries_from_setup"] if USES_SYSTEM_LIBRARIES and not HAS_PIC_ARCHIVES else []
 

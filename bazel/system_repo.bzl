@@ -1,5 +1,7 @@
 """Serves upstream labels from the system's -dev packages, via pkg-config."""
 
+load(":paths.bzl", "cross_config", "pic_folder")
+
 def _pkg_config(ctx, flag, module):
     result = ctx.execute(["pkg-config", flag, module])
     if result.return_code:
@@ -16,7 +18,8 @@ def _system_repo_impl(ctx):
             "cc_library(name = %r, defines = %r, linkopts = %r)\n" % (
                 name,
                 [f[2:] for f in cflags if f.startswith("-D")],
-                _pkg_config(ctx, "--libs", module),
+                # A cross toolchain links its own builds.
+                [] if cross_config(ctx) else _pkg_config(ctx, "--libs", module),
             )
         )
     for name, header in ctx.attr.headers.items():
@@ -57,6 +60,8 @@ def _system_archives_impl(ctx):
     archives = []
     for module, prefix in ctx.attr.prefixes.items():
         folder = ctx.execute(["pkg-config", "--variable=libdir", module]).stdout.strip()
+        if cross_config(ctx):
+            folder = pic_folder(ctx)
         for path in ctx.path(folder).readdir() if folder else []:
             if path.basename.startswith(prefix) and path.basename.endswith(".a"):
                 archives.append(str(path))

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# The release archive, the Python package and the cross compiler.
+# The release archive and the Python package.
 
 # usage: needs_only_runtimes BINARY
 needs_only_runtimes() {
@@ -135,20 +135,4 @@ check_git() {
   environment/bin/python "$clone/examples/similarity.py" | tee ours
   environment/bin/python "$clone/examples/similarity.py" --onnxruntime >theirs
   diff <(cut -c9- ours) <(cut -c9- theirs) || fail "the rankings differ"
-}
-
-check_aarch64() {
-  command -v aarch64-linux-gnu-g++ >/dev/null || fail "install g++-aarch64-linux-gnu"
-  mkdir include
-  ln -s "$clone" include/weft
-  mkdir -p c/weft
-  cp "$clone"/api/c/weft*.h c/weft
-  protoc -I "$clone" --cpp_out=include program/program.proto program/version1.proto
-  # The host's abseil, Protobuf and OpenCL headers serve any architecture.
-  {
-    find "$clone"/{support,symbolic,tensor,planner,program,opencl,runtime,api/c} -name '*.cc' \
-      ! -name '*_test.cc' ! -name '*_benchmark.cc' ! -name weft_onnx.cc
-    printf '%s\n' include/program/*.pb.cc
-  } | xargs -P "$(nproc)" -n 1 aarch64-linux-gnu-g++ -std=c++20 -Wall -Werror -Wno-psabi -c -o /dev/null \
-    -DCL_TARGET_OPENCL_VERSION=120 -I include -I c -iquote "$clone" -idirafter /usr/include
 }
