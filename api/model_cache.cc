@@ -12,6 +12,7 @@
 #include "weft/api/model_key.h"
 #include "weft/program/file.h"
 #include "weft/support/file.h"
+#include "weft/support/path.h"
 #include "weft/support/status.h"
 #include "weft/support/system.h"
 #include "weft/symbolic/text.h"
@@ -92,7 +93,7 @@ bool Suits(const onnx::Structure& structure, const onnx::Examples& examples) {
 }
 
 fs::path FolderOf(const std::string& model) {
-  const fs::path folder = fs::path(model).parent_path();
+  const fs::path folder = ToPath(model).parent_path();
   return folder.empty() ? "." : folder;
 }
 
@@ -136,9 +137,9 @@ const std::string& ModelCache::ExternalDigest(const std::string& relative) {
   const fs::path folder = FolderOf(source_.path);
   // Where a link leads counts too, since the importer refuses one that leaves the folder.
   const absl::StatusOr<std::string> real_folder = sys::RealPath(folder.string());
-  const absl::StatusOr<std::string> real = sys::RealPath((folder / relative).string());
+  const absl::StatusOr<std::string> real = sys::RealPath((folder / ToPath(relative)).string());
   if (!real_folder.ok() || !real.ok()) return entry->second;
-  const std::string place = fs::path(*real).lexically_relative(*real_folder).string();
+  const std::string place = ToPath(*real).lexically_relative(ToPath(*real_folder)).string();
   const std::string content = FileDigest(*real);
   if (!content.empty()) entry->second = BinaryCache::Key({place, content});
   return entry->second;
@@ -173,7 +174,7 @@ std::optional<CompiledOnnx> ModelCache::Find(const onnx::Examples& examples) {
                           {variant.import_notices().begin(), variant.import_notices().end()},
                           {variant.compile_notices().begin(), variant.compile_notices().end()}};
     for (const Index::File& file : variant.external_files())
-      found.external_files.push_back((FolderOf(source_.path) / file.path()).string());
+      found.external_files.push_back((FolderOf(source_.path) / ToPath(file.path())).string());
     return found;
   }
   return std::nullopt;
@@ -193,7 +194,7 @@ void ModelCache::Store(const DeclaredPorts& ports, const CompiledOnnx& compiled,
   external_digests_.clear();
   for (const std::string& path : compiled.external_files) {
     Index::File& file = *variant.add_external_files();
-    file.set_path(fs::path(path).lexically_relative(FolderOf(source_.path)).string());
+    file.set_path(ToPath(path).lexically_relative(FolderOf(source_.path)).string());
     file.set_digest(ExternalDigest(file.path()));
     if (file.digest().empty() || ChangedSince(path, started_)) return;
   }

@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "weft/opencl/device_access.h"
 #include "weft/runtime/loaded_program.h"
+#include "weft/support/path.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/support/system.h"
@@ -49,9 +50,9 @@ absl::StatusOr<std::shared_ptr<Variants>> Variants::Open(std::shared_ptr<opencl:
   // The process may change its folder.
   std::error_code error;
   if (std::string& path = variants->source_.path; !path.empty())
-    path = std::filesystem::absolute(path, error).string();
+    path = std::filesystem::absolute(ToPath(path), error).string();
   if (std::string& path = variants->options_.load.prebuilt; !path.empty())
-    path = std::filesystem::absolute(path, error).string();
+    path = std::filesystem::absolute(ToPath(path), error).string();
   return variants;
 }
 
@@ -59,8 +60,8 @@ absl::Status Variants::CheckUnchanged(const std::string& path) {
   const sys::FileInfo info = sys::InfoOf(path).value_or(sys::FileInfo());
   const std::pair stamp(info.size, info.written);
   std::error_code error;
-  if (stamps_.emplace(std::filesystem::absolute(path, error).string(), stamp).first->second ==
-      stamp)
+  if (stamps_.emplace(std::filesystem::absolute(ToPath(path), error).string(), stamp)
+          .first->second == stamp)
     return absl::OkStatus();
   return Invalid(path, ": has changed since the session was made, and these inputs need the model ",
                  "to be built again");

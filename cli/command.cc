@@ -8,6 +8,7 @@
 
 #include "absl/strings/cord.h"
 #include "weft/support/file.h"
+#include "weft/support/path.h"
 #include "weft/support/scanner.h"
 #include "weft/support/system.h"
 #include "weft/support/version.h"
@@ -44,7 +45,7 @@ absl::Status EnterUsersFolder() {
   if (folder.empty() ||
       std::filesystem::current_path(error).parent_path().extension() != ".runfiles")
     return absl::OkStatus();
-  std::filesystem::current_path(folder, error);
+  std::filesystem::current_path(ToPath(folder), error);
   return error ? absl::NotFoundError("cannot enter " + folder) : absl::OkStatus();
 }
 
@@ -70,6 +71,7 @@ int Main(int argc, char** argv, const std::vector<Command>& commands) try {
   CLI::App app(single ? commands[0].summary
                       : "Compiles an ONNX model once, and runs it at any shape on OpenCL.",
                single ? "weft " + commands[0].name : "weft");
+  app.allow_windows_style_options(false);  // A path may start with a slash.
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", std::string("weft ") + kVersion);
   app.footer(

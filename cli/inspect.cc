@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <iostream>
 #include <optional>
 
@@ -14,6 +13,7 @@
 #include "weft/ir/text.h"
 #include "weft/program/memory_report.h"
 #include "weft/support/file.h"
+#include "weft/support/path.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/symbolic/text.h"
@@ -199,8 +199,7 @@ absl::Status Inspect(const Arguments& arguments) {
           ": has control flow or sizes that depend on data, so no one plan can be drawn");
     WEFT_ASSIGN_OR_RETURN(
         const std::string page,
-        PlanPage(program, std::filesystem::path(arguments.model).filename().string(), dims,
-                 kUsualImageSide));
+        PlanPage(program, ToPath(arguments.model).filename().string(), dims, kUsualImageSide));
     return WriteFileAtomically(arguments.html, {page});
   }
   if (arguments.kernels) {

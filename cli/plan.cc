@@ -12,6 +12,7 @@
 #include "weft/planner/page.h"
 #include "weft/planner/pieces.h"
 #include "weft/support/file.h"
+#include "weft/support/path.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/support/system.h"
@@ -37,7 +38,8 @@ absl::StatusOr<planner::Placement> Search(const std::vector<planner::Buffer>& bu
 bool IsOneFile(const std::string& a, const std::string& b) {
   std::error_code ignored;
   const auto whole = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(ToPath(path), ignored),
+                                             ignored);
   };
   return !b.empty() && !whole(a).empty() && whole(a) == whole(b);
 }
@@ -82,8 +84,7 @@ absl::Status PlanBuffers(const Arguments& arguments) {
   if (!arguments.html.empty()) {
     WEFT_ASSIGN_OR_RETURN(
         const std::string page,
-        PlacementPage(buffers, placement,
-                      std::filesystem::path(arguments.buffers).filename().string(),
+        PlacementPage(buffers, placement, ToPath(arguments.buffers).filename().string(),
                       table.constraints));
     WEFT_RETURN_IF_ERROR(WriteFileAtomically(arguments.html, {page}));
   }

@@ -9,6 +9,7 @@
 #include "weft/cli/progress.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/file.h"
+#include "weft/support/path.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/support/system.h"
@@ -65,7 +66,7 @@ absl::Status RunModel(Arguments arguments) {
   WEFT_ASSIGN_OR_RETURN(const Inputs inputs,
                         ReadInputs(*arguments.source, arguments.inputs, opened.program));
   opened.prebuilt = arguments.prebuilt;
-  const std::filesystem::path folder = arguments.output_dir;
+  const std::filesystem::path folder = ToPath(arguments.output_dir);
   const std::vector<std::string> names = FileNames(opened.program.outputs);
   // A folder that is still to be made may lead back to one that is there, as "new/.." does.
   std::error_code error;

@@ -10,6 +10,7 @@
 #include "weft/program/program.h"
 #include "weft/runtime/diagnostics.h"
 #include "weft/runtime/loaded_program.h"
+#include "weft/support/path.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/tensor/compare.h"
@@ -21,7 +22,7 @@ absl::StatusOr<std::vector<HostTensor>> ReadNumbered(const std::string& prefix) 
   std::vector<HostTensor> tensors;
   while (true) {
     const std::string path = absl::StrCat(prefix, tensors.size(), ".pb");
-    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return tensors;
+    if (std::error_code ignored; !std::filesystem::exists(ToPath(path), ignored)) return tensors;
     WEFT_ASSIGN_OR_RETURN(tensors.emplace_back(), ReadTensorFile(path));
   }
 }
@@ -69,8 +70,8 @@ absl::StatusOr<double> RunDataSet(Variants& variants, std::map<const Model*, Ses
 absl::StatusOr<std::vector<DataSet>> ReadDataSets(const std::string& folder) {
   std::vector<DataSet> sets;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
+  for (std::filesystem::directory_iterator entry(ToPath(folder), error), end;
+       !error && entry != end; entry.increment(error)) {
     DataSet set = {entry->path().filename().string()};
     if (!absl::StartsWith(set.name, "test_data_set_")) continue;
     WEFT_ASSIGN_OR_RETURN(set.inputs, ReadNumbered((entry->path() / "input_").string()));
@@ -87,7 +88,7 @@ absl::StatusOr<std::vector<DataSet>> ReadDataSets(const std::string& folder) {
 absl::StatusOr<CaseResult> RunCase(const std::string& folder,
                                    const std::shared_ptr<opencl::Device>& device,
                                    const OnnxOptions& options, Diagnostics diagnostics) {
-  const std::string path = (std::filesystem::path(folder) / "model.onnx").string();
+  const std::string path = (ToPath(folder) / "model.onnx").string();
   const absl::StatusOr<std::vector<DataSet>> sets = ReadDataSets(folder);
   // A model that is refused, such as one of strings, is the better reason for unreadable data.
   if (!sets.ok()) WEFT_RETURN_IF_ERROR(ImportOnnxFile(path).status());

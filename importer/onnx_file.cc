@@ -1,7 +1,6 @@
 #include "weft/importer/onnx_file.h"
 
 #include <climits>
-#include <filesystem>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -10,6 +9,7 @@
 #include "weft/importer/signature.h"
 #include "weft/support/file.h"
 #include "weft/support/notice.h"
+#include "weft/support/path.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 
@@ -107,7 +107,7 @@ absl::StatusOr<OnnxFile> OnnxFile::Open(const std::string& path) {
   WEFT_ASSIGN_OR_RETURN(const InputFile input, InputFile::Open(path));
   WEFT_RETURN_IF_ERROR(Annotate(CheckSize(input.size()), path));
   WEFT_ASSIGN_OR_RETURN(const SharedBytes bytes, input.Read());
-  const std::string folder = std::filesystem::path(path).parent_path().string();
+  const std::string folder = ToPath(path).parent_path().string();
   WEFT_ASSIGN_OR_RETURN(OnnxFile file,
                         Annotate(Parse(bytes.view, folder.empty() ? "." : folder), path));
   file.path_ = path;

@@ -11,6 +11,7 @@
 #include "weft/importer/importer.h"
 #include "weft/importer/narrow_types.h"
 #include "weft/support/file.h"
+#include "weft/support/path.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/support/system.h"
@@ -161,7 +162,7 @@ std::vector<std::string> TensorReader::paths() const {
 bool TensorReader::StaysWithin(const std::string& path) const {
   namespace fs = std::filesystem;
   const auto resolve = [](const std::string& name) {
-    return fs::path(sys::RealPath(name).value_or(""));
+    return ToPath(sys::RealPath(name).value_or(""));
   };
   if (!sys::InfoOf(path).ok()) return true;  // Opening it says what is wrong.
   const fs::path real = resolve(path);
@@ -185,11 +186,11 @@ absl::StatusOr<SharedBytes> TensorReader::ExternalBytes(const Tensor& tensor, in
   }
   if (folder_.empty()) return Invalid("has external data, which needs the model's folder");
   const std::filesystem::path relative =
-      std::filesystem::path(sys::IsPath(location) ? location : "").lexically_normal();
+      ToPath(sys::IsPath(location) ? location : "").lexically_normal();
   if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
     return Invalid("external data at ", Quote(location), " is not within the model's folder");
   }
-  const std::string path = (folder_ / relative).string();
+  const std::string path = (ToPath(folder_) / relative).string();
   if (path != open_path_) {
     if (!StaysWithin(path))
       return Invalid("external data at ", Quote(location),

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "weft/support/checksum.h"
 #include "weft/support/file.h"
+#include "weft/support/path.h"
 #include "weft/support/system.h"
 
 namespace weft::opencl {
@@ -74,16 +75,16 @@ std::optional<std::string> BinaryCache::Find(const std::string& key) const {
   const absl::string_view binary = file->view.substr(kStart);
   if (file->view.substr(0, kStart) != Heading(key, binary)) return std::nullopt;
   std::error_code ignored;
-  fs::last_write_time(PathOf(key), fs::file_time_type::clock::now(), ignored);
+  fs::last_write_time(ToPath(PathOf(key)), fs::file_time_type::clock::now(), ignored);
   return std::string(binary);
 }
 
 void BinaryCache::Store(const std::string& key, absl::string_view binary) const {
   if (options_.folder.empty() || std::ssize(binary) > options_.limit_bytes) return;
   std::error_code ignored;
-  fs::create_directories(options_.folder, ignored);
+  fs::create_directories(ToPath(options_.folder), ignored);
   // What is there is damaged or refused. It may be a link, which a write would follow.
-  fs::remove(PathOf(key), ignored);
+  fs::remove(ToPath(PathOf(key)), ignored);
   WriteFileAtomically(PathOf(key), {Heading(key, binary), binary}).IgnoreError();
   Shrink();
 }
@@ -91,7 +92,7 @@ void BinaryCache::Store(const std::string& key, absl::string_view binary) const 
 std::string BinaryCache::ModelFile(const std::string& key) const {
   std::string path = absl::StrCat(options_.folder, "/", key, kModelSuffix);
   std::error_code ignored;
-  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+  fs::last_write_time(ToPath(path), fs::file_time_type::clock::now(), ignored);
   return path;
 }
 
@@ -99,17 +100,18 @@ bool BinaryCache::StoreModelFile(const std::string& key,
                                  absl::FunctionRef<absl::Status(const std::string&)> write) const {
   if (options_.folder.empty()) return false;
   std::error_code error;
-  fs::create_directories(options_.folder, error);
+  fs::create_directories(ToPath(options_.folder), error);
   const std::string path = ModelFile(key);
   const std::string temporary = sys::MakePrivateFile(path + ".").value_or("");
   if (temporary.empty()) return false;
   // It may have the inode of an entry that was read and has gone.
   InputGuard::Release(temporary);
   const bool written = write(temporary).ok();
-  if (written) fs::permissions(temporary, fs::perms::owner_read | fs::perms::owner_write, error);
-  if (written && !error) fs::rename(temporary, path, error);
+  if (written)
+    fs::permissions(ToPath(temporary), fs::perms::owner_read | fs::perms::owner_write, error);
+  if (written && !error) fs::rename(ToPath(temporary), ToPath(path), error);
   const bool stored = written && !error;
-  if (!stored) fs::remove(temporary, error);
+  if (!stored) fs::remove(ToPath(temporary), error);
   Shrink();
   return stored;
 }
@@ -118,7 +120,7 @@ void BinaryCache::Shrink() const {
   std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> newest_first;
   std::error_code error;
   std::error_code ignored;
-  for (fs::directory_iterator entry(options_.folder, error), end; !error && entry != end;
+  for (fs::directory_iterator entry(ToPath(options_.folder), error), end; !error && entry != end;
        entry.increment(error)) {
     if (IsOurs(entry->path())) newest_first.emplace(entry->last_write_time(ignored), *entry);
   }

@@ -122,9 +122,10 @@ absl::Status WriteAll(const File& file, Pieces pieces) {
   return absl::OkStatus();
 }
 
+// A process that was killed may have had this one's ID, and left its file behind.
 std::string UniqueName(const std::string& prefix) {
   static std::atomic<int> counter = 0;
-  return absl::StrCat(prefix, GetCurrentProcessId(), "-", counter++, ".tmp");
+  return absl::StrCat(prefix, GetCurrentProcessId(), "-", GetTickCount(), "-", counter++, ".tmp");
 }
 
 // It gets the access list of the file `like`, if that is there and has one.
