@@ -14,10 +14,13 @@ make_arm64_root() {
   "${apt[@]}" update || true # Some sources have no arm64.
   "${apt[@]}" install -y --download-only --no-install-recommends pocl-opencl-icd ocl-icd-libopencl1 python3
   for package in apt/archives/*.deb; do dpkg-deb -x "$package" "$arm64"; done
+  # PoCL finds its files from its own path, and qemu does not redirect every call that looks for one.
+  sed -i "s|^|$arm64/usr/lib/aarch64-linux-gnu/|" "$arm64/etc/OpenCL/vendors/pocl.icd"
   # PoCL links each kernel, and the linker runs outside qemu.
   cat >"$arm64/ld/ld" <<END
 #!/bin/sh
-exec aarch64-linux-gnu-ld --sysroot="$arm64" -L=/lib/aarch64-linux-gnu -L=/usr/lib/aarch64-linux-gnu "\$@"
+exec aarch64-linux-gnu-ld --sysroot="$arm64" -L=/lib/aarch64-linux-gnu -L=/usr/lib/aarch64-linux-gnu \\
+  -L"$(dirname "$(aarch64-linux-gnu-gcc -print-libgcc-file-name)")" "\$@"
 END
   chmod +x "$arm64/ld/ld"
 }
@@ -41,8 +44,8 @@ try_arm64_wheel() {
 
 check_aarch64() {
   install_packages qemu-user-static
-  make_arm64_root
   unpack_release aarch64
+  make_arm64_root
   on_arm64 weft/bin/weft devices
 
   # Files that x86-64 has compiled, through each library.

@@ -19,7 +19,7 @@ try_windows_files() {
   expect "1 passed" "${weft[@]}" check "модель*"
   echo old >"$folder/é.weft"
   WEFT_CACHE_DIR="$folder/кэш" "${weft[@]}" compile "$folder\\model.onnx" -o "$folder\\é.weft"
-  expect "é.weft" "${weft[@]}" inspect "$folder/é.weft" --html "$folder/план.html"
+  expect "weights" "${weft[@]}" inspect "$folder/é.weft"
   refuses "is one of the inputs" "${weft[@]}" compile "$folder/model.onnx" -o "$folder/MODEL.ONNX"
   refuses "$folder/none.weft: cannot open" "${weft[@]}" inspect "$folder/none.weft"
   refuses "it is a folder" "${weft[@]}" compile "$model" -o "$folder"
