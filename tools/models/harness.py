@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 Tensors = dict[str, NDArray[Any]]
 Dims = dict[str, int]
+HALF_TOLERANCE = 1e-2  # Of a tensor's largest value.
 
 
 class WeftError(Exception):
@@ -57,24 +58,38 @@ def run(model: Path, inputs: Tensors, outputs: list[str], *flags: str) -> list[A
 
 
 def compare(program: Path, session: Any, inputs: Tensors, *flags: str) -> float:
-    """Runs both, by the tolerance of `weft check`. Returns the greatest absolute difference."""
-    worst = 0.0
+    """Runs both, and returns the greatest absolute difference."""
     names = [output.name for output in session.get_outputs()]
-    results = zip(
-        names, run(program, inputs, names, *flags), session.run(None, inputs), strict=True
-    )
-    for name, actual, expected in results:
+    return agree(names, run(program, inputs, names, *flags), session.run(None, inputs))
+
+
+def agree(names: list[str], ours: list[Any], theirs: list[Any], of_largest: float = 1e-4) -> float:
+    """Compares by the tolerance of `weft check`. Returns the greatest absolute difference."""
+    worst = 0.0
+    for name, actual, expected in zip(names, ours, theirs, strict=True):
         if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
             wanted = f"{expected.dtype}{expected.shape}"
             raise WeftError(f"{name} is {actual.dtype}{actual.shape}, not {wanted}")
         error = np.abs(actual.astype(np.float64) - expected)
         allowed = 0.0
         if expected.dtype.kind == "f":
-            allowed = 1e-3 * np.abs(expected) + 1e-4 * np.abs(expected).max(initial=0)
+            allowed = 1e-3 * np.abs(expected) + of_largest * np.abs(expected).max(initial=0)
         if not np.all(error <= allowed):
             raise WeftError(f"{name} differs by up to {error.max():.3g}")
         worst = max(worst, float(error.max(initial=0)))
     return worst
+
+
+def median_ms(session: Any, inputs: Tensors, seconds: float) -> float:
+    """Of the runs that fit in that time, and at least three, after one that warms up."""
+    session.run(None, inputs)
+    times: list[float] = []
+    end = time.perf_counter() + seconds
+    while len(times) < 3 or time.perf_counter() < end:
+        start = time.perf_counter()
+        session.run(None, inputs)
+        times.append((time.perf_counter() - start) * 1e3)
+    return statistics.median(times)
 
 
 def time_both(program: Path, model: Path, inputs: Tensors) -> tuple[float, float]:

@@ -6,13 +6,12 @@ Both are host to host, in short alternating rounds; this prints the round with t
 import os
 import statistics
 import subprocess
-import time
 from pathlib import Path
 from typing import Any
 
 import onnxruntime
 import zoo
-from harness import Tensors
+from harness import Tensors, median_ms
 
 import weft
 
@@ -29,22 +28,10 @@ def open_session(model: Path) -> Any:
     return onnxruntime.InferenceSession(model, options)
 
 
-def median_ms(session: Any, inputs: Tensors, runs: int) -> float:
-    times = []
-    for _ in range(runs + 1):
-        start = time.perf_counter()
-        session.run(None, inputs)
-        times.append((time.perf_counter() - start) * 1e3)
-    return statistics.median(times[1:])
-
-
 def measure(model: Path, inputs: Tensors) -> tuple[float, float]:
     session = open_session(model)
-    runs = max(5, int(400 / median_ms(session, inputs, 2)))
     own = weft.InferenceSession(model)
-    rounds = [
-        (median_ms(session, inputs, runs), median_ms(own, inputs, runs)) for _ in range(ROUNDS)
-    ]
+    rounds = [(median_ms(session, inputs, 0.4), median_ms(own, inputs, 0.4)) for _ in range(ROUNDS)]
     return sorted(rounds, key=lambda pair: pair[0] / pair[1])[ROUNDS // 2]
 
 
