@@ -126,6 +126,7 @@ absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& op
                                        const Profile& profile, const Tuning& tuning,
                                        compiler::Scheduler scheduler) {
   Program program = {profile.name, profile.flush_interval};
+  program.unaligned_inputs = profile.unaligned_inputs;
   WEFT_ASSIGN_OR_RETURN(program.states, ChangePorts(graph, options));
   for (const auto& [name, declared, id, is_symbol] : graph.inputs())
     program.inputs.push_back({name, declared.dtype, declared.shape, is_symbol});

@@ -123,6 +123,16 @@ absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
   return buffer;
 }
 
+absl::StatusOr<Buffer> DeviceAccess::OverHostMemory(const Device& device, void* bytes, int64_t size,
+                                                    bool writable) {
+  const cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
+  cl_int code = CL_SUCCESS;
+  Buffer buffer(TheDriver().clCreateBuffer(device.context(), flags, size, bytes, &code),
+                TheDriver().clReleaseMemObject);
+  WEFT_RETURN_IF_ERROR(ToStatus(code, "clCreateBuffer"));
+  return buffer;
+}
+
 absl::StatusOr<Buffer> Device::MakeImage(cl_image_format format, const ImageShape& shape,
                                          cl_mem buffer, const void* texels) const {
   WEFT_RETURN_IF_ERROR(CheckNotForked());

@@ -1,4 +1,4 @@
-// A device's binaries and its cache, for the runtime.
+// What the runtime alone asks of a device.
 #pragma once
 
 #include <string>
@@ -18,6 +18,9 @@ class DeviceAccess {
   // Fails if the driver refuses it.
   static absl::StatusOr<Module> BuildBinary(Device& device, absl::string_view binary,
                                             absl::string_view defines);
+  // A buffer whose memory is the caller's, which outlives it.
+  static absl::StatusOr<Buffer> OverHostMemory(const Device& device, void* bytes, int64_t size,
+                                               bool writable);
   static const CacheOptions& CacheOf(const Device& device) { return device.cache_; }
 };
 

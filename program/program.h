@@ -52,6 +52,8 @@ struct Program {
   std::optional<Control> control;
   // The one region, or the control, takes these after the inputs and gives them after the outputs.
   std::vector<State> states;
+  // Whether kernels need an input aligned only to its elements.
+  bool unaligned_inputs = false;
 };
 
 // Checks that every index refers to something, and that sizes agree.

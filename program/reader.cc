@@ -43,6 +43,7 @@ absl::StatusOr<Program> ReadHeader(absl::string_view header, WeightSection& weig
   Decoder decoder(in.exprs(), weights);
   Program program = {in.target(), in.flush_interval(), ReadPorts(in.inputs(), decoder),
                      ReadPorts(in.outputs(), decoder)};
+  program.unaligned_inputs = in.unaligned_inputs();
   program.kernels.functions.assign(in.functions().begin(), in.functions().end());
   for (const format::Kernel& kernel : in.kernels()) {
     program.kernels.kernels.push_back({kernel.name(),

@@ -40,6 +40,7 @@ class HeaderWriter {
   format::File Write(const Program& program) && {
     header_.set_target(program.target);
     header_.set_flush_interval(program.flush_interval);
+    header_.set_unaligned_inputs(program.unaligned_inputs);
     for (const Program::Port& port : program.inputs) Write(port, *header_.add_inputs());
     for (const Program::Port& port : program.outputs) Write(port, *header_.add_outputs());
     for (const std::string& function : program.kernels.functions) header_.add_functions(function);

@@ -9,8 +9,28 @@
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include <set>
 
 namespace weft {
+namespace {
+
+// Control may return an input, or one tensor twice. Each output is then given memory of its own.
+absl::Status SetApart(absl::Span<const AnyTensor> inputs, std::vector<AnyTensor>& outputs) {
+  std::set<const char*> taken;
+  for (const AnyTensor& input : inputs) {
+    if (const auto* host = std::get_if<HostTensor>(&input)) taken.insert(host->bytes().data());
+  }
+  for (AnyTensor& output : outputs) {
+    auto* host = std::get_if<HostTensor>(&output);
+    if (host == nullptr || taken.insert(host->bytes().data()).second) continue;
+    WEFT_ASSIGN_OR_RETURN(HostTensor copy, HostTensor::Zeros(host->dtype(), host->dims()));
+    host->bytes().copy(copy.mutable_data(), host->bytes().size());
+    *host = std::move(copy);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<Session> Engine::NewSession(std::shared_ptr<const Model> model,
                                            SessionOptions options, Diagnostics diagnostics) {
@@ -64,6 +84,7 @@ void Engine::Trim() {
   workspace_->arena().Clear();
   workspace_->ports().Clear();
   workspace_->pool().Trim();
+  workspace_->host_pool().Trim();
 }
 
 absl::StatusOr<AnyTensor> Engine::Readable(const AnyTensor& input) {
@@ -124,9 +145,11 @@ absl::StatusOr<std::vector<AnyTensor>> Engine::Run(absl::Span<const AnyTensor> i
   absl::StatusOr<std::vector<AnyTensor>> outputs =
       begun.ok() ? EnqueueWithState(inputs, dims, destination, prepared) : begun;
   const absl::Status finished = workspace_->Wait();
+  workspace_->End();
   WEFT_RETURN_IF_ERROR(workspace_->lost());
   WEFT_RETURN_IF_ERROR(outputs.status());
   WEFT_RETURN_IF_ERROR(finished);
+  WEFT_RETURN_IF_ERROR(SetApart(inputs, *outputs));
   const size_t count = model_->outputs().size();
   state_.Commit(std::move(prepared), absl::MakeSpan(*outputs).subspan(count));
   outputs->resize(count);

@@ -25,6 +25,26 @@ int64_t Allocations(const Session& session) {
   return session.model().device().counters().allocations;
 }
 
+// A CPU's kernels use such tensors where they lie, if they are aligned well enough.
+TEST(MemoryTest, LargeTensorsMayLieAnywhereAndOutputsStayTheCallers) {
+  constexpr int64_t kCount = 64 * 2048;
+  ASSERT_OK_AND_ASSIGN(Session session, StartSample(Chain()));
+  std::vector<HostTensor> kept;
+  for (int shift = 0; shift <= 64; ++shift) {
+    const std::vector<float> values(kCount, static_cast<float>(shift));
+    std::string memory(shift, '\0');
+    memory.append(reinterpret_cast<const char*>(values.data()), 4 * kCount);
+    ASSERT_OK_AND_ASSIGN(const HostTensor x,
+                         HostTensor::FromBytes(DType::kF32, {2048, 64},
+                                               {absl::string_view(memory).substr(shift), nullptr}));
+    ASSERT_OK_AND_ASSIGN(const auto outputs, session.Run({{"x", x}}));
+    ASSERT_TRUE(outputs[0].IsUniform());
+    ASSERT_EQ(outputs[0].GetInt(0), shift + 10);
+    if (shift % 8 == 0) kept.push_back(outputs[0]);
+  }
+  for (size_t i = 0; i < kept.size(); ++i) EXPECT_EQ(kept[i].GetInt(kCount - 1), 8 * i + 10);
+}
+
 TEST(MemoryTest, WhatIsReportedIsWhatIsAllocated) {
   ASSERT_OK_AND_ASSIGN(Session session, StartSample(Chain()));
   EXPECT_EQ(session.memory(), MemoryUse());

@@ -10,6 +10,7 @@
 #include "weft/runtime/diagnostics.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/program/limits.h"
 
 namespace weft {
 
@@ -79,6 +80,13 @@ absl::Status Launcher::PlaceActivations() {
   return absl::OkStatus();
 }
 
+bool Launcher::CanLend(int tensor, const HostTensor& input) const {
+  const int64_t alignment = loaded_->unaligned_inputs() ? SizeOf(input.dtype()) : kTensorAlignment;
+  return workspace_->Lends(std::ssize(input.bytes())) &&
+         reinterpret_cast<uintptr_t>(input.bytes().data()) % alignment == 0 &&
+         std::ranges::count(loaded_->list().outputs, tensor, &StepList::Output::tensor) == 0;
+}
+
 absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const AnyTensor> inputs,
                                                               Destination destination) {
   const StepList& list = loaded_->list();
@@ -101,17 +109,26 @@ absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const A
     if (const auto* resident = std::get_if<DeviceTensor>(&inputs[i])) {
       addresses_[tensor] = {resident->buffer()};
       apart.emplace(tensor, *resident);
+    } else if (const auto& host = std::get<HostTensor>(inputs[i]); CanLend(tensor, host)) {
+      WEFT_ASSIGN_OR_RETURN(addresses_[tensor], workspace_->Lend(host, /*writable=*/false));
+      apart.emplace(tensor, host);
     } else if (is_used_[tensor] ||
                std::ranges::count(list.outputs, tensor, &StepList::Output::tensor) > 0) {
       WEFT_RETURN_IF_ERROR(place(tensor, DimsOf(inputs[i])));
-      WEFT_RETURN_IF_ERROR(workspace_->Write(addresses_[tensor], std::get<HostTensor>(inputs[i])));
+      WEFT_RETURN_IF_ERROR(workspace_->Write(addresses_[tensor], host));
     }
   }
   for (size_t i = 0; i < list.outputs.size(); ++i) {
     const int tensor = list.outputs[i].tensor;
     const Dims& dims = geometry_->output_dims[i];
     if (apart.contains(tensor) || list.tensors[tensor].role == Role::kInput) continue;
-    if (list.tensors[tensor].role == Role::kOutput) {
+    if (list.tensors[tensor].role == Role::kOutput && destination == Destination::kHost &&
+        workspace_->Lends(geometry_->sizes[tensor])) {
+      WEFT_ASSIGN_OR_RETURN(const HostTensor host,
+                            workspace_->host_pool().Allocate(list.tensors[tensor].dtype, dims));
+      WEFT_ASSIGN_OR_RETURN(addresses_[tensor], workspace_->Lend(host, /*writable=*/true));
+      apart.emplace(tensor, host);
+    } else if (list.tensors[tensor].role == Role::kOutput) {
       WEFT_RETURN_IF_ERROR(place(tensor, dims));
     } else if (destination == Destination::kDevice) {
       WEFT_ASSIGN_OR_RETURN(DeviceTensor copy,
@@ -194,7 +211,7 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
     arena_version_.reset();
     WEFT_RETURN_IF_ERROR(PlaceActivations());
   }
-  WEFT_ASSIGN_OR_RETURN(const auto apart, PlacePorts(inputs, destination));
+  WEFT_ASSIGN_OR_RETURN(auto apart, PlacePorts(inputs, destination));
   if (!apart.empty() || ports_version_ != workspace_->ports().version()) ports_version_.reset();
   WEFT_RETURN_IF_ERROR(Launch());
   arena_version_ = workspace_->arena().version();
@@ -205,6 +222,13 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
     const int tensor = list.outputs[i].tensor;
     if (destination == Destination::kDevice) {
       outputs.push_back(apart.at(tensor));
+      continue;
+    }
+    // If it is named again, that output is a copy.
+    if (const auto own = apart.extract(tensor);
+        own && std::holds_alternative<HostTensor>(own.mapped())) {
+      WEFT_RETURN_IF_ERROR(workspace_->Reclaim(std::get<HostTensor>(own.mapped())));
+      outputs.push_back(own.mapped());
       continue;
     }
     WEFT_ASSIGN_OR_RETURN(outputs.emplace_back(),

@@ -39,8 +39,9 @@ class Launcher {
   // Notes the steps whose arguments differ at `next`. False if that may be all of them.
   bool FindChanges(const Geometry& next);
   absl::Status PlaceActivations();
-  // Puts ports where their tensors are or will be. Those that have a tensor of their own on the
-  // device are in the result, by their number in the program.
+  bool CanLend(int tensor, const HostTensor& input) const;
+  // Puts ports where their tensors are or will be. Those that are not in the workspace's range of
+  // ports are in the result, by their number in the program.
   absl::StatusOr<std::map<int, AnyTensor>> PlacePorts(absl::Span<const AnyTensor> inputs,
                                                       Destination destination);
   absl::Status Launch();

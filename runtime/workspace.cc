@@ -3,6 +3,8 @@
 #include "weft/program/limits.h"
 #include "weft/runtime/diagnostics.h"
 #include "weft/support/status.h"
+#include "weft/opencl/device_access.h"
+#include "weft/opencl/queue_access.h"
 
 namespace weft {
 namespace {
@@ -16,7 +18,8 @@ constexpr size_t kLeastMappedBytes = 256 << 10;
 
 Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, Diagnostics diagnostics,
                      opencl::Queue queue, opencl::Buffer status)
-    : diagnostics_(diagnostics),
+    : device_(device.get()),
+      diagnostics_(diagnostics),
       pool_(std::make_shared<TensorPool>(device)),
       queue_(std::move(queue)),
       status_(std::move(status)),
@@ -64,6 +67,7 @@ absl::Status Workspace::Begin(const std::atomic<bool>& cancelled) {
   cancelled_ = &cancelled;
   stats_ = {};
   profiled_.clear();
+  host_pool_->BeginRun();
   if (status_is_clear_) return absl::OkStatus();
   WEFT_RETURN_IF_ERROR(queue_.Fill(status_.get(), 0, sizeof(int32_t), kNoFaultByte));
   status_is_clear_ = true;
@@ -83,12 +87,39 @@ absl::Status Workspace::Write(DeviceAddress address, const HostTensor& bytes) {
 }
 
 absl::StatusOr<HostTensor> Workspace::Read(DeviceAddress address, DType dtype, Dims dims) {
-  WEFT_ASSIGN_OR_RETURN(HostTensor value, HostTensor::Zeros(dtype, std::move(dims)));
+  WEFT_ASSIGN_OR_RETURN(HostTensor value, host_pool_->Allocate(dtype, std::move(dims)));
   in_flight_.push_back(value);
   WEFT_RETURN_IF_ERROR(
       (queue_.*(Maps(address, value) ? &opencl::Queue::ReadMapped : &opencl::Queue::Read))(
           address.buffer, address.offset, std::ssize(value.bytes()), value.mutable_data()));
   return value;
+}
+
+// Other drivers would copy it, and more slowly than through a mapping.
+bool Workspace::Lends(int64_t size) const {
+  return device_->info().type == opencl::DeviceInfo::Type::kCpu && size >= HostPool::kLeastBytes &&
+         size <= PartSize(device_->info());
+}
+
+absl::StatusOr<DeviceAddress> Workspace::Lend(const HostTensor& tensor, bool writable) {
+  auto& [kept, buffer] = lent_[{tensor.bytes().data(), tensor.bytes().size()}];
+  if (buffer.get() == nullptr) {
+    kept = tensor;
+    WEFT_ASSIGN_OR_RETURN(buffer,
+                          opencl::DeviceAccess::OverHostMemory(
+                              *device_, kept.mutable_data(), std::ssize(kept.bytes()), writable));
+  }
+  return DeviceAddress{buffer.get()};
+}
+
+absl::Status Workspace::Reclaim(const HostTensor& tensor) {
+  return opencl::QueueAccess::ShowToHost(
+      queue_, lent_.at({tensor.bytes().data(), tensor.bytes().size()}).second.get(),
+      std::ssize(tensor.bytes()));
+}
+
+void Workspace::End() {
+  if (lost_.ok()) lent_.clear();
 }
 
 opencl::Event* Workspace::Profile(const RunStats::Step& launch) {

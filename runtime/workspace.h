@@ -19,6 +19,7 @@
 #include "weft/runtime/session.h"
 #include "weft/runtime/split_buffer.h"
 #include "weft/runtime/tensor_pool.h"
+#include "weft/runtime/host_pool.h"
 
 namespace weft {
 
@@ -33,6 +34,7 @@ class Workspace {
   SplitBuffer& arena() { return arena_; }
   SplitBuffer& ports() { return ports_; }
   TensorPool& pool() { return *pool_; }
+  HostPool& host_pool() { return *host_pool_; }
   RunStats& stats() { return stats_; }
   cl_mem status_buffer() const { return status_.get(); }
 
@@ -48,6 +50,13 @@ class Workspace {
   absl::Status Write(DeviceAddress address, const HostTensor& bytes);
   // The result has its elements after Wait.
   absl::StatusOr<HostTensor> Read(DeviceAddress address, DType dtype, Dims dims);
+  // Whether kernels should work on a tensor of that size where it lies on the host.
+  bool Lends(int64_t size) const;
+  // Lets them, until End. What they write is the host's after Reclaim.
+  absl::StatusOr<DeviceAddress> Lend(const HostTensor& tensor, bool writable);
+  absl::Status Reclaim(const HostTensor& tensor);
+  // Follows a run's last Wait.
+  void End();
   // Adds a launch to the profile, and returns the event that is to time it.
   opencl::Event* Profile(const RunStats::Step& launch);
   int64_t Draw() { return draws_++ % (1 << 30); }
@@ -64,12 +73,15 @@ class Workspace {
 
   bool Maps(DeviceAddress address, const HostTensor& tensor) const;
 
+  const opencl::Device* device_;
   Diagnostics diagnostics_;
   // What commands read and write on the host. It outlives the queue, for a device that is lost.
   std::vector<HostTensor> in_flight_;
+  std::map<std::pair<const char*, size_t>, std::pair<HostTensor, opencl::Buffer>> lent_;
   int32_t fault_ = 0;
   absl::Status lost_;
   std::shared_ptr<TensorPool> pool_;
+  std::shared_ptr<HostPool> host_pool_ = std::make_shared<HostPool>();
   opencl::Queue queue_;
   opencl::Buffer status_;
   SplitBuffer arena_;

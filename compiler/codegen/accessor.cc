@@ -88,7 +88,7 @@ std::string Accessor::IntegerAddress(const Expr& offset) const {
 }
 
 bool Accessor::IsAligned(const Expr& offset, int lanes) const {
-  return int64_t{lanes} * element_bytes() <= kTensorAlignment && Mod(origin_ + offset, lanes) == 0;
+  return !unaligned_ && int64_t{lanes} * element_bytes() <= kTensorAlignment && Mod(origin_ + offset, lanes) == 0;
 }
 
 // The name of `builtin` for that many lanes, or of what stands in for it at `offset`.
@@ -202,6 +202,12 @@ Accessor Accessor::ByBytes() const {
   narrow.by_bytes_ =
       Offset(last).AsConstant().value_or(INT32_MAX) < INT32_MAX / 2 / element_bytes();
   return narrow;
+}
+
+Accessor Accessor::Unaligned() const {
+  Accessor loose = *this;
+  loose.unaligned_ = true;
+  return loose;
 }
 
 Accessor Accessor::Or(const Predicate& condition, const Accessor& otherwise) const {

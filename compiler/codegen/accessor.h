@@ -43,6 +43,8 @@ class Accessor {
   // The same, for loads alone. If it is small, they add 32 bits of bytes to the kernel's own
   // pointer, which a GPU does in far fewer instructions than 64.
   Accessor ByBytes() const;
+  // The same, at an address that is only known to suit an element.
+  Accessor Unaligned() const;
   // The same, but with the pointer of `otherwise` unless `condition` holds.
   Accessor Or(const Predicate& condition, const Accessor& otherwise) const;
 
@@ -77,6 +79,7 @@ class Accessor {
   texture::Extent shift_;
   bool has_border_ = false;
   bool by_bytes_ = false;
+  bool unaligned_ = false;
 };
 
 }  // namespace weft::compiler

@@ -57,8 +57,9 @@ Accessor Emitter::Access(NodeId id) {
   const ir::Node& node = graph()[id];
   if (node.op == Op::kConst) return Constant(id, node.value, layout(id));
   // One pointer serves both, since the arguments are `restrict`.
-  return id == group().overwrites ? Root()
-                                  : Add({id, StorageOf(id), std::nullopt, layout(id)}, node.type);
+  if (id == group().overwrites) return Root();
+  const Accessor tensor = Add({id, StorageOf(id), std::nullopt, layout(id)}, node.type);
+  return node.op == Op::kInput && profile().unaligned_inputs ? tensor.Unaligned() : tensor;
 }
 
 Accessor Emitter::Constant(NodeId id, const HostTensor& value, const Layout& layout) {

@@ -70,6 +70,8 @@ struct Profile {
   bool half_products = false;
   // Launches between flushes of the queue, or 0 for none. A phone's screen stalls without them.
   int flush_interval = 0;
+  // Whether kernels take inputs at any address, so that a CPU can read them where they lie.
+  bool unaligned_inputs = false;
 };
 
 // "cpu", "gpu", "adreno" or "mali". The last three fit work-groups of 64 and 16 KiB of local

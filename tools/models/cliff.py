@@ -27,9 +27,10 @@ class Cliff:
     sizes: tuple[int, int]  # For `feed`: a usual one, and one with ten times the data.
     weights: Tensors = field(default_factory=dict)
     precision: str = "fp32"
+    opset: int = 21
 
     def model(self) -> Any:
-        header = '<ir_version: 10, opset_import: ["" : 21]>'
+        header = f'<ir_version: 10, opset_import: ["" : {self.opset}]>'
         model = onnx.parser.parse_model(f"{header} {self.name} {self.graph}")
         for name, value in self.weights.items():
             model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), name))

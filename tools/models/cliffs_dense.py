@@ -111,6 +111,7 @@ CLIFFS = [
           y = AveragePool<count_include_pad=1, kernel_shape=[31,31], pads=[15,15,15,15]>(x) }""",
         lambda n: {"x": f(1, 3, n, n)},
         (512, 1619),
+        opset=18,  # ONNX Runtime's kernel for later ones is far slower.
     ),
     Cliff(
         "grouped_conv",

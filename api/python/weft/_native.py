@@ -34,7 +34,7 @@ _SIGNATURES: dict[str, list[Any]] = {
     "tensor_dtype": [c_int32, _P],
     "tensor_rank": [c_size_t, _P],
     "tensor_dims": [ctypes.POINTER(c_int64), _P],
-    "tensor_read": [_ERROR, _P, _P, c_size_t],
+    "tensor_data": [_P, _P],
     "tensor_free": [None, _P],
     "session_create": [_ERROR, _P, _P],
     "session_start": [_ERROR, _P, _P, c_size_t, _P],

@@ -1,6 +1,7 @@
 """Between NumPy's arrays and native tensors."""
 
 import ctypes
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -53,8 +54,13 @@ def to_tensor(
 
 
 def to_array(tensor: Handle) -> NDArray[Any]:
+    """The array has the memory of the tensor, which is on the host."""
     dims = library.weft_tensor_dims(tensor)
     shape = [dims[axis] for axis in range(library.weft_tensor_rank(tensor))]
-    array: NDArray[Any] = np.empty(shape, DTYPES[library.weft_tensor_dtype(tensor)])
-    library.weft_tensor_read(tensor, array.ctypes.data, array.nbytes)
-    return array
+    memory = {
+        "version": 3,
+        "data": (library.weft_tensor_data(tensor), False),
+        "shape": tuple(shape),
+        "typestr": DTYPES[library.weft_tensor_dtype(tensor)].str,
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=memory, keeps=tensor))
