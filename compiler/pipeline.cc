@@ -29,6 +29,7 @@
 #include "weft/support/notice.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/compiler/rewrites/separate_windows.h"
 
 namespace weft {
 namespace {
@@ -63,6 +64,7 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
       simple, compiler::PackWeightsInWords(std::move(simple), !options.float_activations));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MultiplyBytesAsFloats(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::MergeSiblingProducts(std::move(simple)));
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::SeparateWindows(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::ShareTiedTables(std::move(simple)));
   const std::vector<bool> halves = compiler::StoredAsHalves(simple);

@@ -7,6 +7,7 @@
 #include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/codegen/values.h"
 #include "weft/program/limits.h"
+#include <bit>
 
 namespace weft::compiler {
 namespace {
@@ -38,11 +39,12 @@ constexpr const char* kLoadFourHalves = R"(static inline float4 load_half4(__glo
 }
 )";
 
+DType Stored(DType dtype) { return dtype == DType::kBool ? DType::kU8 : dtype; }
+
 }  // namespace
 
 std::string StorageType(DType dtype) {
-  if (dtype == DType::kF16) return "half";
-  return RegisterType(dtype == DType::kBool ? DType::kU8 : dtype);
+  return dtype == DType::kF16 ? "half" : RegisterType(Stored(dtype));
 }
 
 Expr Accessor::Offset(const Index& index) const {
@@ -131,21 +133,56 @@ void Accessor::Write(const Expr& offset, int lanes, const std::string& text) con
   }
 }
 
+// If the lanes take their elements out of one vector, in any order: that vector, swizzled.
+std::string Accessor::ReadSpan(const Expr& offset) const {
+  Dims steps;
+  const Expr first = code_->AtLane(offset, 0);
+  for (int lane = 0; lane < code_->lanes(); ++lane) {
+    const Expr step = code_->AtLane(offset, lane) - first;
+    if (!step.is_constant()) return "";
+    steps.push_back(step.constant());
+  }
+  const auto [least, most] = std::ranges::minmax(steps);
+  const int64_t span = most - least + 1;
+  if (span < 2 || span > code_->lanes() || !std::has_single_bit<uint64_t>(span)) return "";
+  std::string text = absl::StrCat("(", Read(first + least, static_cast<int>(span)), ").s");
+  for (const int64_t step : steps) absl::StrAppend(&text, absl::Hex(step - least));
+  return text;
+}
+
+std::string Accessor::ReadLanes(absl::FunctionRef<Expr(int)> offset) const {
+  std::vector<std::string> elements(code_->lanes());
+  for (int lane = 0; lane < code_->lanes(); ++lane) elements[lane] = Read(offset(lane), 1);
+  return absl::StrCat("(", RegisterType(Stored(dtype_), code_->lanes()), ")(",
+                      absl::StrJoin(elements, ", "), ")");
+}
+
+Val Accessor::Loaded(int lanes, const std::string& text) const {
+  const Val value = Let(*code_, Stored(dtype_), lanes, text);
+  return value.dtype == dtype_ ? value : Apply(*code_, ir::Op::kCast, dtype_, {value});
+}
+
 Val Accessor::Load(const Index& index) const {
   if (is_texture()) return ReadImage(*code_, image(), index);
   const Expr offset = Offset(index);
-  const int lanes = code_->Varies(offset) ? code_->lanes() : 1;
-  const DType stored = dtype_ == DType::kBool ? DType::kU8 : dtype_;
-  std::string text;
-  if (lanes == 1 || IsContiguous(offset)) {
-    text = Read(lanes == 1 ? offset : code_->AtLane(offset, 0), lanes);
-  } else {
-    std::vector<std::string> elements(lanes);
-    for (int lane = 0; lane < lanes; ++lane) elements[lane] = Read(code_->AtLane(offset, lane), 1);
-    text = absl::StrCat("(", RegisterType(stored, lanes), ")(", absl::StrJoin(elements, ", "), ")");
+  if (!code_->Varies(offset)) return Loaded(1, Read(offset, 1));
+  const int lanes = code_->lanes();
+  std::string text = IsContiguous(offset) ? Read(code_->AtLane(offset, 0), lanes) : ReadSpan(offset);
+  if (text.empty()) text = ReadLanes([&](int lane) { return code_->AtLane(offset, lane); });
+  return Loaded(lanes, text);
+}
+
+Val Accessor::LoadEach(const Expr& offset, const Val& further) const {
+  if (code_->Varies(offset)) {
+    return Loaded(further.lanes, ReadLanes([&](int lane) {
+                    return code_->AtLane(offset, lane) +
+                           code_->NameIndex("at", Lane(further, lane).text, kInt64Max);
+                  }));
   }
-  const Val value = Let(*code_, stored, lanes, text);
-  return stored == dtype_ ? value : Apply(*code_, ir::Op::kCast, dtype_, {value});
+  const Accessor near = Through(Pointer(offset));
+  return Loaded(further.lanes, near.ReadLanes([&](int lane) {
+    return code_->NameIndex("at", Lane(further, lane).text, kInt64Max);
+  }));
 }
 
 void Accessor::Store(const Index& index, const Val& given) const {

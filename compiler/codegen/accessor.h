@@ -6,6 +6,7 @@
 #include "weft/compiler/codegen/code.h"
 #include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/decisions/layout.h"
+#include "absl/functional/function_ref.h"
 
 namespace weft::compiler {
 
@@ -34,6 +35,8 @@ class Accessor {
   std::string IntegerAddress(const Expr& offset) const;
   int element_bytes() const { return SizeOf(storage_.dtype); }
   Val Load(const Index& index) const;
+  // Of a buffer: in each lane, the element at `offset` plus that lane of the ints `further`.
+  Val LoadEach(const Expr& offset, const Val& further) const;
   void Store(const Index& index, const Val& given) const;
 
   // The same tensor, reached through a pointer to `origin`, or from its texel.
@@ -59,6 +62,9 @@ class Accessor {
             storage_.dtype == DType::kF16};
   }
   bool IsContiguous(const Expr& offset) const;
+  std::string ReadSpan(const Expr& offset) const;
+  std::string ReadLanes(absl::FunctionRef<Expr(int lane)> offset) const;
+  Val Loaded(int lanes, const std::string& text) const;
   bool IsAligned(const Expr& offset, int lanes) const;
   std::string HalfFunction(const char* builtin, const Expr& offset, int lanes) const;
   std::string Vector(const Expr& offset, int lanes, const char* qualifier) const;

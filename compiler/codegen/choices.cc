@@ -19,6 +19,25 @@ bool SameSide(const Code& code, const Expr& position, const Expr& edge) {
 
 Expr FirstLane(const Code& code, const Expr& e) { return code.Varies(e) ? code.AtLane(e, 0) : e; }
 
+// Whether the lanes of `position` rise or fall evenly, so that the first and the last bound them.
+bool IsEven(const Code& code, const Expr& position) {
+  const Expr first = FirstLane(code, position);
+  const Expr step = code.AtLane(position, 1) - first;
+  for (int lane = 2; lane < code.lanes(); ++lane) {
+    if (code.AtLane(position, lane) != first + step * lane) return false;
+  }
+  return step.is_constant();
+}
+
+// Holds if every lane of `position` is in [0, extent).
+Predicate AllInRange(Code& code, const Expr& position, const Expr& extent) {
+  if (!code.Varies(position)) return code.InRange(position, extent);
+  Expr least = code.AtLane(position, 0);
+  Expr most = code.AtLane(position, code.lanes() - 1);
+  if ((most - least).constant() < 0) std::swap(least, most);
+  return code.AtMost(0, least) && code.AtMost(most, extent - 1);
+}
+
 // The element at `index` of an index operand, if it is an expression that is always below `dim`.
 std::optional<Expr> ProvenIndex(Emitter& emitter, ir::NodeId id, const Index& index,
                                 const Expr& dim) {
@@ -34,6 +53,64 @@ std::optional<Expr> ProvenIndex(Emitter& emitter, ir::NodeId id, const Index& in
   return code.facts().Proves(Ge(general, 0)) && code.facts().Proves(Lt(general, dim))
              ? value
              : std::nullopt;
+}
+
+void FailIndex(Emitter& emitter, const ir::Node& node) {
+  emitter.code().Fault(absl::StrCat(node.origin.empty() ? Name(node.op) : node.origin,
+                                    ": an index is out of range for data of shape ",
+                                    ToString(emitter.graph()[node.operands[0]].type.shape)));
+}
+
+// For indices that differ by lane. They are checked and made into offsets as vectors, if the data
+// lie in a buffer at even strides.
+std::optional<Val> ReadAtOffsets(Emitter& emitter, const ir::Node& node, Index at,
+                                 const std::map<int, Val>& unchecked) {
+  Code& code = emitter.code();
+  std::map<int, std::string> names;
+  for (const auto& [axis, value] : unchecked) {
+    if (value.dtype != DType::kI32 && value.dtype != DType::kI64) return std::nullopt;
+    at[axis] = Expr::Symbol(names[axis] = code.Fresh("any"));
+  }
+  const std::optional<Accessor> data = emitter.Locate(node.operands[0], at);
+  if (!data || data->is_texture()) return std::nullopt;
+  Expr offset = data->Offset(at);
+  std::map<int, Expr> strides;
+  for (const auto& [axis, name] : names) {
+    const Expr stride = strides[axis] = offset.Substitute(name, 1) - offset.Substitute(name, 0);
+    offset = offset - stride * Expr::Symbol(name);
+    const auto is_in_stride = [&](const auto& other) { return stride.Mentions(other.second); };
+    if (offset.Mentions(name) || code.Varies(stride) || std::ranges::any_of(names, is_in_stride) ||
+        !code.facts().Proves(Ge(stride, 0)))
+      return std::nullopt;
+  }
+
+  const auto apply = [&](ir::Op op, DType dtype, const Val& a, const Val& b) {
+    return Apply(code, op, dtype, {a, b});
+  };
+  Val inside = Literal(DType::kBool, 1);
+  std::map<int, Val> places;
+  for (const auto& [axis, value] : unchecked) {
+    const Expr length = code.Size(emitter.graph()[node.operands[0]].type.shape[axis]);
+    const Val dim = Let(code, value.dtype, 1, code.Int(length));
+    const Val zero = Literal(value.dtype, 0);
+    const Val wrap = Apply(code, ir::Op::kSelect, value.dtype,
+                           {apply(ir::Op::kLt, DType::kBool, value, zero), dim, zero});
+    const Val place = places[axis] = apply(ir::Op::kAdd, value.dtype, value, wrap);
+    inside = apply(ir::Op::kAnd, DType::kBool, inside, apply(ir::Op::kLe, DType::kBool, zero, place));
+    inside = apply(ir::Op::kAnd, DType::kBool, inside, apply(ir::Op::kLt, DType::kBool, place, dim));
+  }
+  Val result = Variable(code, Literal(node.type.dtype, 0), code.lanes());
+  const auto read = [&] {
+    const Val further = Variable(code, Literal(DType::kI32, 0), code.lanes());
+    for (const auto& [axis, place] : places) {
+      MultiplyAdd(code, further, Apply(code, ir::Op::kCast, DType::kI32, {place}),
+                  Let(code, DType::kI32, 1, code.Int(strides[axis])));
+    }
+    Assign(code, result, data->LoadEach(offset, further));
+  };
+  code.If(Predicate(FoldLanes(code, ir::Op::kAnd, inside).text), read,
+          [&] { FailIndex(emitter, node); });
+  return result;
 }
 
 Val CheckedRead(Emitter& emitter, const ir::Node& node, const Index& at,
@@ -67,10 +144,7 @@ void WithinData(Emitter& emitter, const ir::Node& node, Index at,
     }
     visit(at);
   };
-  code.If(in_range, within, [&] {
-    code.Fault(absl::StrCat(node.origin.empty() ? Name(node.op) : node.origin,
-                            ": an index is out of range for data of shape ", ToString(shape)));
-  });
+  code.If(in_range, within, [&] { FailIndex(emitter, node); });
 }
 
 Val EmitIota(Code& code, const Expr& position) {
@@ -108,19 +182,29 @@ Val EmitPad(Emitter& emitter, const ir::Node& node, const Index& index) {
   const Index dims = code.Sizes(emitter.graph()[node.operands[0]].type.shape);
   Index inner = index;
   std::vector<size_t> padded;
+  bool straddles = false;
+  bool is_even = true;
   for (size_t i = 0; i < index.size(); ++i) {
     if (low[i] == 0 && node.attr("high")[i] == 0) continue;
     inner[i] = index[i] - low[i];
-    if (!SameSide(code, inner[i], 0) || !SameSide(code, inner[i], dims[i])) {
-      return ByLanes(code, node.type.dtype,
-                     [&](const std::string&) { return EmitPad(emitter, node, index); });
-    }
+    straddles |= !SameSide(code, inner[i], 0) || !SameSide(code, inner[i], dims[i]);
+    is_even &= !code.Varies(inner[i]) || IsEven(code, inner[i]);
     padded.push_back(i);
   }
+  const auto by_lanes = [&] {
+    return ByLanes(code, node.type.dtype,
+                   [&](const std::string&) { return EmitPad(emitter, node, index); });
+  };
+  if (straddles && !is_even) return by_lanes();
   Predicate inside;
-  for (const size_t i : padded) inside &= code.InRange(FirstLane(code, inner[i]), dims[i]);
+  for (const size_t i : padded) {
+    inside &= straddles ? AllInRange(code, inner[i], dims[i])
+                        : code.InRange(FirstLane(code, inner[i]), dims[i]);
+  }
   Val result = Variable(code, emitter.Emit(node.operands[1], {}), code.LanesAt(index));
-  code.If(inside, [&] { Assign(code, result, emitter.Emit(node.operands[0], inner)); });
+  const auto whole = [&] { Assign(code, result, emitter.Emit(node.operands[0], inner)); };
+  straddles ? code.If(inside, whole, [&] { Assign(code, result, by_lanes()); })
+            : code.If(inside, whole);
   return result;
 }
 
@@ -130,11 +214,14 @@ Val EmitConcat(Emitter& emitter, const ir::Node& node, const Index& index) {
   Index edges = {0};
   for (const ir::NodeId part : node.operands)
     edges.push_back(edges.back() + code.Size(emitter.graph()[part].type.shape[axis]));
-  if (!std::all_of(edges.begin() + 1, edges.end() - 1,
-                   [&](const Expr& edge) { return SameSide(code, index[axis], edge); })) {
+  const bool straddles = !std::all_of(edges.begin() + 1, edges.end() - 1, [&](const Expr& edge) {
+    return SameSide(code, index[axis], edge);
+  });
+  const auto by_lanes = [&] {
     return ByLanes(code, node.type.dtype,
                    [&](const std::string&) { return EmitConcat(emitter, node, index); });
-  }
+  };
+  if (straddles && !IsEven(code, index[axis])) return by_lanes();
   const Expr position = FirstLane(code, index[axis]);
   Val result = Variable(code, Literal(node.type.dtype, 0), code.LanesAt(index));
   // Chooses among the parts from number `i` on.
@@ -143,10 +230,14 @@ Val EmitConcat(Emitter& emitter, const ir::Node& node, const Index& index) {
     while (i < last && code.facts().Proves(Ge(position, edges[i + 1]))) ++i;
     Index inner = index;
     inner[axis] = inner[axis] - edges[i];
-    code.If(
-        i == last ? Predicate() : code.AtMost(position, edges[i + 1] - 1),
-        [&] { Assign(code, result, emitter.Emit(node.operands[i], inner)); },
-        [&] { choose(i + 1); });
+    const auto take = [&] { Assign(code, result, emitter.Emit(node.operands[i], inner)); };
+    if (straddles) {
+      code.If(AllInRange(code, inner[axis], edges[i + 1] - edges[i]), take,
+              [&] { i == last ? Assign(code, result, by_lanes()) : choose(i + 1); });
+    } else {
+      code.If(i == last ? Predicate() : code.AtMost(position, edges[i + 1] - 1), take,
+              [&] { choose(i + 1); });
+    }
   };
   choose(0);
   return result;
@@ -173,13 +264,16 @@ Val EmitGather(Emitter& emitter, const ir::Node& node, const Index& index) {
   }
   if (unchecked.empty()) return emitter.Emit(node.operands[0], at);
 
+  if (std::ranges::all_of(unchecked, [](const auto& entry) { return entry.second.lanes == 1; }))
+    return CheckedRead(emitter, node, at, unchecked);
+  if (const std::optional<Val> value = ReadAtOffsets(emitter, node, at, unchecked)) return *value;
+
   std::map<int, Scratch> varying;
   for (const auto& [axis, value] : unchecked) {
     if (value.lanes > 1)
       varying.emplace(axis, Scratch(code, value.dtype, value.lanes))
           .first->second.Write("0", value);
   }
-  if (varying.empty()) return CheckedRead(emitter, node, at, unchecked);
   return ByLanes(code, node.type.dtype, [&](const std::string& lane) {
     for (auto& [axis, lanes] : varying) unchecked[axis] = lanes.Read(lane, 1);
     return CheckedRead(emitter, node, at, unchecked);

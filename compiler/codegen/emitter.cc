@@ -99,7 +99,8 @@ Val Emitter::Emit(NodeId id, const Index& index) {
   if (const auto bound = bound_.find(id); bound != bound_.end()) return bound->second;
   if (std::optional<Val> known = code_.Recall(id, index)) return *known;
   const ir::Type& type = graph()[id].type;
-  extents_.insert(Product(type.shape));
+  // Of a node that is not stored, only a reshape counts the elements.
+  if (graph()[id].op == Op::kReshape) extents_.insert(Product(type.shape));
   uses_fp64_ |= type.dtype == DType::kF64;
   // Code that indexes a tensor that is always empty never runs.
   if (std::ranges::count(type.shape, 0) > 0) return Literal(type.dtype, 0);

@@ -95,6 +95,35 @@ constexpr const char* kExactPow = R"(static inline $T $F($T x, $T y) {
 }
 )";
 
+// |x| = 2^e * m, and the result is 2^(y*e + y*log2(m)), whose first product is taken exactly. That
+// is within 1e-6 for a small y. The driver's own function, which is slow, takes the other cases.
+constexpr const char* kRealPow = R"(static inline $T $F($T x, $T y) {
+  const $T size = fabs(x);
+  const int$N power = (as_int$N(size) - 0x3f3504f3) >> 23;
+  const $T e = convert_$T(power);
+  const $T m = as_$T(as_uint$N(size) - (as_uint$N(power) << 23));
+  const $T s = (m - 1.0f) / (m + 1.0f);
+  const $T z = s * s;
+  const $T log_m = s * (2.88539008f + z * (0.961796694f + z * (0.577078016f + z * (0.412198583f +
+                   z * 0.320598898f))));
+  const $T y_high = as_$T(as_uint$N(y) & 0xfffff000u);
+  const $T rest = (y - y_high) * e + y * log_m;
+  const $T rounded = (y_high * e + rest) + 12582912.0f;
+  const $T n = rounded - 12582912.0f;
+  const $T r = ((y_high * e - n) + rest) * 0.693147181f;
+  const $T p = 1.0f + r * (1.0f + r * (0.5f + r * (0.166666667f + r * (0.0416666667f +
+               r * (0.00833333333f + r * (0.00138888889f + r * 1.98412698e-4f))))));
+  const $T whole = y + 12582912.0f;
+  const uint$N sign = as_uint$N(x) & (as_uint$N(whole) << 31);
+  const $T value = p * as_$T(((as_uint$N(rounded) + 127u) << 23) | sign);
+  const int$N is_zero = as_uint$N(x) == 0u && y > 0.0f;
+  const int$N is_easy = is_zero || (size >= FLT_MIN && size <= FLT_MAX && fabs(y) <= 8.0f &&
+                        fabs(n) <= 125.0f && (x > 0.0f || y == whole - 12582912.0f));
+  const $T easy = is_zero ? x : value;
+  return all(is_easy ? (int$N)(-1) : (int$N)(0)) ? easy : (is_easy ? easy : pow(x, y));
+}
+)";
+
 // Adding 2^13 times the power of two below x leaves x the 11 bits of a half.
 constexpr const char* kRoundToHalf = R"(static inline $T $F($T x) {
   const $T size = fabs(x);
@@ -156,6 +185,7 @@ const char* Source(Op op, DType dtype) {
   if (dtype == DType::kF32 || dtype == DType::kF16) {
     if (op == Op::kExp) return kExp;
     if (op == Op::kErf) return kErf;
+    if (op == Op::kPow) return kRealPow;
     if (op == Op::kTanh) return kTanh;
   } else if (IsInteger(dtype)) {
     if (op == Op::kDiv) return kDiv;

@@ -1,4 +1,4 @@
-// The kernels' own exp, erf and tanh, against the C library's.
+// The kernels' own exp, erf, tanh and pow, against the C library's.
 #include <cfloat>
 #include <cmath>
 #include <limits>
@@ -36,6 +36,34 @@ TEST(MathLibraryTest, IsAccurateOverTheWholeRange) {
             << "function " << f << " at " << at;
       }
     }
+  }
+}
+
+TEST(MathLibraryTest, PowerIsAccurateAndKeepsItsSpecialCases) {
+  ASSERT_OK_AND_ASSIGN(const Program program,
+                       CompileText("func(%x: f32[n], %y: f32[n]) { %p = pow(%x, %y) return %p }"));
+  ASSERT_OK_AND_ASSIGN(Session session, StartSession(program));
+  std::vector<double> bases = {0.0, -0.0, 1, -1, INFINITY, -INFINITY, NAN};
+  for (double x = 2e-38; x < 3e38; x *= 1.0371) bases.push_back(x);
+  for (int i = 1; i < 200; ++i) bases.push_back(-i / 7.0);
+  std::vector<double> xs;
+  std::vector<double> ys;
+  for (const double y : std::vector<double>{0, 1 / 2.2, -0.75, 2.2, 1, -1, 4, 5, 7.99, -7.3, 30,
+                                            1e9, INFINITY, -INFINITY, NAN}) {
+    xs.insert(xs.end(), bases.begin(), bases.end());
+    ys.resize(xs.size(), y);
+  }
+  const HostTensor x = HostTensor::OfDoubles(DType::kF32, xs);
+  const HostTensor y = HostTensor::OfDoubles(DType::kF32, ys);
+  ASSERT_OK_AND_ASSIGN(const auto outputs, session.Run({{"x", x}, {"y", y}}));
+  for (int64_t i = 0; i < x.size(); ++i) {
+    const double exact = std::pow(x.GetDouble(i), y.GetDouble(i));
+    const double actual = outputs[0].GetDouble(i);
+    const bool is_near = std::abs(exact) > FLT_MAX
+                             ? actual == std::copysign(INFINITY, exact)
+                             : std::abs(actual - exact) <= 1e-6 * std::abs(exact) + FLT_MIN;
+    ASSERT_TRUE(std::isnan(exact) ? std::isnan(actual) : is_near)
+        << xs[i] << " to the " << ys[i] << " gives " << actual;
   }
 }
 

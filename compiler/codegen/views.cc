@@ -61,6 +61,12 @@ std::optional<Expr> AsExpression(Code& code, const ir::Graph& graph, ir::NodeId 
       value = node.op == Op::kMul ? a * b : a + b * (node.op == Op::kAdd ? 1 : -1);
       break;
     }
+    case Op::kDiv: {
+      const Expr a = operand(0, index);
+      const int64_t b = operand(1, index).AsConstant().value_or(0);
+      if (a.valid() && b > 0 && code.facts().Proves(Ge(a, 0))) value = FloorDiv(a, b);
+      break;
+    }
     case Op::kConcat: {
       // A coordinate that is picked out of a stack of them.
       const int64_t axis = node.ints("axis")[0];

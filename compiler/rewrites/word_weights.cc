@@ -73,10 +73,8 @@ std::optional<std::pair<NodeId, std::optional<NodeId>>> CentredByte(const ir::Gr
   return std::pair(graph[id].operands[0], zero);
 }
 
-// Of a product of centred bytes that is cast to float.
-std::optional<Weights> OfIntegerProduct(const ir::Graph& graph, const Node& cast) {
-  if (cast.op != Op::kCast || cast.type.dtype != DType::kF32) return std::nullopt;
-  const Node& product = graph[cast.operands[0]];
+// Of a product of centred bytes.
+std::optional<Weights> OfIntegerProduct(const ir::Graph& graph, const Node& product) {
   if (product.op != Op::kMatMul || product.type.dtype != DType::kI32) return std::nullopt;
   const auto left = CentredByte(graph, product.operands[0]);
   const auto right = CentredByte(graph, product.operands[1]);
@@ -159,7 +157,7 @@ class Packer {
       const auto found = found_.find(id);
       if (found == found_.end()) return rebuilt_.Add(std::move(node));
       absl::StatusOr<Value> made =
-          node.op == Op::kCast ? Product(id, found->second) : Table(graph_[id], found->second);
+          node.op == Op::kMatMul ? Product(id, found->second) : Table(graph_[id], found->second);
       return made.ok() ? *made : rebuilt_.builder().Fail(made.status());
     });
     for (const auto& [name, id] : graph_.outputs())
@@ -193,15 +191,15 @@ class Packer {
   }
 
   // With b = a - shift a signed byte, (a - zero) w is b w + (shift - zero) w.
-  absl::StatusOr<Value> Product(NodeId cast, const Weights& w) {
-    Node product = graph_[graph_[cast].operands[0]];
+  absl::StatusOr<Value> Product(NodeId id, const Weights& w) {
+    Node product = graph_[id];
     const auto [byte, zero] = *CentredByte(graph_, product.operands[0]);
     const Node& data = graph_[CentredByte(graph_, product.operands[1])->first];
     WEFT_ASSIGN_OR_RETURN(const HostTensor words, Words(w));
     WEFT_ASSIGN_OR_RETURN(const Value rows, InWords(w, words, data, {}));
     const double shift = graph_[byte].type.dtype == DType::kU8 ? 128 : 0;
-    const Value left = Cast(rebuilt_[byte], DType::kF32) - shift;
-    product.operands = {left.id(), SwapAxes(rows, 0, 1).id()};
+    const Value left = Cast(rebuilt_[byte], DType::kI32) - shift;
+    product.operands = {left.id(), Cast(SwapAxes(rows, 0, 1), DType::kI32).id()};
     product.attrs["bytes"] = {ir::kHoldsBytes};
     const Value sums = rebuilt_.Add(std::move(product));
 
@@ -211,8 +209,8 @@ class Packer {
       const double middle = w.zeros.GetDouble(n % w.zeros.size()) + static_cast<double>(w.sign());
       for (int64_t k = 0; k < w.depth(); ++k) totals[n] += fields[n * w.depth() + k] - middle;
     }
-    const Value columns = Constant(HostTensor::OfDoubles(DType::kF32, totals), {});
-    return sums + (zero ? (shift - Cast(rebuilt_[*zero], DType::kF32)) * columns : columns * shift);
+    const Value columns = Constant(HostTensor::OfDoubles(DType::kI32, totals), {});
+    return sums + (zero ? (shift - Cast(rebuilt_[*zero], DType::kI32)) * columns : columns * shift);
   }
 
   const ir::Graph& graph_;

@@ -15,6 +15,7 @@
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
 #include "weft/ir/op_kind.h"
+#include "weft/compiler/schedules/ragged.h"
 
 namespace weft::compiler {
 namespace {
@@ -105,10 +106,13 @@ class RowWriter {
     if (parts.AsConstant().value_or(kInt64Max) > kMostPlainParts)
       lost = Variable(code_, identity, total.lanes);
     chunk.vectors = parts == 1 ? 0 : vectors;
+    const Expr length =
+        lanes > 1 ? code_.Size(full_[axis])
+                  : LengthOfRow(emitter_, reduce, index, absl::MakeSpan(reduced_).subspan(level));
     code_.For("part", parts, [&](const Expr& number) {
       chunk.index = number;
       const Val partial = Variable(code_, identity, std::max(lanes, total.lanes));
-      ForEachVector(code_, code_.Size(full_[axis]), lanes, chunk, [&](const Expr& position) {
+      ForEachVector(code_, length, lanes, chunk, [&](const Expr& position) {
         index[axis] = position;
         add(code_.lanes() == partial.lanes ? partial : total, Fold(reduce, index, level + 1));
       });

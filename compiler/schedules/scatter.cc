@@ -19,7 +19,14 @@ namespace weft::compiler {
 
 namespace {
 
-void Update(Emitter& emitter, const Index& index) {
+// Updates that may meet are shared out by where they land: each of `count` work-items looks at them
+// all, and makes those for its own places. Unlike atomics, that keeps their order.
+struct Owner {
+  Expr number = 0;
+  Expr count = 1;
+};
+
+void Update(Emitter& emitter, const Index& index, const Owner& owner) {
   Code& code = emitter.code();
   const ir::Node& node = emitter.anchor();
   const Dims axes = node.ints("axes");
@@ -32,13 +39,22 @@ void Update(Emitter& emitter, const Index& index) {
       unchecked[axis] = emitter.Emit(node.operands[next++], index);
     }
   }
-  Val value = emitter.Emit(node.operands[1], index);
   WithinData(emitter, node, at, unchecked, [&](const Index& place) {
-    const Accessor result = emitter.Root();
-    if (const int64_t combine = node.ints("combine")[0]; combine != 0)
-      value =
-          Apply(code, ir::ScatterCombiner(combine), node.type.dtype, {result.Load(place), value});
-    result.Store(place, value);
+    Expr key = 0;
+    for (const auto& entry : unchecked)
+      key = key * code.Size(node.type.shape[entry.first]) + place[entry.first];
+    const Predicate is_own =
+        owner.count == 1
+            ? Predicate()
+            : Predicate(absl::StrCat(code.Int(Mod(key, owner.count)), " == ", code.Int(owner.number)));
+    code.If(is_own, [&] {
+      Val value = emitter.Emit(node.operands[1], index);
+      const Accessor result = emitter.Root();
+      if (const int64_t combine = node.ints("combine")[0]; combine != 0)
+        value =
+            Apply(code, ir::ScatterCombiner(combine), node.type.dtype, {result.Load(place), value});
+      result.Store(place, value);
+    });
   });
 }
 
@@ -53,15 +69,15 @@ Launch CopyData(const Task& task) {
 }
 
 // Loops over `axes` of the updates, from number `next` on.
-void UpdateAlong(Emitter& emitter, const Dims& axes, size_t next, Index index) {
+void UpdateAlong(Emitter& emitter, const Dims& axes, size_t next, Index index, const Owner& owner) {
   if (next == axes.size()) {
-    Update(emitter, index);
+    Update(emitter, index, owner);
     return;
   }
   Code& code = emitter.code();
   code.For("k", code.Size(emitter.operand(1).type.shape[axes[next]]), [&](const Expr& k) {
     index[axes[next]] = k;
-    UpdateAlong(emitter, axes, next + 1, index);
+    UpdateAlong(emitter, axes, next + 1, index, owner);
   });
 }
 
@@ -82,7 +98,7 @@ Launch PutUpdates(const Task& task) {
   const ir::Node& node = task.anchor();
   const ir::Shape& shape = task.operand(1).type.shape;
   // Updates that combine may meet at one place unless they differ along an axis that the data
-  // shares. One work-item takes all that may meet, in order.
+  // shares. A work-item takes those that may meet in order.
   ir::Shape apart = shape;
   Dims serial;
   for (int axis = 0; axis < std::ssize(shape) && node.ints("combine")[0] != 0; ++axis) {
@@ -90,13 +106,23 @@ Launch PutUpdates(const Task& task) {
     serial.push_back(axis);
     apart[axis] = 1;
   }
+  Expr owners = 1;
+  if (!serial.empty() && task.profile().least_work_items > 0) {
+    constexpr int64_t kLeastUpdates = 16;  // For each owner.
+    const Expr items = Max(Product(apart), 1);
+    owners = apart[serial[0]] = task.graph().facts().Simplify(
+        Max(Min(FloorDiv(task.profile().least_work_items / 2, items),
+                FloorDiv(Product(shape), items * kLeastUpdates)),
+            1));
+  }
   const int rank = task.operand(1).type.rank();
   const Sweep sweep = {Product(shape) == 0 ? shape : apart, Layout::RowMajor(rank), rank - 1,
                        MovesRows(task) ? task.profile().lanes : 1, serial.empty() ? 1 : 256};
-  return SweepLaunch(task, "scatter", sweep, Product(shape),
-                     [serial](Emitter& emitter, const Index& index, const Cooperation&) {
-                       UpdateAlong(emitter, serial, 0, index);
-                     });
+  const auto visit = [serial, owners](Emitter& emitter, const Index& index, const Cooperation&) {
+    UpdateAlong(emitter, serial, 0, index,
+                owners == 1 ? Owner() : Owner{index[serial[0]], emitter.code().Size(owners)});
+  };
+  return SweepLaunch(task, "scatter", sweep, Product(shape) * owners, visit);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "weft/importer/call.h"
 #include "weft/ir/composites.h"
+#include <optional>
 
 namespace weft::onnx {
 namespace {
@@ -78,9 +79,51 @@ Value MeanVarianceNormalization(Call& call) {
   return centred / (Unary(Op::kSqrt, Mean(centred * centred, axes)) + 1e-9);
 }
 
+// `x` keeps its axes, and so the layout of the convolutions around it: only the means of its rows
+// are regrouped.
+Value StandardizeGroups(Value x, const Expr& groups, double epsilon) {
+  const Value wide = x.dtype() == DType::kF16 ? Cast(x, DType::kF32) : x;
+  const Expr each = FloorDiv(x.dim(1), groups);
+  const auto mean_by_channel = [&](Value v) {
+    const Value rows = ReshapeAxes(x.rank() > 2 ? Mean(v, {-1}) : v, 1, 1, {groups, each});
+    const Value means = Mean(rows, AxisRange(2, rows.rank()));
+    Shape shape = means.shape();
+    shape[2] = each;
+    return ReshapeAxes(BroadcastTo(means, shape), 1, 2, {x.dim(1)});
+  };
+  const Value offset = -mean_by_channel(wide);
+  // The two sums are written differently, so that each kernel makes its own and neither is stored.
+  const Value deviation = offset + wide;
+  const Value scale = 1.0 / Unary(Op::kSqrt, mean_by_channel(deviation * deviation) + epsilon);
+  return Cast((wide + offset) * scale, x.dtype());
+}
+
+// From one value for each group to one for each of `channels`.
+Value ByChannel(Value v, const Expr& groups, const Expr& channels) {
+  const Value column = Unsqueeze(BroadcastTo(v, {groups}), 1);
+  return Flatten(BroadcastTo(column, {groups, FloorDiv(channels, groups)}));
+}
+
+// PyTorch exports a group norm as this op, over a reshape to [batch, groups, the rest].
+std::optional<Value> BeforeGrouping(Value grouped) {
+  const ir::Graph& graph = grouped.builder().graph();
+  if (grouped.rank() != 3 || graph[grouped.id()].op != Op::kReshape) return std::nullopt;
+  const Value x(grouped.builder(), graph[grouped.id()].operands[0]);
+  const int64_t groups = grouped.dim(1).AsConstant().value_or(0);
+  return x.rank() >= 3 && groups > 0 && x.dim(0) == grouped.dim(0) && x.dim(1).is_constant() &&
+                 x.dim(1).constant() > 0 && x.dim(1).constant() % groups == 0
+             ? std::optional(x)
+             : std::nullopt;
+}
+
 Value InstanceNormalization(Call& call) {
-  return ScaleChannels(Standardize(call[0], AxisRange(2, call[0].rank()), Epsilon(call)), call[1],
-                       call[2]);
+  const Value given = call[0];
+  const std::optional<Value> x = BeforeGrouping(given);
+  if (!x)
+    return ScaleChannels(Standardize(given, AxisRange(2, given.rank()), Epsilon(call)), call[1], call[2]);
+  const Value y = StandardizeGroups(*x, given.dim(1), Epsilon(call));
+  const Value scale = ByChannel(call[1], given.dim(1), x->dim(1));
+  return Reshape(ScaleChannels(y, scale, ByChannel(call[2], given.dim(1), x->dim(1))), given.shape());
 }
 
 Value GroupNormalization(Call& call) {
@@ -88,13 +131,13 @@ Value GroupNormalization(Call& call) {
   const int64_t groups = call.Int("num_groups", 0);
   if (x.rank() < 2 || groups < 1)
     return call.Fail("needs channels and a positive number of groups");
-  Shape grouped = x.shape();
-  grouped[1] = FloorDiv(grouped[1], groups);
-  grouped.insert(grouped.begin() + 1, groups);
-  const Value y = Standardize(Reshape(x, grouped), AxisRange(2, x.rank() + 1), Epsilon(call));
+  const Value y = StandardizeGroups(x, groups, Epsilon(call));
   // Before opset 21 there is one scale for each group.
-  return call.opset() < 21 ? Reshape(ScaleChannels(y, call[1], call[2]), x.shape())
-                           : ScaleChannels(Reshape(y, x.shape()), call[1], call[2]);
+  const auto by_channel = [&](int i) {
+    return call.opset() < 21 ? ByChannel(call[i], groups, x.dim(1)) : call[i];
+  };
+  const Value scale = by_channel(1);
+  return ScaleChannels(y, scale, by_channel(2));
 }
 
 Results LayerNormalization(Call& call) {

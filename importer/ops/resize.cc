@@ -1,4 +1,4 @@
-// Resize and Upsample, as gathers along one axis after another.
+// Resize and Upsample, as gathers: one for the nearest element, and else along each axis in turn.
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -7,6 +7,7 @@
 #include "weft/ir/composites.h"
 #include "weft/ir/control.h"
 #include "weft/ir/fold.h"
+#include <map>
 
 namespace weft::onnx {
 namespace {
@@ -25,6 +26,7 @@ struct Target {
   Expr size;
   Value scale;
   std::optional<Value> region;  // Its start and end, for tf_crop_and_resize.
+  bool is_stretched = false;  // The scale is the size over the dim.
 };
 
 // The numerator and the denominator of the simplest fraction that rounds to the float `scale`.
@@ -107,6 +109,10 @@ Value Nearest(Call& call, const std::string& rounding, Value position, Value sca
   return call.Fail("unknown nearest_mode ", rounding);
 }
 
+Value Clamped(Value at, const Expr& dim) {
+  return Minimum(Maximum(at, 0.0), Cast(at.builder().Dim(dim - 1), DType::kF32));
+}
+
 // The filter is stretched by as much as the axis shrinks.
 Value Antialias(const Method& method, Value x, const Target& target, Value position) {
   ir::Builder& builder = x.builder();
@@ -122,7 +128,7 @@ Value Antialias(const Method& method, Value x, const Target& target, Value posit
     const Value far = CubicWeight(Minimum(d, 2.0), method.cubic_a, false);
     weight = Select(Less(1.0, d), far, CubicWeight(d, method.cubic_a, true));
   }
-  const Value inside = Minimum(Maximum(at, 0.0), Cast(builder.Dim(dim - 1), DType::kF32));
+  const Value inside = Clamped(at, dim);
   if (method.exclude_outside) weight = weight * Cast(Equal(at, inside), DType::kF32);
   weight = ReshapeAxes(weight / Reduce(Op::kReduceSum, weight, {1}), 2, 0,
                        Shape(std::max<int64_t>(x.rank() - target.axis - 1, 0), 1));
@@ -131,15 +137,50 @@ Value Antialias(const Method& method, Value x, const Target& target, Value posit
                      target.axis + 1, 1, {});
 }
 
+// How often each element is repeated, if that is all that the method does; and else 0.
+int64_t Repeats(Call& call, const Method& method, const Expr& dim, const Target& target) {
+  const std::string& name = method.coordinates;
+  const bool is_centred = name == "half_pixel" || name == "pytorch_half_pixel";
+  const bool rounds_down =
+      is_centred ? method.rounding == "round_prefer_floor" || method.rounding == "round_prefer_ceil"
+                 : name == "asymmetric" &&
+                       (method.rounding == "floor" || method.rounding == "outwards");
+  const auto scale = ir::ConstantValue(call.builder().graph(), target.scale.id(), 1);
+  for (int64_t times = 2; times <= 8 && rounds_down; ++times) {
+    if (target.size == dim * times &&
+        (scale ? scale->GetDouble(0) == static_cast<double>(times) : target.is_stretched))
+      return times;
+  }
+  return 0;
+}
+
+Value NearestIndices(Call& call, const Method& method, const Expr& dim, const Target& target,
+                     Value position) {
+  // A kernel knows these indices, and loads whole vectors.
+  if (const int64_t times = Repeats(call, method, dim, target); times > 0)
+    return call.builder().Iota(target.size) / static_cast<double>(times);
+  return Cast(Clamped(Nearest(call, method.rounding, position, target.scale), dim), DType::kI32);
+}
+
+// One gather, with `indices` for some axes.
+Value TakeAll(Value x, const std::map<int64_t, Value>& indices) {
+  Dims axes = AxisRange(0, x.rank());
+  Shape shape = x.shape();
+  std::vector<Value> operands;
+  for (const auto& [axis, index] : indices) {
+    axes[axis] = -1;
+    shape[axis] = index.dim(0);
+    operands.push_back(AlongAxis(index, axis, x.rank()));
+  }
+  return Gather(x, axes, operands, shape);
+}
+
 Value ResizeAxis(Call& call, const Method& method, Value x, const Target& target, Value position) {
   ir::Builder& builder = call.builder();
   const Expr dim = x.dim(target.axis);
-  const Value last = Cast(builder.Dim(dim - 1), DType::kF32);
-  const auto clamp = [&](Value at) { return Minimum(Maximum(at, 0.0), last); };
+  const auto clamp = [&](Value at) { return Clamped(at, dim); };
   const auto sample = [&](Value at) { return Take(x, Cast(clamp(at), DType::kI32), target.axis); };
   const auto spread = [&](Value v) { return Cast(AlongAxis(v, target.axis, x.rank()), x.dtype()); };
-  if (method.mode == "nearest")
-    return sample(Nearest(call, method.rounding, position, target.scale));
   if (method.antialias && (method.mode == "linear" || method.mode == "cubic"))
     return Antialias(method, x, target, position);
 
@@ -175,7 +216,7 @@ std::vector<Target> BySizes(Call& call, const Dims& axes) {
     const Expr dim = call[0].dim(axes[i]);
     targets.push_back({axes[i], sizes[i],
                        call.facts().Proves(Eq(sizes[i], dim)) ? builder.Scalar(DType::kF32, 1)
-                                                              : size / Real(builder, dim)});
+: size / Real(builder, dim), std::nullopt, true});
   }
   const std::string policy = call.String("keep_aspect_ratio_policy", "stretch");
   if (policy == "stretch" || targets.empty()) return targets;
@@ -245,9 +286,18 @@ Value Resize(Call& call) {
   const bool sized = call.HasInput(3) && call[3].shape() != Shape{0};
   std::vector<Target> targets = sized ? BySizes(call, axes) : ByScales(call, axes, method);
   Value inside = builder.Scalar(DType::kBool, 1);
-  for (int64_t i = 0; i < std::ssize(targets) && call.ok(); ++i) {
-    Target& target = targets[i];
-    if (crops) target.region = SliceAxis(Cast(call[1], DType::kF32), 0, i, 2, std::ssize(targets));
+  for (int64_t i = 0; i < std::ssize(targets) && crops; ++i)
+    targets[i].region = SliceAxis(Cast(call[1], DType::kF32), 0, i, 2, std::ssize(targets));
+  // The last axis is gathered element by element, so it goes first if that has fewer to take. An
+  // integer result keeps ONNX Runtime's order, whose rounding decides it.
+  const auto shrinks = [&](const Target& target) {
+    return target.size != x.dim(target.axis) &&
+           call.facts().Proves(Le(target.size, x.dim(target.axis)));
+  };
+  if (!widens && std::ranges::none_of(targets, shrinks)) std::ranges::reverse(targets);
+  std::map<int64_t, Value> nearest;
+  for (const Target& target : targets) {
+    if (!call.ok()) return x;
     const auto scale = ir::ConstantValue(builder.graph(), target.scale.id(), 1);
     if (!crops && scale && scale->GetDouble(0) == 1) continue;
     const Expr dim = x.dim(target.axis);
@@ -257,8 +307,13 @@ Value Resize(Call& call) {
       inside =
           inside & AlongAxis(LessEqual(position, Real(builder, dim - 1)), target.axis, x.rank());
     }
-    x = ResizeAxis(call, method, x, target, position);
+    if (method.mode == "nearest") {
+      nearest.emplace(target.axis, NearestIndices(call, method, dim, target, position));
+    } else {
+      x = ResizeAxis(call, method, x, target, position);
+    }
   }
+  if (!nearest.empty() && call.ok()) x = TakeAll(x, nearest);
   // ONNX Runtime cuts a linear result's fraction off, and rounds the others.
   if (widens)
     x = Cast(method.antialias || method.mode == "cubic" ? Unary(Op::kRound, x) : x, dtype);

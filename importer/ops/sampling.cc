@@ -115,7 +115,8 @@ Value AffineGrid(Call& call) {
   return grid;
 }
 
-// Over [regions, channels, rows, columns, samples of a row, samples of a column].
+// Over [regions, rows, columns, samples of a row, samples of a column, channels]. The mask of the
+// samples has the form that ends a kernel's loops at each region's own count.
 Value RoiAlign(Call& call) {
   ir::Builder& builder = call.builder();
   const Value x = call[0];
@@ -127,43 +128,49 @@ Value RoiAlign(Call& call) {
   const Value regions = ReshapeAxes(
       call[1] * call.Float("spatial_scale", 1) - (half_pixel ? 0.5 : 0), 1, 0, Shape(5, 1));
   Shape shape = {
-      call[1].dim(0), x.dim(1), call.Int("output_height", 1), call.Int("output_width", 1), 1, 1};
+      call[1].dim(0), call.Int("output_height", 1), call.Int("output_width", 1), 1, 1, x.dim(1)};
   std::vector<std::vector<Tap>> taps;
   Value count = builder.Scalar(x.dtype(), 1);
-  Value sampled = builder.Scalar(DType::kBool, 1);
+  std::vector<Value> lengths;
   for (const int i : {0, 1}) {
     const Value start = Pick(regions, -1, 1 - i);
     const Value length = Pick(regions, -1, 3 - i) - start;
-    const Value bin = (half_pixel ? length : Maximum(length, 1.0)) / Real(x, shape[2 + i]);
+    const Value bin = (half_pixel ? length : Maximum(length, 1.0)) / Real(x, shape[1 + i]);
     const Value samples =
         fixed > 0 ? builder.Scalar(x.dtype(), static_cast<double>(fixed)) : Unary(Op::kCeil, bin);
     const Shape most = ReadValues(
         Reduce(Op::kReduceMax, Cast(samples, DType::kI32), AxisRange(0, samples.rank())));
     if (!call.ok()) return x;
-    shape[4 + i] = Max(most[0], 1);
+    shape[3 + i] = Max(most[0], 1);
     const auto counter = [&](int axis) {
       return AlongAxis(Cast(builder.Iota(shape[axis]), x.dtype()), axis, 6);
     };
-    const Value corner = start + counter(2 + i) * bin;
-    const Value at = corner + (counter(4 + i) + 0.5) * bin / Maximum(samples, 1.0);
+    const Value corner = start + counter(1 + i) * bin;
+    const Value at = corner + (counter(3 + i) + 0.5) * bin / Maximum(samples, 1.0);
     const Value last = Real(x, x.dim(2 + i) - 1);
-    const Value is_sample = Less(counter(4 + i), samples);
-    const Value above = is_sample & LessEqual(-1.0, at);
+    const Value above = LessEqual(-1.0, at);
     const Value counts = Cast(above & LessEqual(at, last + 1.0), x.dtype());
     const Value inside = Minimum(Maximum(at, 0.0), last);
     const Value left = Unary(Op::kFloor, inside);
     const Value t = inside - left;
     taps.push_back({{left, (1.0 - t) * counts}, {Minimum(left + 1.0, last), t * counts}});
     count = count * Maximum(samples, 1.0);
-    sampled = sampled & is_sample;
+    lengths.push_back(Cast(samples, DType::kI64));
   }
+  const auto is_sample = [&](int i) {
+    return Less(BroadcastTo(AlongAxis(builder.Iota(shape[3 + i]), 3 + i, 6), shape), lengths[i]);
+  };
+  const Value in_row = is_sample(0);
+  const Value sampled = in_row & is_sample(1);
   const Value image = ReshapeAxes(call[2], 1, 0, Shape(5, 1));
   const Value values =
-      Interpolate(x, {-1, 1, -1, -1}, {image}, taps, shape, average ? Op::kAdd : Op::kMax);
-  if (average) return ReshapeAxes(Reduce(Op::kReduceSum, values, {4, 5}) / count, 4, 2, {});
-  const Value most =
-      Reduce(Op::kReduceMax, Select(sampled, values, builder.Scalar(x.dtype(), -INFINITY)), {4, 5});
-  return ReshapeAxes(Select(Equal(most, -INFINITY), builder.Scalar(x.dtype(), 0), most), 4, 2, {});
+      Interpolate(x, {-1, 5, -1, -1}, {image}, taps, shape, average ? Op::kAdd : Op::kMax);
+  const Value zero = builder.Scalar(x.dtype(), 0);
+  Value y = Reduce(average ? Op::kReduceSum : Op::kReduceMax,
+                   Select(sampled, values, average ? zero : builder.Scalar(x.dtype(), -INFINITY)),
+                   {3, 4});
+  y = average ? y / count : Select(Equal(y, -INFINITY), zero, y);
+  return MoveAxis(ReshapeAxes(y, 3, 2, {}), 3, 1);
 }
 
 }  // namespace

@@ -60,14 +60,49 @@ Value MaxUnpool(Call& call) {
   return y;
 }
 
+// More shifted copies than this are too much code for a kernel.
+constexpr int64_t kMostOverlaps = 16;
+
+// Adds the taps along axis 2 of `x` into their places along the axis `along`, of windows. Tap
+// a * stride + b of window p lands in row p + a and column b of the padded image, seen as rows of
+// one stride; so that is a sum, over a, of shifted slices.
+Value OverlapAndAdd(Value x, int64_t along, const Geometry& g, int i, const Expr& length) {
+  const int64_t stride = g.slide.strides[i];
+  const int64_t dilation = g.slide.dilations[i];
+  const int64_t overlaps = (g.Reach(i).constant() - 1) / stride + 1;
+  // Zeros go between the taps, and after them.
+  x = ReshapeAxes(PadAxis(Unsqueeze(x, 3), 3, 0, dilation - 1), 2, 2, {x.dim(2) * dilation});
+  x = PadAxis(x, 2, 0, Max(overlaps * stride - x.dim(2), 0));
+  std::optional<Value> sum;
+  for (int64_t a = 0; a < overlaps; ++a) {
+    if (stride == 1 && a % dilation != 0) continue;
+    const Value part = PadAxis(SliceAxis(x, 2, a * stride, stride), along, a, overlaps - a);
+    sum = sum ? *sum + part : part;
+  }
+  const Value rows = MoveAxis(*sum, 2, along);
+  return SliceAxis(ReshapeAxes(rows, along - 1, 2, {rows.dim(along - 1) * stride}), along - 1,
+                   g.slide.low[i], length);
+}
+
 Value ColumnsToImage(Call& call) {
   const Value x = call[0];
   const Shape image = call.Sizes(1);
   const Geometry g = ReadGeometry(call, call.Sizes(2), std::ssize(image) + 2);
   if (!call.ok()) return x;
   const Shape positions = Positions(g, g.slide, image);
-  const Value offsets = Flatten(TapOffsets(call.builder(), g.window, g.slide, image, positions));
   const Expr channels = FloorDiv(x.dim(1), Product(g.window));
+  bool overlaps_little = true;
+  for (int i = 0; i < g.rank(); ++i) {
+    overlaps_little &= g.slide.low[i].AsConstant() >= 0 && g.slide.high[i].AsConstant() >= 0 &&
+                       g.Reach(i).AsConstant().value_or(kInt64Max) <= kMostOverlaps * g.slide.strides[i];
+  }
+  if (overlaps_little) {
+    Value y = ReshapeAxes(ReshapeAxes(x, 2, 1, positions), 1, 1, {channels, Product(g.window)});
+    y = ReshapeAxes(y, 2, 1, g.window);
+    for (int i = 0; i < g.rank() && call.ok(); ++i) y = OverlapAndAdd(y, 2 + g.rank(), g, i, image[i]);
+    return y;
+  }
+  const Value offsets = Flatten(TapOffsets(call.builder(), g.window, g.slide, image, positions));
   const Value columns = Reshape(x, {x.dim(0), channels, offsets.dim(0)});
   // The padding's offset counts from the end, to a spare element.
   const Value zeros = call.builder().Full({x.dim(0), channels, Product(image) + 1}, x.dtype(), 0);

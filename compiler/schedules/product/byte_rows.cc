@@ -48,7 +48,8 @@ Val Load(Emitter& emitter, const Index& row, const Expr& first) {
     for (int part = 0; part < kStep; part += lanes) {
       Index index = row;
       index.push_back(first + part + lane);
-      const Val some = emitter.Emit(emitter.anchor().operands[0], index);
+      const Val some =
+          Apply(code, Op::kCast, DType::kF32, {emitter.Emit(emitter.anchor().operands[0], index)});
       code.Line(all.text,
                 lanes == kStep ? ""
                 : part == 0    ? ".lo"

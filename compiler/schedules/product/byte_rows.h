@@ -17,7 +17,7 @@ struct ByteRows {
 
   int64_t block = 0;
   bool even_first = false;  // Of each eight bytes, for weights that have two fields in a byte.
-  bool is_whole = false;    // The activations are bytes already, so the scale is 1.
+  bool is_whole = false;    // The product is of integers, which are bytes already.
 };
 
 // Makes the record of block number `block` of the anchor's left operand, in `row`.

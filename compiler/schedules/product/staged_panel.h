@@ -10,6 +10,9 @@
 
 namespace weft::compiler {
 
+// A sum of up to this many steps can be staged, whatever the tile.
+inline constexpr int64_t kMostStagedDepth = 1024;
+
 // Whether the right operand takes work to read, and a panel of it fits a private array.
 bool ShouldStage(const Task& task, const ProductProblem& problem, const Tiling& tiling);
 

@@ -34,10 +34,15 @@ struct Words {
 std::optional<Words> FindWords(const Task& task) {
   const ir::Graph& graph = task.graph();
   ir::NodeId id = task.anchor().operands[1];
+  const auto bytes = task.anchor().attrs.find("bytes");
+  const bool may_be_bytes = bytes != task.anchor().attrs.end();
+  const bool is_whole = may_be_bytes && bytes->second == ir::Shape{ir::kHoldsBytes};
   int transposes = 0;
   for (; !task.IsLoaded(id) && (graph[id].op == Op::kTranspose || graph[id].op == Op::kCast);
        id = graph[id].operands[0]) {
-    if (!IsFloat(graph[id].type.dtype) || graph[id].type.dtype == DType::kF64) return std::nullopt;
+    const DType dtype = graph[id].type.dtype;
+    if (dtype != DType::kF32 && dtype != DType::kF16 && !(is_whole && dtype == DType::kI32))
+      return std::nullopt;
     transposes += graph[id].op == Op::kTranspose ? 1 : 0;
   }
   const ir::Node& node = graph[id];
@@ -57,11 +62,9 @@ std::optional<Words> FindWords(const Task& task) {
       depth % words.block != 0)
     return std::nullopt;
   words.blocks = depth / words.block;
-  if (task.anchor().attrs.contains("bytes") && graph[node.operands[2]].type.dtype == DType::kU8) {
-    words.bytes = {words.block, words.bits == 4,
-                   task.anchor().attr("bytes") == ir::Shape{ir::kHoldsBytes}};
-  }
-  return words;
+  if (may_be_bytes && graph[node.operands[2]].type.dtype == DType::kU8)
+    words.bytes = {words.block, words.bits == 4, is_whole};
+  return words.bytes || !is_whole ? std::optional(words) : std::nullopt;
 }
 
 class WordSum {
@@ -182,8 +185,13 @@ class WordSum {
         }
       }
     });
-    const std::vector<Val> scales = Load(1, block);
     auto sum = sums.begin();
+    if (form.is_whole) {
+      for (int i = 0; i < std::ssize(sums); ++i)
+        code_.Line(tile_.accumulator(i / tiling_.vectors, i % tiling_.vectors).text, " += ", sums[i].text, ";");
+      return;
+    }
+    const std::vector<Val> scales = Load(1, block);
     for (int r = 0; r < tiling_.rows; ++r) {
       const Val own = Apply(code_, Op::kBitcast, DType::kF32, {Record(r, block, form.scale_at())});
       for (int v = 0; v < tiling_.vectors; ++v) {
