@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/match.h"
 
 namespace weft {
 
@@ -21,6 +22,13 @@ std::string SourceOf(const KernelTable& table, const std::set<int>& kernels) {
 std::string KernelHeading(const std::string& name, int work_group_size) {
   return absl::StrCat("__kernel __attribute__((reqd_work_group_size(", work_group_size,
                       ", 1, 1)))\nvoid ", name);
+}
+
+std::string BodyName(const std::string& kernel) { return kernel + "_body"; }
+
+std::string BodyOf(const KernelTable::Kernel& kernel) {
+  const std::string before = kernel.source.substr(0, kernel.source.find("__kernel"));
+  return absl::StrContains(before, BodyName(kernel.name) + "(") ? before : "";
 }
 
 int KernelTableBuilder::Add(Draft kernel) {

@@ -38,6 +38,12 @@ std::string SourceOf(const KernelTable& table, const std::set<int>& kernels);
 // What a kernel's source has before its list of parameters.
 std::string KernelHeading(const std::string& name, int work_group_size);
 
+// A kernel with work-groups of one may only call a function of this name, which stands before it.
+// That takes the kernel's arguments, and then the `size_t` number of the work-item.
+std::string BodyName(const std::string& kernel);
+// The source of that function, or nothing.
+std::string BodyOf(const KernelTable::Kernel& kernel);
+
 class KernelTableBuilder {
  public:
   struct Draft {

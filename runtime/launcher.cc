@@ -23,8 +23,13 @@ absl::StatusOr<Launcher> Launcher::Create(const LoadedSteps& loaded, Workspace& 
   launcher.rates_.resize(list.steps.size());
   launcher.is_changed_.resize(list.steps.size());
   for (const StepList::Step& step : list.steps) {
-    WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, loaded.CreateKernel(step));
-    launcher.kernels_.push_back(std::move(kernel));
+    std::optional<opencl::Kernel>& own = launcher.kernels_.emplace_back();
+    if (!loaded.IsChained(step)) {
+      WEFT_ASSIGN_OR_RETURN(own, loaded.CreateKernel(step));
+    } else if (!workspace.chain()) {
+      WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, loaded.CreateKernel(step));
+      workspace.chain().emplace(std::move(kernel), loaded.device().info().compute_units, workspace.diagnostics().profile);
+    }
     launcher.first_faults_.push_back(workspace.AddFaults(step.faults));
     launcher.touches_port_.push_back(std::ranges::any_of(
         step.tensors, [&](int tensor) { return list.tensors[tensor].is_port(); }));
@@ -171,6 +176,28 @@ absl::Status Launcher::Launch() {
   return absl::OkStatus();
 }
 
+absl::Status Launcher::LaunchAlone(size_t i, int32_t band, opencl::Event* event) {
+  const StepList::Step& step = loaded_->list().steps[i];
+  const Geometry::Launch& launch = geometry_->launches[i];
+  opencl::Kernel& kernel = *kernels_[i];
+  if (!arena_version_ || is_changed_[i] || (!ports_version_ && touches_port_[i]) ||
+      launch.bands > 1) {
+    WEFT_RETURN_IF_ERROR(SetArguments(kernel, loaded_->list(), step, addresses_, launch,
+                                      workspace_->status_buffer(), first_faults_[i], band));
+    is_changed_[i] = false;
+  }
+  return opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernel, launch.work_items,
+                                           loaded_->KernelOf(step).work_group_size, event);
+}
+
+absl::Status Launcher::AddToChain(size_t i, int32_t band) {
+  const StepList::Step& step = loaded_->list().steps[i];
+  Chain& chain = *workspace_->chain();
+  if (!chain.HasRoomFor(step)) workspace_->queue();
+  return chain.Add(step, addresses_, geometry_->launches[i], workspace_->status_buffer(),
+                   first_faults_[i], band);
+}
+
 absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
   const StepList& list = loaded_->list();
   const StepList::Step& step = list.steps[i];
@@ -179,12 +206,6 @@ absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
   WEFT_RETURN_IF_ERROR(
       workspace_->Pace(rates_[i], static_cast<double>(launch.flops) +
                                       4 * static_cast<double>(geometry_->sizes[step.tensors[0]])));
-  if (!arena_version_ || is_changed_[i] || (!ports_version_ && touches_port_[i]) ||
-      launch.bands > 1) {
-    WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], list, step, addresses_, launch,
-                                      workspace_->status_buffer(), first_faults_[i], band));
-    is_changed_[i] = false;
-  }
   opencl::Event* event = nullptr;
   if (workspace_->diagnostics().profile) {
     RunStats::Step entry = {&step, loaded_->KernelOf(step).name, 0, launch.flops};
@@ -192,9 +213,7 @@ absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
       entry.bytes += geometry_->sizes[tensor] / launch.bands;
     event = workspace_->Profile(entry);
   }
-  const absl::Status launched =
-      opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernels_[i], launch.work_items,
-                                        loaded_->KernelOf(step).work_group_size, event);
+  const absl::Status launched = kernels_[i] ? LaunchAlone(i, band, event) : AddToChain(i, band);
   if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
   const int64_t launches = ++workspace_->stats().kernel_launches;
   if (loaded_->flush_interval() > 0 && launches % loaded_->flush_interval() == 0)

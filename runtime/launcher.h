@@ -46,12 +46,14 @@ class Launcher {
                                                       Destination destination);
   absl::Status Launch();
   absl::Status LaunchStep(size_t i, int32_t band);
+  absl::Status LaunchAlone(size_t i, int32_t band, opencl::Event* event);
+  absl::Status AddToChain(size_t i, int32_t band);
   absl::Status Poison(int64_t step);
 
   const LoadedSteps* loaded_;
   Workspace* workspace_;
-  // One for each step, so that arguments are set only when they change.
-  std::vector<opencl::Kernel> kernels_;
+  // One for each step that is not chained, so that arguments are set only when they change.
+  std::vector<std::optional<opencl::Kernel>> kernels_;
   std::vector<int32_t> first_faults_;
   std::vector<Pacer::Rate> rates_;
   std::vector<bool> touches_port_;  // For each step.

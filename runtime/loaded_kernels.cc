@@ -18,6 +18,8 @@
 #include "weft/runtime/prebuilt_search.h"
 #include "weft/support/notice.h"
 #include "weft/support/status.h"
+#include "weft/runtime/chain.h"
+#include "weft/runtime/chain_source.h"
 
 namespace weft {
 namespace {
@@ -49,7 +51,7 @@ absl::Status Unwatched(size_t /*kernels*/) { return absl::OkStatus(); }
 }  // namespace
 
 LoadedKernels::LoadedKernels(opencl::Device& device, const Program& program, bool texels_in_buffers)
-    : device_(device), program_(program) {
+    : device_(device), program_(program), chained_(ChainedKernels(device.info(), program)) {
   const opencl::DeviceInfo& info = device.info();
   // Kernels have a portable body for each of these.
   std::vector<absl::string_view> flags;
@@ -92,7 +94,7 @@ std::vector<LoadedKernels::Part> LoadedKernels::Divide(const std::set<int>& kern
     parts[least - sizes.begin()].kernels.insert(kernel);
   }
   for (Part& part : parts) {
-    part.source = SourceOf(program_.kernels, part.kernels);
+    part.source = SourceWithChain(program_, part.kernels, chained_);
     part.key = opencl::DeviceAccess::KeyOf(device_, part.source, defines_);
   }
   return parts;
@@ -202,7 +204,7 @@ absl::StatusOr<opencl::Kernel> LoadedKernels::Create(int kernel) {
     part = std::ranges::find_if(fallbacks_, has_it);
   }
   const KernelTable::Kernel& entry = program_.kernels.kernels[kernel];
-  return device_.CreateKernel(part->module, entry.name, entry.work_group_size);
+  return device_.CreateKernel(part->module, IsChained(kernel) ? kChainKernel : entry.name, entry.work_group_size);
 }
 
 absl::Status LoadedKernels::WarmUp(const StepList& list, std::set<int>& launched, Advance advance) {
@@ -225,10 +227,17 @@ absl::Status LoadedKernels::WarmUp(const StepList& list, std::set<int>& launched
     WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, Create(step.kernel));
     const Geometry::Launch no_work = {std::vector<int32_t>(step.scalars.size(), 1),
                                       std::vector<int64_t>(step.wide_scalars.size(), 1)};
-    WEFT_RETURN_IF_ERROR(SetArguments(kernel, list, step, nowhere, no_work, unused.get(), 0));
-    WEFT_RETURN_IF_ERROR(opencl::QueueAccess::LaunchFolded(
-        queue, kernel, 0, program_.kernels.kernels[step.kernel].work_group_size));
-    WEFT_RETURN_IF_ERROR(queue.Finish());
+    if (IsChained(step.kernel)) {
+      Chain chain(std::move(kernel), 1);
+      WEFT_RETURN_IF_ERROR(chain.Add(step, nowhere, no_work, unused.get(), 0, 0));
+      WEFT_RETURN_IF_ERROR(chain.Launch(queue));
+      WEFT_RETURN_IF_ERROR(queue.Finish());
+    } else {
+      WEFT_RETURN_IF_ERROR(SetArguments(kernel, list, step, nowhere, no_work, unused.get(), 0));
+      WEFT_RETURN_IF_ERROR(opencl::QueueAccess::LaunchFolded(
+          queue, kernel, 0, program_.kernels.kernels[step.kernel].work_group_size));
+      WEFT_RETURN_IF_ERROR(queue.Finish());
+    }
     WEFT_RETURN_IF_ERROR(advance(1));
   }
   return absl::OkStatus();

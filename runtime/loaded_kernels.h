@@ -29,7 +29,9 @@ class LoadedKernels {
   // Builds those of the main lists and launches each once, so that no run waits for the driver's
   // compiler. This thread calls `meanwhile` while others build.
   absl::Status Build(const LoadOptions& options, absl::FunctionRef<absl::Status()> meanwhile);
-  // The first that only a fallback has builds all such.
+  // Whether it has no kernel of its own, and runs in a chain.
+  bool IsChained(int kernel) const { return chained_.contains(kernel); }
+  // The first that only a fallback has builds all such. For one that is chained, it is the chain's.
   absl::StatusOr<opencl::Kernel> Create(int kernel);
   // After Build: the binaries of all that any run can need.
   absl::StatusOr<PrebuiltKernels> Export();
@@ -58,6 +60,7 @@ class LoadedKernels {
 
   opencl::Device& device_;
   const Program& program_;
+  std::set<int> chained_;
   std::string defines_;
   std::map<std::string, std::string> prebuilt_;  // Binaries that have not been used yet.
   std::vector<Part> main_;

@@ -43,6 +43,7 @@ class LoadedSteps {
 
   const StepList& list() const { return list_; }
   opencl::Device& device() const { return *shared_.device; }
+  bool IsChained(const StepList::Step& step) const { return shared_.kernels->IsChained(step.kernel); }
   bool unaligned_inputs() const { return shared_.program.unaligned_inputs; }
   int flush_interval() const { return shared_.program.flush_interval; }
   const KernelTable::Kernel& KernelOf(const StepList::Step& step) const {

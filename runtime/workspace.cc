@@ -39,6 +39,11 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(
       new Workspace(device, diagnostics, std::move(queue), std::move(status)));
 }
 
+opencl::Queue& Workspace::queue() {
+  if (chain_) chain_status_.Update(chain_->Launch(queue_));
+  return queue_;
+}
+
 int32_t Workspace::AddFaults(const std::vector<std::string>& messages) {
   for (const std::string& message : messages) faults_.push_back(&message);
   return static_cast<int32_t>(faults_.size() - messages.size());
@@ -81,16 +86,16 @@ bool Workspace::Maps(DeviceAddress address, const HostTensor& tensor) const {
 
 absl::Status Workspace::Write(DeviceAddress address, const HostTensor& bytes) {
   if (Maps(address, bytes))
-    return queue_.WriteMapped(address.buffer, address.offset, bytes.bytes());
+    return queue().WriteMapped(address.buffer, address.offset, bytes.bytes());
   in_flight_.push_back(bytes);
-  return queue_.Write(address.buffer, address.offset, bytes.bytes());
+  return queue().Write(address.buffer, address.offset, bytes.bytes());
 }
 
 absl::StatusOr<HostTensor> Workspace::Read(DeviceAddress address, DType dtype, Dims dims) {
   WEFT_ASSIGN_OR_RETURN(HostTensor value, host_pool_->Allocate(dtype, std::move(dims)));
   in_flight_.push_back(value);
   WEFT_RETURN_IF_ERROR(
-      (queue_.*(Maps(address, value) ? &opencl::Queue::ReadMapped : &opencl::Queue::Read))(
+(queue().*(Maps(address, value) ? &opencl::Queue::ReadMapped : &opencl::Queue::Read))(
           address.buffer, address.offset, std::ssize(value.bytes()), value.mutable_data()));
   return value;
 }
@@ -114,7 +119,7 @@ absl::StatusOr<DeviceAddress> Workspace::Lend(const HostTensor& tensor, bool wri
 
 absl::Status Workspace::Reclaim(const HostTensor& tensor) {
   return opencl::QueueAccess::ShowToHost(
-      queue_, lent_.at({tensor.bytes().data(), tensor.bytes().size()}).second.get(),
+queue(), lent_.at({tensor.bytes().data(), tensor.bytes().size()}).second.get(),
       std::ssize(tensor.bytes()));
 }
 
@@ -134,18 +139,26 @@ absl::Status Workspace::Wait() {
   WEFT_RETURN_IF_ERROR(lost_);
   fault_ = INT32_MAX;
   absl::Status status;
-  if (!faults_.empty()) status = queue_.Read(status_.get(), 0, sizeof(fault_), &fault_);
-  const absl::Status finished = queue_.Finish();
+  if (!faults_.empty()) status = queue().Read(status_.get(), 0, sizeof(fault_), &fault_);
+  const absl::Status finished = queue().Finish();
   pacer_.EndBatch(Pacer::Clock::now());
   if (absl::IsUnavailable(finished)) return lost_ = finished;
   status.Update(finished);
+  status.Update(std::exchange(chain_status_, absl::OkStatus()));
+  const absl::StatusOr<std::vector<double>> chained =
+      chain_ ? chain_->Finish(queue_) : std::vector<double>();
+  status.Update(chained.status());
   in_flight_.clear();
   if (fault_ >= 0 && fault_ < std::ssize(faults_)) status.Update(Invalid(*faults_[fault_]));
   status_is_clear_ &= status.ok();
   const auto events = std::exchange(events_, {});
   WEFT_RETURN_IF_ERROR(status);
+  auto next = chained->begin();
   for (const auto& [step, event] : events) {
-    if (event.get() == nullptr) continue;
+    if (event.get() == nullptr) {
+      if (next != chained->end()) stats_.steps[step].milliseconds += *next++;
+      continue;
+    }
     WEFT_ASSIGN_OR_RETURN(const double milliseconds, queue_.Milliseconds(event));
     stats_.steps[step].milliseconds += milliseconds;
   }

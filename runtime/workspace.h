@@ -20,6 +20,7 @@
 #include "weft/runtime/split_buffer.h"
 #include "weft/runtime/tensor_pool.h"
 #include "weft/runtime/host_pool.h"
+#include "weft/runtime/chain.h"
 
 namespace weft {
 
@@ -30,7 +31,10 @@ class Workspace {
       Diagnostics diagnostics);
 
   const Diagnostics& diagnostics() const { return diagnostics_; }
-  opencl::Queue& queue() { return queue_; }
+  // Commands come after the steps in the chain, which this launches. Wait reports if that failed.
+  opencl::Queue& queue();
+  // Empty until a launcher has a step for it.
+  std::optional<Chain>& chain() { return chain_; }
   SplitBuffer& arena() { return arena_; }
   SplitBuffer& ports() { return ports_; }
   TensorPool& pool() { return *pool_; }
@@ -57,7 +61,7 @@ class Workspace {
   absl::Status Reclaim(const HostTensor& tensor);
   // Follows a run's last Wait.
   void End();
-  // Adds a launch to the profile, and returns the event that is to time it.
+  // Adds a launch to the profile, and returns the event that is to time it, unless the chain does.
   opencl::Event* Profile(const RunStats::Step& launch);
   int64_t Draw() { return draws_++ % (1 << 30); }
   int64_t Entropy();
@@ -78,6 +82,8 @@ class Workspace {
   // What commands read and write on the host. It outlives the queue, for a device that is lost.
   std::vector<HostTensor> in_flight_;
   std::map<std::pair<const char*, size_t>, std::pair<HostTensor, opencl::Buffer>> lent_;
+  std::optional<Chain> chain_;
+  absl::Status chain_status_;
   int32_t fault_ = 0;
   absl::Status lost_;
   std::shared_ptr<TensorPool> pool_;

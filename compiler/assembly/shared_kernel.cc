@@ -254,9 +254,9 @@ class Writer {
       return draft;
     }
     draft.functions["OUT_OF_LINE"] = kOutOfLine;
-    draft.preface = absl::StrCat("static OUT_OF_LINE void $_body", parameters,
+    draft.preface = absl::StrCat("static OUT_OF_LINE void ", BodyName("$"), parameters,
                                  ", size_t position) {\n", offsets, body_, "}\n");
-    draft.definition = absl::StrCat(parameters, ") {\n  $_body(", absl::StrJoin(names, ", "),
+    draft.definition = absl::StrCat(parameters, ") {\n  ", BodyName("$"), "(", absl::StrJoin(names, ", "),
                                     ",\n      ", position, ");\n}\n");
     return draft;
   }
