@@ -30,6 +30,7 @@
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/compiler/rewrites/separate_windows.h"
+#include "weft/compiler/rewrites/channels_last.h"
 
 namespace weft {
 namespace {
@@ -67,6 +68,7 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   WEFT_ASSIGN_OR_RETURN(simple, compiler::SeparateWindows(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::UseWinograd(std::move(simple), profile));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::ShareTiedTables(std::move(simple)));
+  WEFT_ASSIGN_OR_RETURN(simple, compiler::CopyInputsChannelsLast(std::move(simple), profile));
   const std::vector<bool> halves = compiler::StoredAsHalves(simple);
   std::vector<compiler::Layout> layouts =
       compiler::AssignLayouts(simple, compiler::QuantisedPanel(profile));

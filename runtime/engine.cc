@@ -73,7 +73,7 @@ MemoryUse Engine::memory() const {
 
 absl::Status Engine::Reserve(const Bindings& dims) {
   WEFT_ASSIGN_OR_RETURN(const MemoryUse needed, model_->MemoryAt(dims));
-  if (ProgramOf(*model_).control) return workspace_->arena().Grow(needed.arena_bytes);
+  if (ProgramOf(*model_).control) return workspace_->GrowArena(needed.arena_bytes);
   const Bindings all = WithFreshState(ProgramOf(*model_), dims);
   WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, LauncherAt(0, all));
   return launcher->Prepare(all, /*ports=*/ProgramOf(*model_).states.empty());

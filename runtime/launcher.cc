@@ -62,7 +62,7 @@ absl::Status Launcher::Prepare(const Bindings& dims, bool ports) {
     WEFT_RETURN_IF_ERROR(images_.Fit(loaded_->list(), geometry));
     geometry_ = std::move(geometry);
   }
-  WEFT_RETURN_IF_ERROR(workspace_->arena().Grow(geometry_->arena_bytes));
+  WEFT_RETURN_IF_ERROR(workspace_->GrowArena(geometry_->arena_bytes));
   return workspace_->ports().Grow(ports ? geometry_->port_bytes : 0);
 }
 

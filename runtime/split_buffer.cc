@@ -5,6 +5,7 @@
 
 #include "weft/program/limits.h"
 #include "weft/support/status.h"
+#include "weft/opencl/queue_access.h"
 
 namespace weft {
 
@@ -33,6 +34,13 @@ absl::Status SplitBuffer::Grow(int64_t size) {
     WEFT_ASSIGN_OR_RETURN(opencl::Buffer buffer, device_->Allocate(part, mappable_));
     parts_.push_back({std::move(buffer), part});
   }
+  return absl::OkStatus();
+}
+
+absl::Status SplitBuffer::PreferHugePages(opencl::Queue& queue) const {
+  if (device_->info().type != opencl::DeviceInfo::Type::kCpu) return absl::OkStatus();
+  for (const auto& [buffer, size] : parts_)
+    WEFT_RETURN_IF_ERROR(opencl::QueueAccess::PreferHugePages(queue, buffer.get(), size));
   return absl::OkStatus();
 }
 

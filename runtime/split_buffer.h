@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "weft/opencl/device.h"
+#include "weft/opencl/queue.h"
 
 namespace weft {
 
@@ -28,6 +29,8 @@ class SplitBuffer {
 
   // Allocates if `size` is more than there is, which loses the contents and earlier addresses.
   absl::Status Grow(int64_t size);
+  // On a CPU, asks for huge pages for what has not been written yet. It waits for the queue.
+  absl::Status PreferHugePages(opencl::Queue& queue) const;
   void Clear() {
     parts_.clear();
     ++version_;

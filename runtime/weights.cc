@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "weft/opencl/queue.h"
-#include "weft/opencl/queue_access.h"
 #include "weft/program/limits.h"
 #include "weft/runtime/images.h"
 #include "weft/support/scanner.h"
@@ -55,11 +54,7 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const StepList& 
       Annotate(placer.Place({}, PartSize(device.info())), "a weight does not fit"));
   WEFT_RETURN_IF_ERROR(weights.buffers_.Grow(placement.total()));
   WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(device));
-  const int64_t part = PartSize(device.info());
-  for (int64_t at = 0;
-       device.info().type == opencl::DeviceInfo::Type::kCpu && at < placement.total(); at += part)
-    WEFT_RETURN_IF_ERROR(opencl::QueueAccess::PreferHugePages(
-        queue, weights.buffers_.At(at).buffer, std::min(part, placement.total() - at)));
+  WEFT_RETURN_IF_ERROR(weights.buffers_.PreferHugePages(queue));
   for (size_t first = 0, end = 0; first < tensors.size();) {
     absl::Status status;
     for (size_t queued = 0; end < tensors.size() && queued < kUploadBytes && status.ok(); ++end) {

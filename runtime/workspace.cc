@@ -13,6 +13,7 @@ namespace {
 constexpr uint8_t kNoFaultByte = 0x7f;
 // A mapping spares a driver its staging copy, but costs a wait, which a small tensor is not worth.
 constexpr size_t kLeastMappedBytes = 256 << 10;
+constexpr int64_t kLeastHugeBytes = 4 << 20;
 
 }  // namespace
 
@@ -42,6 +43,12 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(
 opencl::Queue& Workspace::queue() {
   if (chain_) chain_status_.Update(chain_->Launch(queue_));
   return queue_;
+}
+
+absl::Status Workspace::GrowArena(int64_t size) {
+  if (size <= arena_.size()) return absl::OkStatus();
+  WEFT_RETURN_IF_ERROR(arena_.Grow(size));
+  return size >= kLeastHugeBytes ? arena_.PreferHugePages(queue()) : absl::OkStatus();
 }
 
 int32_t Workspace::AddFaults(const std::vector<std::string>& messages) {

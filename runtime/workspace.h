@@ -42,6 +42,7 @@ class Workspace {
   RunStats& stats() { return stats_; }
   cl_mem status_buffer() const { return status_.get(); }
 
+  absl::Status GrowArena(int64_t size);
   // Returns the number of the first. The messages outlive the workspace.
   int32_t AddFaults(const std::vector<std::string>& messages);
 

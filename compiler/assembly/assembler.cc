@@ -84,9 +84,11 @@ absl::Status Assembler::AddGroup(const Group& group, Scheduler scheduler) {
                          context_.quantised};
   const Task task(tuned, group);
 
-  const std::pair root(group.root(), group.result.packing);
+  const auto home = group.homes.find(group.root());
+  const std::pair root(home != group.homes.end() ? home->second.whole : group.root(),
+                       group.result.packing);
   if (group.overwrites) tensors_[root] = tensors_.at({*group.overwrites, {}});
-  if (!tensors_.contains(root)) AddTensor(group.root(), Role::kActivation, group.result);
+  if (!tensors_.contains(root)) AddTensor(root.first, Role::kActivation, group.result);
   for (const Variant& variant : scheduler(task).variants) {
     if (variant.runs != 0) WEFT_RETURN_IF_ERROR(AddVariant(task, variant, key));
   }

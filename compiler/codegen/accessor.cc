@@ -53,7 +53,7 @@ Expr Accessor::Offset(const Index& index) const {
   for (const int64_t axis : layout_.order) {
     offset = axis == layout_.panel_axis
                  ? offset * CeilDiv(dims_[axis], panel) + FloorDiv(index[axis], panel)
-                 : offset * dims_[axis] + index[axis];
+: offset * dims_[axis] + index[axis] + (corner_.empty() ? 0 : corner_[axis]);
   }
   if (layout_.panel_axis >= 0) offset = offset * panel + Mod(index[layout_.panel_axis], panel);
   return code_->Simplify(offset) - origin_;
@@ -210,6 +210,12 @@ Accessor Accessor::Through(const std::string& pointer) const {
   code_->Line("__global const ", StorageType(storage_.dtype), "* ", moved.pointer_, " = ", pointer,
               ";");
   return moved;
+}
+
+Accessor Accessor::Part(Index corner) const {
+  Accessor part = *this;
+  part.corner_ = std::move(corner);
+  return part;
 }
 
 Accessor Accessor::From(const Index& origin) const {

@@ -39,6 +39,8 @@ class Accessor {
   Val LoadEach(const Expr& offset, const Val& further) const;
   void Store(const Index& index, const Val& given) const;
 
+  // The part of a buffer that starts at `corner`, indexed from there.
+  Accessor Part(Index corner) const;
   // The same tensor, reached through a pointer to `origin`, or from its texel.
   Accessor From(const Index& origin) const;
   // From, for a texture that reads as zeros unless `condition` holds. `origin` may then be outside.
@@ -81,6 +83,7 @@ class Accessor {
   Storage storage_;
   Index dims_;
   Layout layout_;
+  Index corner_;
   Expr origin_;  // The offset of the pointer in the tensor.
   texture::Extent shift_;
   bool has_border_ = false;

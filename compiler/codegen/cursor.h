@@ -16,6 +16,9 @@ class Cursor {
     if (accessor_) accessor_ = accessor_->From(origin);
   }
 
+  // One with no pointer of its own.
+  Cursor(Emitter& emitter, ir::NodeId id) : emitter_(&emitter), id_(id) {}
+
   // Unless `condition` holds, later loads read `otherwise`, at their distance from the origin.
   void Redirect(const Predicate& condition, const Accessor& otherwise) {
     if (accessor_) accessor_ = accessor_->Or(condition, otherwise);
@@ -30,7 +33,7 @@ class Cursor {
  private:
   Emitter* emitter_;
   ir::NodeId id_;
-  std::optional<Accessor> accessor_;  // Empty for a uniform constant.
+  std::optional<Accessor> accessor_;  // Empty if it has no pointer, as for a uniform constant.
 };
 
 }  // namespace weft::compiler

@@ -48,17 +48,20 @@ Accessor Emitter::Add(const Argument& argument, const ir::Type& type) {
           argument.layout};
 }
 
-Accessor Emitter::Root() {
-  const NodeId root = group().root();
-  return Add({root, group().result, std::nullopt, layout(root)}, graph()[root].type);
+Accessor Emitter::Stored(NodeId id, Storage storage) {
+  const auto home = group().homes.find(id);
+  if (home == group().homes.end()) return Add({id, storage, std::nullopt, layout(id)}, graph()[id].type);
+  return Stored(home->second.whole, storage).Part(code_.Sizes(home->second.corner));
 }
+
+Accessor Emitter::Root() { return Stored(group().root(), group().result); }
 
 Accessor Emitter::Access(NodeId id) {
   const ir::Node& node = graph()[id];
   if (node.op == Op::kConst) return Constant(id, node.value, layout(id));
   // One pointer serves both, since the arguments are `restrict`.
   if (id == group().overwrites) return Root();
-  const Accessor tensor = Add({id, StorageOf(id), std::nullopt, layout(id)}, node.type);
+  const Accessor tensor = Stored(id, StorageOf(id));
   return node.op == Op::kInput && profile().unaligned_inputs ? tensor.Unaligned() : tensor;
 }
 
@@ -144,7 +147,20 @@ Val Emitter::Compute(NodeId id, const Index& index) {
   return Apply(code_, node.op, node.type.dtype, operands, RoundingOf(node).exact);
 }
 
-void Emitter::StoreRoot(Index index) {
+Index Emitter::RootIndex(Index index) {
+  for (size_t i = 1; i < group().members.size(); ++i) {
+    const ir::Node& member = graph()[group().members[i]];
+    if (IsInvertibleView(member.op)) index = ResultIndex(code_, graph(), member, index);
+  }
+  return index;
+}
+
+void Emitter::StoreRoot(const Index& index) {
+  const Val value = RootValue(index);
+  Root().Store(RootIndex(index), value);
+}
+
+Val Emitter::RootValue(Index index) {
   for (size_t i = 1; i < group().members.size(); ++i) {
     const ir::Node& member = graph()[group().members[i]];
     if (!IsInvertibleView(member.op)) continue;
@@ -152,7 +168,7 @@ void Emitter::StoreRoot(Index index) {
     Bind(group().members[i], Emit(member.operands[0], index));
     index = ResultIndex(code_, graph(), member, index);
   }
-  Root().Store(index, Emit(group().root(), index));
+  return Emit(group().root(), index);
 }
 
 void Emitter::Finish(const Index& index, const Val& anchor_value) {

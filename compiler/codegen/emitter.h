@@ -59,7 +59,10 @@ class Emitter : public Task {
   void Bind(ir::NodeId id, const Val& value) { bound_[id] = value; }
   // Stores the element of the root that `index` leads to. It indexes the members that come before
   // the group's first view.
-  void StoreRoot(Index index);
+  void StoreRoot(const Index& index);
+  // The two halves of that: the root's index, and its value.
+  Index RootIndex(Index index);
+  Val RootValue(Index index);
   // Binds the anchor, and stores the root.
   void Finish(const Index& index, const Val& anchor_value);
 
@@ -83,6 +86,7 @@ class Emitter : public Task {
  private:
   Accessor Constant(ir::NodeId id, const HostTensor& value, const Layout& layout);
   Accessor Access(ir::NodeId id);
+  Accessor Stored(ir::NodeId id, Storage storage);
   Accessor Add(const Argument& argument, const ir::Type& type);
 
   const ScheduleTensors& tensors_;

@@ -24,6 +24,12 @@ struct Bands {
   Expr all_rows;
 };
 
+// Where a tensor lies that has no memory of its own: in a concatenation, from this index on.
+struct Home {
+  ir::NodeId whole = kNoNode;
+  ir::Shape corner;
+};
+
 // The nodes that give one kernel its shape, in order. The first, the anchor, picks the schedule;
 // the last, the root, is what the kernel stores; nothing outside reads the others.
 //
@@ -46,6 +52,10 @@ struct Group {
   bool is_copy = false;
   Storage result;
   std::map<ir::NodeId, Storage> reads;
+  std::map<ir::NodeId, Home> homes;  // Of the root and the reads that have one.
+  // Of a concatenation that is a home: its other operands, with where they start.
+  using Parts = std::vector<std::pair<ir::NodeId, Expr>>;
+  std::optional<Parts> parts_to_copy;
 };
 
 }  // namespace weft::compiler

@@ -8,6 +8,7 @@
 #include "weft/support/status.h"
 #include "weft/texture/annotate.h"
 #include "weft/texture/axes.h"
+#include "weft/compiler/decisions/concat_in_place.h"
 
 namespace weft::compiler {
 namespace {
@@ -142,6 +143,7 @@ absl::StatusOr<StoragePlan> AssignStorage(const Context& context, const std::vec
     plan = OnTextures(graph, groups, dtypes, annotation);
   } else {
     plan = OnBuffers(context, groups, dtypes);
+    ConcatenateInPlace(context, plan.groups);
   }
   for (Group& group : plan.groups) {
     // No kernel may read and write one image.

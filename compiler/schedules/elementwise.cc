@@ -23,4 +23,22 @@ Schedule ScheduleElementwise(const Task& task) {
       AccessPattern::kAnyAxis);
 }
 
+Schedule ScheduleConcat(const Task& task) {
+  const Layout& layout = task.layout(task.group().root());
+  const int64_t axis = task.anchor().ints("axis")[0];
+  Variant variant;
+  for (const auto& [part, start] : task.group().parts_to_copy.value_or(Group::Parts())) {
+    const ir::Shape& shape = task.graph()[part].type.shape;
+    const auto copy = [part, start, axis](Emitter& emitter, Index index, const Cooperation&) {
+      const Val value = emitter.Emit(part, index);
+      index[axis] = index[axis] + emitter.code().Size(start);
+      emitter.Root().Store(index, value);
+    };
+    variant.launches.push_back(SweepLaunch(
+        task, "elementwise", {shape, layout, layout.InnermostAxis(shape), task.profile().lanes},
+        Product(shape), copy));
+  }
+  return {{std::move(variant)}, {AccessPattern::kAnyAxis}};
+}
+
 }  // namespace weft::compiler

@@ -6,7 +6,6 @@
 #include "absl/strings/str_join.h"
 #include "weft/compiler/decisions/fusion.h"
 #include "weft/ir/op_kind.h"
-#include "weft/ir/queries.h"
 
 namespace weft::compiler {
 
@@ -17,6 +16,7 @@ std::pair<const char*, Schedule (*)(const Task&)> Choose(const Task& task) {
   const ir::Node& anchor = task.anchor();
   if (task.group().is_copy)
     return {anchor.op == ir::Op::kInput ? "pack" : "copy", ScheduleElementwise};
+  if (task.group().parts_to_copy) return {"elementwise", ScheduleConcat};
   if (task.group().attention) return {"attention", ScheduleAttention};
   if (anchor.op == ir::Op::kWinogradInput) return {"winograd_in", ScheduleWinogradInput};
   if (anchor.op == ir::Op::kWinogradOutput) return {"winograd_out", ScheduleWinogradOutput};
@@ -33,7 +33,7 @@ std::pair<const char*, Schedule (*)(const Task&)> Choose(const Task& task) {
       return {"pool", ScheduleWindow};
     case ir::OpKind::kContraction:
       if (anchor.op == ir::Op::kMatMul) return {"matmul", ScheduleMatMul};
-      if (IsDepthwise(task.graph(), anchor)) return {"depthwise", ScheduleWindow};
+      if (SuitsWindow(task)) return {"depthwise", ScheduleWindow};
       return {"conv", ScheduleConv};
     default:
       return {"elementwise", ScheduleElementwise};

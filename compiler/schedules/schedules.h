@@ -18,7 +18,10 @@ Schedule ScheduleRows(const Task& task);
 Schedule ScheduleScan(const Task& task);
 Schedule ScheduleScatter(const Task& task);
 Schedule ScheduleSort(const Task& task);
-// Pooling and depthwise convolution.
+// A concatenation of which some parts are in place already.
+Schedule ScheduleConcat(const Task& task);
+// Pooling, and the convolutions that this says.
+bool SuitsWindow(const Task& task);
 Schedule ScheduleWindow(const Task& task);
 Schedule ScheduleWinogradInput(const Task& task);
 Schedule ScheduleWinogradOutput(const Task& task);

@@ -88,6 +88,7 @@ Profile CpuProfile(int lanes) {
   // Processors with vectors of 16 floats have 32 registers.
   if (lanes >= 16) {
     cpu.lanes = 16;
+    cpu.window_tile = 7;
     cpu.tiles = {{6, 4}, {8, 3}, {8, 2}, {8, 1}};
   }
   return cpu;

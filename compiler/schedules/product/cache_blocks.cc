@@ -28,6 +28,9 @@ struct Blocks {
   bool all_panels = false;  // One item takes them all.
   bool prefetch = false;
   bool staged = false;
+  // Items are numbered by block and then by batch, so that a core keeps the rows that it has in the
+  // steps before and after.
+  bool blocks_first = false;
 };
 
 Blocks Decide(const Task& task, const ProductProblem& problem, const Tiling& tiling) {
@@ -49,25 +52,31 @@ Blocks Decide(const Task& task, const ProductProblem& problem, const Tiling& til
   int64_t tiles = profile.block_bytes / (row_bytes * tiling.rows);
   if (plan.all_panels) tiles = profile.cached_weight_bytes * 2 / std::max<int64_t>(weight_bytes, 1);
   if (plan.staged) tiles = kMostTiles;
+  plan.blocks_first = problem.weights && Product(problem.batch) != 1;
   plan.blocks = CeilDiv(plan.tiles, std::clamp(tiles, kLeastTiles, kMostTiles));
+  if (plan.blocks_first) {
+    // Each block reads all the weights, which pays if its rows are not much smaller.
+    const int64_t depth = problem.depth.AsConstant().value_or(1);
+    const int64_t columns = problem.columns.AsConstant().value_or(1);
+    const int64_t least = depth * columns / std::max<int64_t>(4 * (depth + columns) * tiling.rows, 1) + 1;
+    plan.blocks = Max(Min(FloorDiv(plan.tiles, least), 2), CeilDiv(plan.tiles, kMostTiles));
+    plan.blocks = Max(plan.blocks, Min(plan.tiles, 1));
+  }
   return plan;
 }
 
 // Returns the line that each step of the sum needs. The next item's weights are fetched evenly over
-// the steps of this one's tiles, [begin, end); an item with all panels fetches its share of the
-// next batch.
+// the steps of this one's tiles, [begin, end); an item with all panels fetches those of the next
+// batch.
 std::string StartPrefetch(Code& code, const ProductProblem& problem, const Tiling& tiling,
                           const Blocks& plan, const Accessor& weights, const Index& item,
                           const Expr& begin, const Expr& end) {
   DefinePrefetch(code);
-  const Expr tiles = plan.all_panels ? code.Size(plan.tiles) : end - begin;
   const Expr next = item[0] * plan.panels + (plan.all_panels ? plan.panels : item[2] + 1);
   code.Line("size_t ahead = ", weights.IntegerAddress(next * problem.depth * tiling.columns()),
             ";");
   code.Line("const size_t pace = ",
-            code.Int(CeilDiv(tiling.columns() * weights.element_bytes(), Max(tiles, 1))), ";");
-  if (plan.all_panels)
-    code.Line("ahead += pace * ", code.Int(begin * plan.panels * problem.depth), ";");
+            code.Int(CeilDiv(tiling.columns() * weights.element_bytes(), Max(end - begin, 1))), ";");
   return "PREFETCH(ahead += pace);";
 }
 
@@ -76,7 +85,8 @@ void Write(Emitter& emitter, const ProductProblem& problem, const Tiling& tiling
   Code& code = emitter.code();
   const std::optional<Accessor> weights = PackedWeights(emitter, tiling);
   const auto operands = problem.operands(emitter, weights);
-  const Index item = code.WorkItem();
+  Index item = code.WorkItem();
+  if (plan.blocks_first) std::swap(item[0], item[1]);
   const Index batch = code.Unflatten(item[0], code.Sizes(problem.batch));
   // Blocks differ by at most one tile, since a driver may hand each core a fixed share of them.
   const Expr share = code.Size(FloorDiv(plan.tiles, Max(plan.blocks, 1)));
@@ -108,8 +118,9 @@ void Write(Emitter& emitter, const ProductProblem& problem, const Tiling& tiling
 
 Launch CacheBlocks(const Task& task, const ProductProblem& problem, const Tiling& tiling) {
   const Blocks plan = Decide(task, problem, tiling);
-  const Grid grid = {{Product(problem.batch), plan.blocks, plan.all_panels ? 1 : plan.panels},
-                     task.profile().work_group_size};
+  Grid grid = {{Product(problem.batch), plan.blocks, plan.all_panels ? 1 : plan.panels},
+               task.profile().work_group_size};
+  if (plan.blocks_first) std::swap(grid.extents[0], grid.extents[1]);
   return {problem.name, grid, problem.flops(),
           [=](Emitter& emitter) { Write(emitter, problem, tiling, plan); }};
 }

@@ -16,7 +16,8 @@ using Right = ProductOperands::Right;
 std::vector<int> Heights(const Profile& profile, const ProductProblem& problem,
                          const Tiling& tiling, bool padded) {
   std::vector<int> heights = {tiling.rows};
-  if (!problem.is_matmul || !padded) return heights;
+  // A window's sum is too much code to repeat.
+  if (problem.depth != problem.inner_depth || !padded) return heights;
   const int64_t last = Mod(Product(problem.rows), tiling.rows).AsConstant().value_or(-1);
   for (const int height : last < 0 ? profile.short_rows : std::vector{static_cast<int>(last)}) {
     if (height > 0 && height < heights.back()) heights.push_back(height);

@@ -72,8 +72,7 @@ struct ProductProblem {
   Expr depth;         // All the steps of the sum.
   Expr inner_depth;   // Those of each call of AddSteps.
   Expr row_elements;  // How much of the left operand one more row brings into the cache.
-  // Whether it is a plain matrix product, whose right operand is indexed [batch..., k, column]. Its
-  // sum is little code, which can be written again for a shorter last tile.
+  // Whether it is a plain matrix product, whose right operand is indexed [batch..., k, column].
   bool is_matmul = false;
   std::optional<Weights> weights;  // If the right operand is a constant.
   // `packed` has the weights, if they are in panels.

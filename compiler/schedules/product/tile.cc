@@ -70,6 +70,37 @@ void Tile::StoreFromRegisters(const ProductOperands& operands, const Index& batc
   });
 }
 
+// As when a convolution gives its result with the channels first.
+bool Tile::ColumnsLieApart(const ProductOperands& operands, const Index& batch) {
+  const Accessor root = emitter_.Root();
+  if (root.is_texture() || tiling_.rows == 1 || tiling_.lanes == 1) return false;
+  const std::string name = code_.Fresh("any");
+  const Expr offset = root.Offset(emitter_.RootIndex(
+      operands.ResultIndex(batch, Index(problem_.rows.size()), Expr::Symbol(name))));
+  const Expr stride = offset.Substitute(name, 1) - offset.Substitute(name, 0);
+  return stride != 1 && !(offset - stride * Expr::Symbol(name)).Mentions(name);
+}
+
+// Each column then takes a cache line once, and not once for each row.
+void Tile::StoreByColumns(const ProductOperands& operands, const Index& batch,
+                          const Expr& first_row, const Expr& across, Scratch& finished) {
+  const Expr last = code_.Size(Product(problem_.rows)) - 1;
+  std::vector<Index> rows;
+  for (int r = 0; r < tiling_.rows; ++r) {
+    rows.push_back(ClampedRow(emitter_, problem_, first_row + r));
+    code_.Hoist(rows.back());
+    code_.Hoist({Min(last - first_row, r)});
+  }
+  const Expr columns = code_.Size(problem_.columns);
+  const Expr first = across * tiling_.columns();
+  code_.For("column", first, Min(first + tiling_.columns(), columns), columns, [&](const Expr& column) {
+    for (int r = 0; r < tiling_.rows; ++r) {
+      const Val value = finished.ReadAt(Min(last - first_row, r) * tiling_.columns() + column - first);
+      emitter_.Root().Store(emitter_.RootIndex(operands.ResultIndex(batch, rows[r], column)), value);
+    }
+  });
+}
+
 void Tile::Store(const ProductOperands& operands, const Index& batch, const Expr& first_row,
                  const Expr& across) {
   if (emitter_.profile().lockstep) {
@@ -94,6 +125,9 @@ void Tile::Store(const ProductOperands& operands, const Index& batch, const Expr
     results.Write(absl::StrCat(paired ? i / 2 : i), {text, dtype, lanes});
   }
 
+  std::optional<Scratch> finished;
+  if (ColumnsLieApart(operands, batch))
+    finished.emplace(code_, emitter_.root().type.dtype, lanes, tiling_.rows * vectors);
   const Expr count = code_.Size(Product(problem_.rows));
   code_.For("row", first_row, Min(first_row + tiling_.rows, count), count, [&](const Expr& row) {
     const Index row_index = code_.Unflatten(row, code_.Sizes(problem_.rows));
@@ -102,10 +136,15 @@ void Tile::Store(const ProductOperands& operands, const Index& batch, const Expr
     ForEachVector(code_, code_.Size(problem_.columns), lanes, chunk, [&](const Expr& column) {
       const Expr within = (row - first_row - across) * tiling_.columns() +
                           (code_.Varies(column) ? code_.AtLane(column, 0) : column);
-      emitter_.Finish(operands.ResultIndex(batch, row_index, column),
-                      results.Read(code_.Int(FloorDiv(within, code_.lanes())), code_.lanes()));
+      const std::string place = code_.Int(FloorDiv(within, code_.lanes()));
+      const Index index = operands.ResultIndex(batch, row_index, column);
+      emitter_.Bind(emitter_.group().anchor(), results.Read(place, code_.lanes()));
+      if (!finished) return emitter_.StoreRoot(index);
+      const Val value = emitter_.RootValue(index);
+      finished->Write(place, Let(code_, value.dtype, code_.lanes(), Spread(value, code_.lanes())));
     });
   });
+  if (finished) StoreByColumns(operands, batch, first_row, across, *finished);
 }
 
 }  // namespace weft::compiler

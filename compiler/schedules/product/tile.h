@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "weft/compiler/schedules/product/product.h"
+#include "weft/compiler/codegen/scratch.h"
 
 namespace weft::compiler {
 
@@ -42,6 +43,9 @@ class Tile {
  private:
   void StoreFromRegisters(const ProductOperands& operands, const Index& batch,
                           const Expr& first_row, const Expr& across);
+  bool ColumnsLieApart(const ProductOperands& operands, const Index& batch);
+  void StoreByColumns(const ProductOperands& operands, const Index& batch, const Expr& first_row,
+                      const Expr& across, Scratch& finished);
   void Move(const std::vector<Val>& from, const std::vector<Val>& to);
 
   Emitter& emitter_;
