@@ -40,9 +40,15 @@ std::vector<Layout> PreferredLayouts(const ir::Graph& graph) {
   return layouts;
 }
 
-std::vector<Layout> AssignLayouts(const ir::Graph& graph, int64_t panel) {
+std::vector<Layout> AssignLayouts(const ir::Graph& graph, int64_t panel, bool whole_patches) {
   std::vector<Layout> layouts = PreferredLayouts(graph);
   LayOutQuantisedWeights(graph, panel, layouts);
+  for (const ir::Node& node : graph.nodes()) {
+    if (node.op != ir::Op::kWinogradOutput || !whole_patches) continue;
+    const NodeId products = node.operands[0];
+    if (graph[products].op == ir::Op::kMatMul)
+      layouts[products].order = layouts[graph[products].operands[0]].order = {1, 2, 0, 3};
+  }
   const auto dense = [&](NodeId id) { layouts[id] = Layout::RowMajor(graph[id].type.rank()); };
   for (const ir::Input& input : graph.inputs()) dense(input.node);
   for (const ir::Output& output : graph.outputs()) dense(output.node);

@@ -32,8 +32,9 @@ struct Layout {
 // A layout for each node. Channels are last in every tensor that is linked, by ops that keep their
 // axes, to a convolution or a pooling. The rest are row-major.
 std::vector<Layout> PreferredLayouts(const ir::Graph& graph);
-// The same, but inputs and outputs are row-major, and quantised weights are in panels.
-std::vector<Layout> AssignLayouts(const ir::Graph& graph, int64_t panel = 1);
+// The same, but inputs and outputs are row-major, and quantised weights are in panels. With
+// `whole_patches`, the points of each of Winograd's tiles lie together, which suits a cache.
+std::vector<Layout> AssignLayouts(const ir::Graph& graph, int64_t panel = 1, bool whole_patches = false);
 
 // How a tensor is kept. A buffer has its node's layout; an image has none.
 struct Storage {

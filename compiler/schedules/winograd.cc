@@ -13,6 +13,7 @@
 #include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
+#include "weft/compiler/codegen/prefetch.h"
 
 namespace weft::compiler {
 namespace {
@@ -122,6 +123,10 @@ void TransformInput(Emitter& emitter, const Index& at, const Expr& row) {
   const auto load = [&](int64_t i, const Expr& j) {
     const Expr h = at[2] * tile + i - low[0];
     const Expr w = at[3] * tile + j - low[1];
+    if (const Accessor result = emitter.Root(); emitter.profile().block_bytes > 0 && !result.is_texture()) {
+      const Expr offset = result.Offset({i * (tile + 2) + j, row, at[3], at[1]});
+      code.Line(PrefetchToWrite(code, result.IntegerAddress(code.Varies(offset) ? code.AtLane(offset, 0) : offset)));
+    }
     Val value = Variable(code, Literal(node.type.dtype, 0), code.lanes());
     code.If(code.InRange(h, code.Size(shape[2])) && code.InRange(w, code.Size(shape[3])),
             [&] { Assign(code, value, emitter.Emit(node.operands[0], {at[0], at[1], h, w})); });

@@ -15,6 +15,7 @@
 #include "weft/compiler/schedules/product/private_sum.h"
 #include "weft/compiler/schedules/product/product.h"
 #include "weft/compiler/schedules/product/staged_panel.h"
+#include "weft/compiler/codegen/prefetch.h"
 
 namespace weft::compiler {
 
@@ -71,13 +72,12 @@ Blocks Decide(const Task& task, const ProductProblem& problem, const Tiling& til
 std::string StartPrefetch(Code& code, const ProductProblem& problem, const Tiling& tiling,
                           const Blocks& plan, const Accessor& weights, const Index& item,
                           const Expr& begin, const Expr& end) {
-  DefinePrefetch(code);
   const Expr next = item[0] * plan.panels + (plan.all_panels ? plan.panels : item[2] + 1);
   code.Line("size_t ahead = ", weights.IntegerAddress(next * problem.depth * tiling.columns()),
             ";");
   code.Line("const size_t pace = ",
             code.Int(CeilDiv(tiling.columns() * weights.element_bytes(), Max(end - begin, 1))), ";");
-  return "PREFETCH(ahead += pace);";
+  return Prefetch(code, "ahead += pace");
 }
 
 void Write(Emitter& emitter, const ProductProblem& problem, const Tiling& tiling,
@@ -108,6 +108,7 @@ void Write(Emitter& emitter, const ProductProblem& problem, const Tiling& tiling
       const Expr panel = item[2] + own;
       sum.first_column = panel * tiling.columns();
       Tile tile(emitter, problem, tiling);
+      tile.PrefetchResult(*operands, sum.rows, panel);
       SumPrivately(emitter, problem, tiling, *operands, sum, tile);
       tile.Store(*operands, batch, sum.first_row, panel);
     });

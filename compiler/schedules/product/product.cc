@@ -12,15 +12,6 @@ namespace weft::compiler {
 
 namespace {
 
-// OpenCL's own prefetch does nothing on PoCL.
-constexpr const char* kPrefetch =
-    R"(#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREFETCH(address) __builtin_prefetch((const void*)(address), 0, 2)
-#else
-#define PREFETCH(address)
-#endif
-)";
-
 Tiling ChooseTiling(const Task& task, const ProductProblem& problem) {
   const Profile& profile = task.profile();
   const int64_t rows = Product(problem.rows).AsConstant().value_or(kInt64Max);
@@ -141,7 +132,6 @@ Expr FirstColumn(const ProductProblem& problem, const Tiling& tiling, const Expr
   return Min(vector, CeilDiv(problem.columns, tiling.lanes) - 1) * tiling.lanes;
 }
 
-void DefinePrefetch(Code& code) { code.Define("PREFETCH", kPrefetch); }
 
 std::optional<Accessor> PackedWeights(Emitter& emitter, const Tiling& tiling) {
   if (tiling.panel == 0) return std::nullopt;

@@ -112,8 +112,6 @@ Launch SplitSum(const ProductProblem& problem, const Tiling& tiling, int group_s
 ir::Shape TileCounts(const ProductProblem& problem, const Tiling& tiling);
 // Of the right operand's vector with that number. In a texture, one past the end repeats the last.
 Expr FirstColumn(const ProductProblem& problem, const Tiling& tiling, const Expr& vector);
-// Makes the macro PREFETCH(address) known, which takes an integer and may do nothing.
-void DefinePrefetch(Code& code);
 // The weights, if they are in panels.
 std::optional<Accessor> PackedWeights(Emitter& emitter, const Tiling& tiling);
 

@@ -4,8 +4,18 @@
 
 #include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/schedules/loops.h"
+#include "weft/compiler/codegen/prefetch.h"
 
 namespace weft::compiler {
+
+namespace {
+
+// Storing a tile then takes about as long as its sum.
+bool IsShort(const ProductProblem& problem) {
+  return problem.depth.AsConstant().value_or(kInt64Max) <= 160;
+}
+
+}  // namespace
 
 Index ClampedRow(Emitter& emitter, const ProductProblem& problem, const Expr& row) {
   Code& code = emitter.code();
@@ -81,6 +91,17 @@ bool Tile::ColumnsLieApart(const ProductOperands& operands, const Index& batch) 
   return stride != 1 && !(offset - stride * Expr::Symbol(name)).Mentions(name);
 }
 
+void Tile::PrefetchResult(const ProductOperands& operands, const TileRows& rows, const Expr& across) {
+  const Accessor root = emitter_.Root();
+  if (root.is_texture() || ColumnsLieApart(operands, rows.batch)  || !IsShort(problem_)) return;
+  for (const Index& row : rows.rows) {
+    const Index index = operands.ResultIndex(rows.batch, row, across * tiling_.columns());
+    const std::string address = root.IntegerAddress(root.Offset(emitter_.RootIndex(index)));
+    for (int64_t i = 0; i < tiling_.columns() * root.element_bytes(); i += kCacheLine)
+      code_.Line(PrefetchToWrite(code_, absl::StrCat(address, " + ", i)));
+  }
+}
+
 // Each column then takes a cache line once, and not once for each row.
 void Tile::StoreByColumns(const ProductOperands& operands, const Index& batch,
                           const Expr& first_row, const Expr& across, Scratch& finished) {
@@ -133,7 +154,14 @@ void Tile::Store(const ProductOperands& operands, const Index& batch, const Expr
     const Index row_index = code_.Unflatten(row, code_.Sizes(problem_.rows));
     const Chunk chunk = {
         .index = across, .vectors = vectors, .whole_tail = emitter_.writes_texels()};
-    ForEachVector(code_, code_.Size(problem_.columns), lanes, chunk, [&](const Expr& column) {
+    const auto each_vector = [&](Code::BlockOf<Expr> body) {
+      if (Mod(problem_.columns, tiling_.columns()) != 0 || !IsShort(problem_))
+        return ForEachVector(code_, code_.Size(problem_.columns), lanes, chunk, body);
+      code_.InLanes(lanes, [&](const Expr& lane) {
+        for (int v = 0; v < vectors; ++v) body((across * vectors + v) * lanes + lane);
+      });
+    };
+    each_vector([&](const Expr& column) {
       const Expr within = (row - first_row - across) * tiling_.columns() +
                           (code_.Varies(column) ? code_.AtLane(column, 0) : column);
       const std::string place = code_.Int(FloorDiv(within, code_.lanes()));

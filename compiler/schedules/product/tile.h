@@ -31,6 +31,8 @@ class Tile {
   // Puts the whole sum back in the accumulators.
   void CollectPartialSums() { Move(earlier_, accumulators_); }
 
+  // Has the cache fetch where the tile will be stored, while a short sum is made.
+  void PrefetchResult(const ProductOperands& operands, const TileRows& rows, const Expr& across);
   // Applies the product's consumers, and stores what lies within the result. The tile is number
   // `across` among those of its rows.
   void Store(const ProductOperands& operands, const Index& batch, const Expr& first_row,

@@ -9,6 +9,7 @@
 #include "weft/compiler/schedules/product/byte_rows.h"
 #include "weft/compiler/schedules/product/private_sum.h"
 #include "weft/ir/op_kind.h"
+#include "weft/compiler/codegen/prefetch.h"
 
 namespace weft::compiler {
 namespace {
@@ -17,7 +18,6 @@ using ir::Op;
 
 // How far ahead a processor fetches the weights that one row passes over, in bytes.
 constexpr int64_t kAhead = 4096;
-constexpr int64_t kCacheLine = 64;
 
 struct Words {
   int64_t fields() const { return 32 / bits; }  // Of a word.
@@ -135,10 +135,9 @@ class WordSum {
     const std::optional<Accessor> tensor =
         words_.streams ? emitter_.Locate(node_.operands[operand], index) : std::nullopt;
     if (!tensor) return;
-    DefinePrefetch(code_);
     const std::string address = tensor->IntegerAddress(tensor->Offset(index));
     for (int64_t i = 0; i < tiling_.columns() * tensor->element_bytes(); i += kCacheLine)
-      code_.Line("PREFETCH(", address, " + ", (operand == 0 ? kAhead : kAhead / 4) + i, ");");
+code_.Line(compiler::Prefetch(code_, absl::StrCat(address, " + ", (operand == 0 ? kAhead : kAhead / 4) + i)));
   }
 
   // Calls `visit` with the number of each word of the block, from its start, and its vectors.
