@@ -20,10 +20,6 @@ class QueueAccess {
   // get_global_size(0) + get_global_id(0).
   static absl::Status LaunchFolded(Queue& queue, const Kernel& kernel, int64_t work_items,
                                    int work_group_size, Event* event = nullptr);
-  // For a buffer over the host's memory: waits until that has what earlier commands wrote.
-  static absl::Status ShowToHost(Queue& queue, cl_mem buffer, int64_t size) {
-    return queue.WithMapping(buffer, CL_MAP_READ, 0, size, [](void*) {});
-  }
   // For a buffer that has not been written yet: asks the system for huge pages, with which
   // streaming through it misses the TLB less.
   static absl::Status PreferHugePages(Queue& queue, cl_mem buffer, int64_t size);

@@ -4,7 +4,6 @@
 #include "weft/runtime/diagnostics.h"
 #include "weft/support/status.h"
 #include "weft/opencl/device_access.h"
-#include "weft/opencl/queue_access.h"
 
 namespace weft {
 namespace {
@@ -124,10 +123,10 @@ absl::StatusOr<DeviceAddress> Workspace::Lend(const HostTensor& tensor, bool wri
   return DeviceAddress{buffer.get()};
 }
 
+// A driver copies nothing when it reads a buffer into its own memory.
 absl::Status Workspace::Reclaim(const HostTensor& tensor) {
-  return opencl::QueueAccess::ShowToHost(
-queue(), lent_.at({tensor.bytes().data(), tensor.bytes().size()}).second.get(),
-      std::ssize(tensor.bytes()));
+  auto& [kept, buffer] = lent_.at({tensor.bytes().data(), tensor.bytes().size()});
+  return queue().Read(buffer.get(), 0, std::ssize(kept.bytes()), kept.mutable_data());
 }
 
 void Workspace::End() {

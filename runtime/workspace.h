@@ -57,7 +57,7 @@ class Workspace {
   absl::StatusOr<HostTensor> Read(DeviceAddress address, DType dtype, Dims dims);
   // Whether kernels should work on a tensor of that size where it lies on the host.
   bool Lends(int64_t size) const;
-  // Lets them, until End. What they write is the host's after Reclaim.
+  // Lets them, until End. What they write is the host's after Reclaim and Wait.
   absl::StatusOr<DeviceAddress> Lend(const HostTensor& tensor, bool writable);
   absl::Status Reclaim(const HostTensor& tensor);
   // Follows a run's last Wait.

@@ -128,12 +128,97 @@ TEST_P(ScheduleTest, OneTensorAsBothOperands) {
                     {{}}));
 }
 
+TEST_P(ScheduleTest, ProductsWhoseOperandsBothLieAlongTheSum) {
+  EXPECT_OK(Matches(R"(
+    func(%a: f32[b, m, k], %c: f32[b, 5, k]) {
+      %ct = transpose(%c) {perm = [0, 2, 1]}
+      %y = matmul(%a, %ct)
+      %z = abs(%y)
+      return %z
+    })",
+                    {{{"b", 1}, {"m", 3}, {"k", 4203}},
+                     {{"b", 2}, {"m", 35}, {"k", 70}},
+                     {{"b", 1}, {"m", 2}, {"k", 5}}}));
+}
+
+TEST_P(ScheduleTest, ASumEndsAtEachRowsOwnLength) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[r, n, 5], %lengths: i64[r, 1, 1]) {
+      %i: i64[n] = iota()
+      %along = reshape(%i) {shape = [1, n, 1]}
+      %at = broadcast(%along) {shape = [r, n, 5]}
+      %length = broadcast(%lengths) {shape = [r, n, 5]}
+      %inside = lt(%at, %length)
+      %zero: f32[1, 1, 1] = const [0]
+      %zeros = broadcast(%zero) {shape = [r, n, 5]}
+      %kept = select(%inside, %x, %zeros)
+      %y = reduce_sum(%kept) {axes = [1]}
+      return %y
+    })",
+                    {{{"r", 9}, {"n", 70}}, {{"r", 9}, {"n", 1}}, {{"r", 2}, {"n", 0}}}));
+}
+
+TEST_P(ScheduleTest, PadsAndConcatenationsThatCutAcrossVectors) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[2, w], %z: f32[2, 19]) {
+      %one: f32[] = const [1]
+      %padded = pad(%x, %one) {low = [1, 3], high = [0, 21]}
+      %back = slice(%x) {starts = [0, w - 1], steps = [1, -1], shape = [2, w]}
+      %joined = concat(%x, %z, %back) {axis = 1}
+      return %padded, %joined
+    })",
+                    {{{"w", 53}}, {{"w", 1}}, {{"w", 32}}}));
+}
+
+TEST_P(ScheduleTest, UpdatesThatMeetAreAllMade) {
+  EXPECT_OK(Matches(R"(
+    func(%x: i32[n], %updates: i32[m], %at: i64[m]) {
+      %y = scatter(%x, %updates, %at) {axes = [-1], combine = 1}
+      return %y
+    })",
+                    {{{"n", 50}, {"m", 300}}, {{"n", 50}, {"m", 3}}, {{"n", 50}, {"m", 0}}}));
+}
+
 const std::vector<Bindings>& ImageShapes() {
   static const auto* const kShapes = new std::vector<Bindings>{{{"n", 2}, {"h", 11}, {"w", 23}},
                                                                {{"n", 1}, {"h", 1}, {"w", 1}},
                                                                {{"n", 0}, {"h", 4}, {"w", 4}},
                                                                {{"n", 1}, {"h", 16}, {"w", 16}}};
   return *kShapes;
+}
+
+TEST_P(ScheduleTest, SmallGroupsAndWideWindows) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[n, 20, h, w]) {
+      %f: f32[20, 4, 3, 3] = const random
+      %fours = conv(%x, %f) {strides = [1, 1], dilations = [1, 1], low = [1, 1], high = [1, 1], groups = 5}
+      %g: f32[20, 2, 1, 3] = const random
+      %pairs = conv(%fours, %g) {strides = [2, 2], dilations = [1, 2], low = [0, 3], high = [0, 2], groups = 10}
+      %sums = window_sum(%pairs) {window = [5, 9], strides = [1, 2], dilations = [1, 1], low = [2, 4], high = [2, 4]}
+      %peaks = window_max(%pairs) {window = [7, 7], strides = [1, 1], dilations = [1, 1], low = [3, 3], high = [3, 3]}
+      return %sums, %peaks
+    })",
+                    ImageShapes()));
+}
+
+TEST_P(ScheduleTest, PartsOfAConcatenationAreMadeInPlace) {
+  const std::string text = R"(
+    func(%x: f32[n, 3, h, w]) {
+      %f: f32[10, 3, 1, 1] = const random
+      %a = conv(%x, %f) {strides = [1, 1], dilations = [1, 1], low = [0, 0], high = [0, 0], groups = 1}
+      %first = slice(%a) {starts = [0, 0, 0, 0], steps = [1, 1, 1, 1], shape = [n, 4, h, w]}
+      %second = slice(%a) {starts = [0, 4, 0, 0], steps = [1, 1, 1, 1], shape = [n, 6, h, w]}
+      %pooled = window_max(%second) {window = [2, 2], strides = [1, 1], dilations = [1, 1], low = [0, 1], high = [1, 0]}
+      %b = add(%pooled, %second)
+      %all = concat(%first, %second, %x, %b, %b) {axis = 1}
+      %g: f32[7, 25, 1, 1] = const random
+      %y = conv(%all, %g) {strides = [1, 1], dilations = [1, 1], low = [0, 0], high = [0, 0], groups = 1}
+      return %y
+    })";
+  EXPECT_OK(Matches(text, ImageShapes()));
+  ASSERT_OK_AND_ASSIGN(const Program program, CompileText(text, GetParam()));
+  const auto& [main, fallback] = program.regions[0];
+  EXPECT_EQ(TensorBuffers(fallback.value_or(main), StepList::Role::kActivation).size(), 1);
 }
 
 TEST_P(ScheduleTest, Conv) {

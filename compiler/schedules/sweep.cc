@@ -54,7 +54,7 @@ void Write(Emitter& emitter, const Plan& plan, const Visit& visit) {
   const Expr count = code.Size(Product(plan.row_dims));
   code.For("row", first, Min(first + plan.rows, count), count, [&](const Expr& number) {
     const Index row = code.Unflatten(number, code.Sizes(plan.row_dims));
-    if (plan.sweep.cost != 1) code.Hoist(row);
+    if (plan.sweep.cost != 1 || plan.vectors > 1) code.Hoist(row);
     Index index(plan.sweep.shape.size());
     for (size_t i = 0; i < row.size(); ++i) index[plan.row_axes[i]] = row[i];
     const auto at = [&](const Expr& position) {

@@ -170,7 +170,9 @@ Launch OverTiles(const Task& task, const char* name, const ir::Shape& image, con
       task, name, sweep, flops, [=](Emitter& emitter, const Index& at, const Cooperation&) {
         Code& code = emitter.code();
         const Expr all = code.Size(Product(rows));
-        const Expr row = bands ? code.Band() * code.Size(bands->rows) + at[0] : at[0];
+        Expr row = bands ? code.Band() * code.Size(bands->rows) + at[0] : at[0];
+        // A band of rows from all over the image leaves each core the part that it has in other steps.
+        if (bands && emitter.profile().block_bytes > 0) row = at[0] * code.Size(bands->count) + code.Band();
         code.If(code.AtMost(row, all - 1), [&] {
           const Index place =
               code.Unflatten(code.NameIndex("row", code.Int(row), all), code.Sizes(rows));

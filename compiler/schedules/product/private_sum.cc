@@ -53,14 +53,26 @@ struct Steps {
     }
   }
 
+  // The steps in the lanes of `k`, whose left operands are first widened into an array: one by one,
+  // a processor takes longer over that than over the products.
+  void AddWidenedSteps(const Expr& k, Left left, Right right) const {
+    const int lanes = code.lanes();
+    const Expr first = code.AtLane(k, 0);
+    Scratch widened(code, DType::kF32, lanes, height);
+    for (int r = 0; r < height; ++r) widened.WriteAt(r * lanes + k - first, left(r, k));
+    code.ForRolled("k", lanes, [&](const Expr& step) {
+      AddStep(first + step, [&](int r, const Expr&) { return widened.ReadAt(r * lanes + step); }, right);
+    });
+  }
+
   void operator()(const Expr& depth, Left left, Right right) const {
     const Expr extent = code.Size(depth);
     // A constant remainder is unrolled, so that each channel of a texel is known by name.
-    const int64_t rest = extent.AsConstant().value_or(0) % depth_lanes;
+    const int64_t rest = widens ? 0 : extent.AsConstant().value_or(0) % depth_lanes;
     const auto add = [&](Chunk chunk) {
       chunk.items = sum.slices;
       ForEachVector(code, extent - rest, depth_lanes, chunk,
-                    [&](const Expr& k) { AddStep(k, left, right); });
+                    [&](const Expr& k) { widens && code.Varies(k) ? AddWidenedSteps(k, left, right) : AddStep(k, left, right); });
     };
     if (tile.StartPartialSums(depth)) {
       code.For("part", code.Size(CeilDiv(depth - rest, Tile::kStepsPerPartialSum)),
@@ -84,6 +96,7 @@ struct Steps {
   const PrivateSum& sum;
   Tile& tile;
   int depth_lanes;
+  bool widens = false;
   int height = 0;
   std::optional<Expr> last_column;  // If the tile may reach past it.
 };
@@ -119,6 +132,10 @@ void SumPrivately(Emitter& emitter, const ProductProblem& problem, const Tiling&
   const std::vector<int> heights = Heights(emitter.profile(), problem, tiling, padded);
   const Expr rows_left = code.Size(Product(problem.rows)) - sum.first_row;
   Steps steps = {code, problem, tiling, sum, tile, emitter.profile().depth_lanes};
+  if (emitter.profile().block_bytes > 0 && emitter.IsHalf(emitter.anchor().operands[0])) {
+    steps.widens = true;
+    steps.depth_lanes = LanesFor(problem.inner_depth, emitter.profile().wide_lanes);
+  }
   const auto write = [&] {
     code.If(
         padded ? Predicate()
