@@ -4,7 +4,6 @@
 #include <map>
 #include <utility>
 
-#include "weft/ir/op_kind.h"
 #include "weft/ir/passes/rewrite.h"
 #include "weft/support/status.h"
 
@@ -14,8 +13,8 @@ namespace {
 constexpr int64_t kManyChannels = 16;
 
 bool SlidesOverInput(const ir::Graph& graph, const ir::Node& node) {
-  if (node.op == ir::Op::kWinogradOutput ||
-      (node.op != ir::Op::kConv && KindOf(node.op) != ir::OpKind::kWindow))
+  // Winograd's transform copies its input anyway, a band at a time.
+  if (node.op != ir::Op::kConv && node.op != ir::Op::kWindowSum && node.op != ir::Op::kWindowMax)
     return false;
   const ir::Node& input = graph[node.operands[0]];
   const ir::Shape& shape = input.type.shape;

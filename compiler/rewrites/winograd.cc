@@ -18,9 +18,14 @@ namespace {
 
 using ir::Op;
 
+// Halves allow only the smallest tile. A processor gains more from a larger one than from them.
+bool HalvesWeights(const ir::Graph& graph, const ir::Node& conv, const Profile& profile) {
+  return profile.lockstep && RoundingOf(graph[conv.operands[1]]).half;
+}
+
 // The tile that costs least, or 0 for the direct algorithm.
 int64_t ChooseTile(const ir::Graph& graph, const ir::Node& conv, const Profile& profile) {
-  const bool half_weights = RoundingOf(graph[conv.operands[1]]).half;
+  const bool half_weights = HalvesWeights(graph, conv, profile);
   const HostTensor& weights = graph[conv.operands[1]].value;
   if (weights.rank() != 4 || conv.type.dtype != DType::kF32 || weights.dims()[2] != 3 ||
       weights.dims()[3] != 3 || conv.ints("strides") != Dims{1, 1} ||
@@ -104,7 +109,7 @@ absl::StatusOr<ir::Graph> UseWinograd(ir::Graph graph, const Profile& profile) {
                             TransformWeights(target[node.operands[1]].value, tile));
       ir::Node constant = ir::ConstantNode(std::move(value));
       constant.name = target[node.operands[1]].name;
-      constant.marks = target[node.operands[1]].marks;
+      constant.marks = ir::Rounding{.half = HalvesWeights(target, node, profile)}.marks();
       WEFT_ASSIGN_OR_RETURN(weights, target.Add(std::move(constant)));
     }
     const auto add = [&](Op op, std::vector<ir::NodeId> operands, ir::Attrs attrs,

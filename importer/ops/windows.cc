@@ -60,28 +60,43 @@ Value MaxUnpool(Call& call) {
   return y;
 }
 
-// More shifted copies than this are too much code for a kernel.
-constexpr int64_t kMostOverlaps = 16;
+// More shifted copies than this are too much code.
+constexpr int64_t kMostOverlaps = 64;
 
-// Adds the taps along axis 2 of `x` into their places along the axis `along`, of windows. Tap
-// a * stride + b of window p lands in row p + a and column b of the padded image, seen as rows of
-// one stride; so that is a sum, over a, of shifted slices.
-Value OverlapAndAdd(Value x, int64_t along, const Geometry& g, int i, const Expr& length) {
+// The windows that reach one stride's worth of positions, along axis `i`.
+Expr Overlaps(const Geometry& g, int i) { return CeilDiv(g.Reach(i), g.slide.strides[i]); }
+
+// `x` is [n, c, taps..., windows...]. Adds the taps into their places along the first `count`
+// spatial axes, whose taps become 1. Tap a * stride + b of window p lands in row p + a and column b
+// of the padded image, seen as rows of one stride; so that is a sum, over a, of shifted slices.
+Value OverlapAndAdd(Value x, const Geometry& g, const Shape& image, int count) {
+  if (count == 0) return x;
+  const int i = count - 1;
+  const int64_t taps = 2 + i;
+  const int64_t windows = taps + g.rank();
   const int64_t stride = g.slide.strides[i];
   const int64_t dilation = g.slide.dilations[i];
-  const int64_t overlaps = (g.Reach(i).constant() - 1) / stride + 1;
-  // Zeros go between the taps, and after them.
-  x = ReshapeAxes(PadAxis(Unsqueeze(x, 3), 3, 0, dilation - 1), 2, 2, {x.dim(2) * dilation});
-  x = PadAxis(x, 2, 0, Max(overlaps * stride - x.dim(2), 0));
+  const int64_t overlaps = Overlaps(g, i).constant();
   std::optional<Value> sum;
   for (int64_t a = 0; a < overlaps; ++a) {
-    if (stride == 1 && a % dilation != 0) continue;
-    const Value part = PadAxis(SliceAxis(x, 2, a * stride, stride), along, a, overlaps - a);
+    const int64_t first = (a * stride + dilation - 1) / dilation;
+    const int64_t end = std::min(((a + 1) * stride + dilation - 1) / dilation, g.window[i].constant());
+    if (first >= end) continue;
+    Value part = OverlapAndAdd(SliceAxis(x, taps, first, end - first), g, image, i);
+    // Zeros go between the taps, and around them.
+    if (dilation > 1 && end - first > 1) {
+      part = PadAxis(Unsqueeze(part, taps + 1), taps + 1, 0, dilation - 1);
+      part = ReshapeAxes(part, taps, 2, {(end - first) * dilation});
+      part = SliceAxis(part, taps, 0, (end - first - 1) * dilation + 1);
+    }
+    const int64_t before = first * dilation - a * stride;
+    part = PadAxis(part, taps, before, stride - before - part.dim(taps));
+    part = PadAxis(part, windows, a, overlaps - a);
     sum = sum ? *sum + part : part;
   }
-  const Value rows = MoveAxis(*sum, 2, along);
-  return SliceAxis(ReshapeAxes(rows, along - 1, 2, {rows.dim(along - 1) * stride}), along - 1,
-                   g.slide.low[i], length);
+  const Value rows = MoveAxis(sum.value_or(x), taps, windows);
+  const Value line = ReshapeAxes(rows, windows - 1, 2, {rows.dim(windows - 1) * stride});
+  return Unsqueeze(SliceAxis(line, windows - 1, g.slide.low[i], image[i]), taps);
 }
 
 Value ColumnsToImage(Call& call) {
@@ -91,16 +106,17 @@ Value ColumnsToImage(Call& call) {
   if (!call.ok()) return x;
   const Shape positions = Positions(g, g.slide, image);
   const Expr channels = FloorDiv(x.dim(1), Product(g.window));
-  bool overlaps_little = true;
+  Expr overlaps = 1;
   for (int i = 0; i < g.rank(); ++i) {
-    overlaps_little &= g.slide.low[i].AsConstant() >= 0 && g.slide.high[i].AsConstant() >= 0 &&
-                       g.Reach(i).AsConstant().value_or(kInt64Max) <= kMostOverlaps * g.slide.strides[i];
+    const bool crops = g.slide.low[i].constant() < 0 || g.slide.high[i].constant() < 0;
+    overlaps = overlaps * (crops ? kMostOverlaps + 1 : Overlaps(g, i));
   }
-  if (overlaps_little) {
-    Value y = ReshapeAxes(ReshapeAxes(x, 2, 1, positions), 1, 1, {channels, Product(g.window)});
-    y = ReshapeAxes(y, 2, 1, g.window);
-    for (int i = 0; i < g.rank() && call.ok(); ++i) y = OverlapAndAdd(y, 2 + g.rank(), g, i, image[i]);
-    return y;
+  if (overlaps.AsConstant().value_or(kInt64Max) <= kMostOverlaps) {
+    Shape shape = {x.dim(0), channels};
+    shape.insert(shape.end(), g.window.begin(), g.window.end());
+    shape.insert(shape.end(), positions.begin(), positions.end());
+    const Value columns = Reshape(x, shape);
+    return call.ok() ? ReshapeAxes(OverlapAndAdd(columns, g, image, g.rank()), 2, g.rank(), {}) : x;
   }
   const Value offsets = Flatten(TapOffsets(call.builder(), g.window, g.slide, image, positions));
   const Value columns = Reshape(x, {x.dim(0), channels, offsets.dim(0)});

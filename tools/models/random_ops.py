@@ -95,6 +95,19 @@ def padding(random: Random) -> Case:
     return "Pad", [np.array([0, 0, *amounts[:2], 0, 0, *amounts[2:]])], {"mode": mode}
 
 
+def regions(random: Random) -> Case:
+    corners = np.abs(weights(random, 7, 2)) * 9 - 2
+    boxes = np.concatenate([corners, corners + weights(random, 7, 2) ** 2 * 12], axis=1)
+    attributes = {
+        "mode": random.choice(["avg", "max"]),
+        "coordinate_transformation_mode": random.choice(["half_pixel", "output_half_pixel"]),
+        "sampling_ratio": random.choice([0, 0, 2]),
+        "output_height": random.randint(1, 4),
+        "output_width": random.randint(1, 4),
+    }
+    return "RoiAlign", [boxes, np.arange(7) % 2], attributes
+
+
 def write_model(case: Case, path: Path) -> None:
     op, constants, attributes = case
     names = ["" if value is None else f"c{i}" for i, value in enumerate(constants)]
@@ -116,7 +129,7 @@ def write_model(case: Case, path: Path) -> None:
 def main() -> int:
     first = int(sys.argv[1]) if len(sys.argv) > 1 else 0
     count = int(sys.argv[2]) if len(sys.argv) > 2 else 100
-    makers: list[Callable[[Random], Case]] = [convolution, pooling, resize, resize, padding]
+    makers: list[Callable[[Random], Case]] = [convolution, pooling, resize, resize, padding, regions]
     failed = 0
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.onnx"
