@@ -29,6 +29,7 @@
 #include "weft/support/notice.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/compiler/decisions/trip_plan.h"
 
 namespace weft {
 namespace {
@@ -107,6 +108,27 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   return region;
 }
 
+// A region that makes many trips of a loop is one kernel, over buffers of floats.
+absl::StatusOr<Region> CompileTrips(const ir::Graph& body, const ir::Trips& trips,
+                                    const CompileOptions& options, const Profile& profile,
+                                    compiler::KernelSet& kernels) {
+  const std::optional<compiler::TripPlan> plan = compiler::PlanTrips(body, trips, profile);
+  if (!plan) return absl::InternalError("a loop has lost its plan");
+  std::vector<compiler::Layout> layouts;
+  for (const ir::Node& node : plan->graph.nodes())
+    layouts.push_back(compiler::Layout::RowMajor(node.type.rank()));
+  const std::vector<bool> quantised = compiler::FindQuantisedWeights(plan->graph);
+  const compiler::Context context = {plan->graph, profile, layouts, plan->stored, quantised};
+  const compiler::StoragePlan storage = {{plan->group}};
+  const Tuning untuned;
+  compiler::PackedConstants packed;
+  WEFT_ASSIGN_OR_RETURN(StepList list,
+                        compiler::Assembler(context, storage, untuned, packed, kernels)
+                            .Assemble(compiler::ChooseSchedule, [](const compiler::Group&) {}));
+  WEFT_RETURN_IF_ERROR(compiler::PlanMemory(list, body.facts(), options.planner));
+  return Region{std::move(list)};
+}
+
 // Applies the options that change the model's inputs and outputs.
 absl::StatusOr<std::vector<Program::State>> ChangePorts(ir::Graph& graph,
                                                         const CompileOptions& options) {
@@ -137,22 +159,29 @@ absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& op
   };
   compiler::Regions split;
   if (graph.has_control()) {
-    WEFT_ASSIGN_OR_RETURN(split, compiler::SplitIntoRegions(graph, StateLengths(program)));
+    const auto judge = [&](const ir::Graph& body, const ir::Trips& trips) {
+      const std::optional<compiler::TripPlan> plan = compiler::PlanTrips(body, trips, profile);
+      return plan ? compiler::TripsAtOnce{plan->suits, plan->most_trips} : compiler::TripsAtOnce();
+    };
+    WEFT_ASSIGN_OR_RETURN(split, compiler::SplitIntoRegions(graph, StateLengths(program), judge));
     program.control = split.control;
     describe_outputs(std::exchange(graph, {}));
   } else {
     split.graphs.push_back(std::move(graph));
   }
-  for (ir::Graph& region : split.graphs) {
-    WEFT_ASSIGN_OR_RETURN(region, ir::SimplifyOwned(std::move(region)));
+  for (size_t i = 0; i < split.graphs.size(); ++i) {
+    if (split.trips.contains(i)) continue;
+    WEFT_ASSIGN_OR_RETURN(split.graphs[i], ir::SimplifyOwned(std::move(split.graphs[i])));
   }
   // Simplifying restates the shapes under all that is known of the dims.
   if (!program.control) describe_outputs(split.graphs[0]);
   compiler::AnalyseRounding(split.graphs, split.control, options.fp16, options.keep_fp32);
   compiler::KernelSet kernels(profile.lockstep);
-  for (ir::Graph& region : split.graphs) {
+  for (size_t i = 0; i < split.graphs.size(); ++i) {
+    ir::Graph& region = split.graphs[i];
     WEFT_ASSIGN_OR_RETURN(
         program.regions.emplace_back(),
+        split.trips.contains(i) ? CompileTrips(region, split.trips[i], options, profile, kernels) :
         CompileRegion(std::move(region), options, profile, tuning, scheduler, kernels));
   }
   program.kernels = std::move(kernels).Finish(program.regions);

@@ -22,7 +22,9 @@ struct Instruction {
     kCheck,
     kMove,     // From `inputs` to `outputs`, all at once.
     kJump,     // To `target`, if its value is 0.
-    kStack,    // Adds the input to the stack that the output holds.
+    // Adds the input to the stack that the output holds. A first value is how many the stack will
+    // have, or 0 if that is not known. With a second, that many rows of the input are added.
+    kStack,
     kJoin,     // Makes a tensor of a stack or, of an empty one, one with `dtype` and dims `values`.
     kReturn,   // The inputs are the program's outputs.
     kEntropy,  // Gives its symbol 62 random bits.

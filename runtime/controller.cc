@@ -44,26 +44,38 @@ absl::Status Controller::RunRegion(const Instruction& instruction) {
   return ++queued_regions_ % kMostQueuedRegions == 0 ? workspace_.Wait() : absl::OkStatus();
 }
 
-absl::Status Controller::Stack(const Instruction& instruction) {
-  WEFT_ASSIGN_OR_RETURN(const DeviceTensor item, OnDevice(instruction.inputs[0]));
+absl::Status Controller::Stack(const Instruction& instruction, const Dims& values) {
+  WEFT_ASSIGN_OR_RETURN(const DeviceTensor added, OnDevice(instruction.inputs[0]));
   auto& [host, room, dims] = slots_[instruction.outputs[0]];
-  Dims grown = item.dims();
-  grown.insert(grown.begin(), dims.empty() ? 0 : dims[0]);
+  const bool has_rows = values.size() > 1;
+  Dims grown = added.dims();
+  if (!has_rows) grown.insert(grown.begin(), 1);
+  const int64_t rows = has_rows ? values[1] : 1;
+  if (grown.empty() || rows < 0 || rows > grown[0])
+    return Invalid("the program stacks rows that it does not have");
+  const Dims item(grown.begin() + 1, grown.end());
+  const int64_t held = grown[0] = dims.empty() ? 0 : dims[0];
   if (!dims.empty() && dims != grown) {
     return Invalid(instruction.origin, ": a result that is stacked changes its shape, to ",
-                   DimsText(item.dims()), " in trip ", dims[0]);
+                   DimsText(item), " in trip ", held);
   }
   dims = grown;
-  WEFT_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(item.dtype(), item.dims()));
-  if (!room || room->dims()[0] == dims[0]) {
-    grown[0] = std::max<int64_t>(2 * dims[0], 1);
-    WEFT_ASSIGN_OR_RETURN(DeviceTensor larger, workspace_.pool().Allocate(item.dtype(), grown));
+  dims[0] += rows;
+  const int64_t expected = values.empty() ? 0 : values[0];
+  if (!room && has_rows && expected <= rows) {
+    room = added;
+    return absl::OkStatus();
+  }
+  WEFT_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(added.dtype(), item));
+  if (!room || room->dims()[0] < dims[0]) {
+    grown[0] = std::max({2 * held, dims[0], expected});
+    WEFT_ASSIGN_OR_RETURN(DeviceTensor larger, workspace_.pool().Allocate(added.dtype(), grown));
     if (room)
       WEFT_RETURN_IF_ERROR(
-          workspace_.queue().Copy(room->buffer(), 0, larger.buffer(), 0, dims[0] * bytes));
+          workspace_.queue().Copy(room->buffer(), 0, larger.buffer(), 0, held * bytes));
     room = std::move(larger);
   }
-  return workspace_.queue().Copy(item.buffer(), 0, room->buffer(), dims[0]++ * bytes, bytes);
+  return workspace_.queue().Copy(added.buffer(), 0, room->buffer(), held * bytes, rows * bytes);
 }
 
 absl::Status Controller::Bind(const Instruction& instruction, const Dims& values) {
@@ -107,7 +119,7 @@ absl::Status Controller::Execute(const Instruction& instruction, const Dims& val
       return absl::OkStatus();
     }
     case Kind::kStack:
-      return Stack(instruction);
+      return Stack(instruction, values);
     case Kind::kJoin: {
       const Slot& stack = slots_[instruction.inputs[0]];
       WEFT_ASSIGN_OR_RETURN(DeviceTensor joined,

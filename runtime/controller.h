@@ -41,7 +41,7 @@ class Controller {
   absl::StatusOr<HostTensor> OnHost(int slot);
   absl::Status Execute(const Instruction& instruction, const Dims& values);
   absl::Status RunRegion(const Instruction& instruction);
-  absl::Status Stack(const Instruction& instruction);
+  absl::Status Stack(const Instruction& instruction, const Dims& values);
   absl::Status Bind(const Instruction& instruction, const Dims& values);
 
   const LoadedProgram& model_;

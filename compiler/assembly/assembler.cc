@@ -87,6 +87,8 @@ absl::Status Assembler::AddGroup(const Group& group, Scheduler scheduler) {
   const std::pair root(group.root(), group.result.packing);
   if (group.overwrites) tensors_[root] = tensors_.at({*group.overwrites, {}});
   if (!tensors_.contains(root)) AddTensor(group.root(), Role::kActivation, group.result);
+  for (const ir::NodeId id : group.trips ? group.trips->stages : std::vector<ir::NodeId>())
+    AddTensor(id, Role::kActivation, task.StorageOf(id));
   for (const Variant& variant : scheduler(task).variants) {
     if (variant.runs != 0) WEFT_RETURN_IF_ERROR(AddVariant(task, variant, key));
   }

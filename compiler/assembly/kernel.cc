@@ -18,6 +18,7 @@ KernelText TextOf(const Launch& launch, Emitter& emitter, bool in_bands, std::st
   const Code& code = emitter.code();
   KernelText text = {.stem = launch.name,
                      .group_size = launch.grid.group_size,
+                     .written = launch.written,
                      .body = std::move(body),
                      .locals = code.locals(),
                      .functions = code.functions(),

@@ -22,7 +22,7 @@ constexpr int kMostAddedLinesInLockstep = 100;
 constexpr ptrdiff_t kMostTries = 3;
 
 std::string SignatureOf(const KernelText& kernel) {
-  return absl::StrCat(kernel.stem, " ", kernel.group_size, " ",
+  return absl::StrCat(kernel.stem, " ", kernel.group_size, " ", kernel.written, " ",
                       static_cast<int>(kernel.tensors[0].kind), Name(kernel.tensors[0].stored), " ",
                       absl::StrJoin(kernel.last, ","));
 }

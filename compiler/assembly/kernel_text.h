@@ -29,7 +29,8 @@ struct TensorParameter {
 struct KernelText {
   std::string stem;  // Of its name.
   int group_size = 1;
-  std::vector<TensorParameter> tensors;  // Named t0, t1, ... It writes the first.
+  std::vector<TensorParameter> tensors;  // Named t0, t1, ...
+  int written = 1;                       // It writes that many of those, from the first.
   std::vector<std::string> scalars;      // The names of its `int` parameters.
   std::vector<std::string> last;         // The declarations of the parameters after those.
   std::string body;                      // A statement, or a brace, on each line.

@@ -133,7 +133,8 @@ class Code {
   Expr Band() { return NameIndex("band", "band", kInt64Max); }
   // Every work-item of a group must reach this. Within a branch it is a mistake, even if the whole
   // group takes that: PoCL 3.1 miscompiles it.
-  void Barrier();
+  // With `global` it orders the group's reads and writes of tensors, and not of local memory.
+  void Barrier(bool global = false);
   // Adds a line at the start of the kernel, where local memory has to be declared.
   void Declare(const std::string& line) { body_ = absl::StrCat("  ", line, "\n", body_); }
   // Makes the run fail with `message`.

@@ -11,6 +11,7 @@
 #include "weft/ir/op_kind.h"
 #include "weft/ir/queries.h"
 #include "weft/support/status.h"
+#include "weft/compiler/control/straight_body.h"
 
 namespace weft::compiler {
 namespace {
@@ -24,8 +25,10 @@ using Slots = std::vector<int>;
 // Writes the instructions for one graph or body.
 class Splitter {
  public:
-  Splitter(const ir::Graph& graph, Regions& out, Facts facts, std::set<std::string> symbols)
+  Splitter(const ir::Graph& graph, Regions& out, Facts facts, std::set<std::string> symbols,
+           TripJudge judge)
       : graph_(graph),
+        judge_(judge),
         out_(out),
         facts_(std::move(facts)),
         symbols_(std::move(symbols)),
@@ -112,7 +115,7 @@ class Splitter {
 
   absl::StatusOr<Slots> AddBody(const ir::Graph& body, absl::Span<const int> inputs,
                                 size_t first_output = 0) {
-    return Splitter(body, out_, facts_, symbols_).Run(inputs, first_output);
+    return Splitter(body, out_, facts_, symbols_, judge_).Run(inputs, first_output);
   }
 
   absl::Status AddBranches(const Node& node, absl::Span<const int> operands, Slots& results) {
@@ -129,6 +132,20 @@ class Splitter {
     return absl::OkStatus();
   }
 
+  // Adds one run for as many trips as `most` allows, and returns the slots of its outputs.
+  Slots AddTrips(StraightBody body, const Expr& most, const Slots& operands) {
+    const std::string count = body.trips.count;
+    Add({.kind = Kind::kSet, .symbols = {count}, .values = {most}});
+    const Slots outputs = NewSlots(body.graph.outputs().size());
+    Add({.kind = Kind::kRun,
+         .inputs = operands,
+         .outputs = outputs,
+         .target = static_cast<int>(out_.graphs.size())});
+    out_.trips[out_.graphs.size()] = std::move(body.trips);
+    out_.graphs.push_back(std::move(body.graph));
+    return outputs;
+  }
+
   absl::Status AddLoop(const Node& node, Slots operands, Slots& results) {
     const ir::Graph& body = *node.bodies[0];
     const int64_t count = node.ints("carried")[0];
@@ -136,6 +153,9 @@ class Splitter {
     const Slots carried(results.begin(), results.begin() + count);
     const std::string& trip = node.binds[0];
     const std::string again = trip + " goes on";
+    const Expr number = Expr::Symbol(trip);
+    const Expr limit = node.attr("limit")[0];
+    const Expr goes_on = SymbolicValue(body, body.outputs()[0].node)->front();
     Add({Kind::kMove, {operands.begin(), operands.begin() + count}, carried});
     Add({.kind = Kind::kSet,
          .symbols = {trip, again},
@@ -144,19 +164,38 @@ class Splitter {
     std::ranges::copy(carried, operands.begin());
 
     const int top = Add({.kind = Kind::kJump, .values = {Expr::Symbol(again)}});
-    Add({.kind = Kind::kJump,
-         .values = {Max(node.attr("limit")[0], Expr::Symbol(trip)) - Expr::Symbol(trip)}});
-    WEFT_ASSIGN_OR_RETURN(const Slots next, AddBody(body, operands, 1));
-    for (size_t i = count; i < next.size(); ++i)
-      Add({.kind = Kind::kStack,
-           .inputs = {next[i]},
-           .outputs = {results[i]},
-           .origin = node.origin});
-    Add({Kind::kMove, {next.begin(), next.begin() + count}, carried});
-    Add({.kind = Kind::kSet,
-         .symbols = {trip, again},
-         .values = {Expr::Symbol(trip) + 1, SymbolicValue(body, body.outputs()[0].node)->front()}});
-    Add({.kind = Kind::kJump, .values = {0}, .target = top});
+    Add({.kind = Kind::kJump, .values = {Max(limit, number) - number}});
+    const auto go_round = [&](const Slots& next, std::optional<Expr> made, const Expr& further) {
+      ir::Shape rows = {goes_on.AsConstant().value_or(0) != 0 ? limit : 0};
+      if (made) rows.push_back(*made);
+      for (size_t i = count; i < results.size(); ++i) {
+        Add({.kind = Kind::kStack,
+             .inputs = {next[i]},
+             .outputs = {results[i]},
+             .values = rows,
+             .origin = node.origin});
+      }
+      Add({Kind::kMove, {next.begin(), next.begin() + count}, carried});
+      Add({.kind = Kind::kSet,
+           .symbols = {trip, again},
+           .values = {number + made.value_or(1), further}});
+      Add({.kind = Kind::kJump, .values = {0}, .target = top});
+    };
+    std::optional<StraightBody> straight = Straighten(node, facts_, symbols_);
+    const TripsAtOnce at_once = straight ? judge_(straight->graph, straight->trips) : TripsAtOnce();
+    if (straight && at_once.suits != 0) {
+      const ir::Trips trips = straight->trips;
+      if (!straight->checks.empty()) Add({.kind = Kind::kCheck, .checks = straight->checks});
+      const int otherwise = Add({.kind = Kind::kJump, .values = {at_once.suits}});
+      const Slots next = AddTrips(*std::move(straight), Min(limit - number, at_once.most), operands);
+      if (trips.stops) Add({Kind::kRead, {next.back()}, {}, {trips.count, again}});
+      go_round(next, Expr::Symbol(trips.count), Expr::Symbol(again));
+      code()[otherwise].target = Here();
+    }
+    if (at_once.suits != 1) {
+      WEFT_ASSIGN_OR_RETURN(const Slots next, AddBody(body, operands, 1));
+      go_round(next, std::nullopt, goes_on);
+    }
     code()[top].target = code()[top + 1].target = Here();
     return absl::OkStatus();
   }
@@ -235,6 +274,7 @@ class Splitter {
   }
 
   const ir::Graph& graph_;
+  TripJudge judge_;
   Regions& out_;
   Facts facts_;
   std::set<std::string> symbols_;
@@ -267,13 +307,13 @@ void AddDrops(Control& control, const Slots& inputs, const Slots& outputs) {
 }  // namespace
 
 absl::StatusOr<Regions> SplitIntoRegions(const ir::Graph& graph,
-                                         const std::set<std::string>& given) {
+const std::set<std::string>& given, TripJudge judge) {
   Regions out;
   Facts facts;
   for (const std::string& size : given) facts.Assume(Ge(Expr::Symbol(size), 0));
   Slots inputs(graph.inputs().size());
   for (int& slot : inputs) slot = out.control.slots++;
-  WEFT_ASSIGN_OR_RETURN(const Slots outputs, Splitter(graph, out, facts, given).Run(inputs));
+  WEFT_ASSIGN_OR_RETURN(const Slots outputs, Splitter(graph, out, facts, given, judge).Run(inputs));
   out.control.instructions.push_back({Kind::kReturn, outputs});
   AddDrops(out.control, inputs, outputs);
   return out;

@@ -24,6 +24,23 @@ struct Bands {
   Expr all_rows;
 };
 
+// Of a kernel that makes many trips of a loop. The nodes are those of an ir::TripGraph.
+struct TripKernel {
+  static constexpr int kNoAxis = -1;
+
+  Expr count;
+  std::optional<ir::NodeId> counter;
+  std::vector<ir::NodeId> states;
+  std::vector<ir::NodeId> nexts;
+  std::vector<ir::NodeId> stacks;
+  std::optional<ir::NodeId> again;
+  std::vector<ir::NodeId> stages;  // What else each trip stores, in order.
+  // Rows never meet, as those of a batch do not, so work-groups can take them apart.
+  Expr rows = 1;
+  std::vector<int> row_axes;  // For each node.
+  Expr work;                  // Of one trip, in multiply-adds.
+};
+
 // The nodes that give one kernel its shape, in order. The first, the anchor, picks the schedule;
 // the last, the root, is what the kernel stores; nothing outside reads the others.
 //
@@ -41,6 +58,7 @@ struct Group {
   // A stored tensor whose memory the root takes over.
   std::optional<ir::NodeId> overwrites;
   std::optional<Bands> bands;
+  std::optional<TripKernel> trips;  // Then the only member is the loop's progress.
 
   // These are set with the storage. A copy reads its only member, and stores it again as a texture.
   bool is_copy = false;

@@ -21,6 +21,8 @@ struct Launch {
   std::function<void(Emitter&)> write;
   // The temporary that it writes. Otherwise it writes the group's root.
   std::optional<int> output;
+  // How many tensors it writes: that one, and the first others that it asks the emitter for.
+  int written = 1;
 };
 
 // One way to compute the group.

@@ -17,6 +17,7 @@ std::pair<const char*, Schedule (*)(const Task&)> Choose(const Task& task) {
   const ir::Node& anchor = task.anchor();
   if (task.group().is_copy)
     return {anchor.op == ir::Op::kInput ? "pack" : "copy", ScheduleElementwise};
+  if (task.group().trips) return {"trips", ScheduleTrips};
   if (task.group().attention) return {"attention", ScheduleAttention};
   if (anchor.op == ir::Op::kWinogradInput) return {"winograd_in", ScheduleWinogradInput};
   if (anchor.op == ir::Op::kWinogradOutput) return {"winograd_out", ScheduleWinogradOutput};

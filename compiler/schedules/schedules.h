@@ -26,6 +26,8 @@ Schedule ScheduleMatMul(const Task& task);
 // Any other convolution.
 Schedule ScheduleConv(const Task& task);
 Schedule ScheduleAttention(const Task& task);
+// Many trips of a loop.
+Schedule ScheduleTrips(const Task& task);
 
 // The columns of a panel of quantised weights. Products and gathers may share those constants, so
 // they have one layout for the whole graph.

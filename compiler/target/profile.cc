@@ -83,7 +83,8 @@ Profile CpuProfile(int lanes) {
                  .winograd_tiles = {2, 4},
                  .winograd_weight_bytes = 16 << 20,
                  .winograd_transform_cost = 16,
-                 .band_bytes = 2 << 20};
+                 .band_bytes = 2 << 20,
+                 .trip_work = 3 << 18};
   // Processors with vectors of 16 floats have 32 registers.
   if (lanes >= 16) {
     cpu.lanes = 16;

@@ -63,6 +63,9 @@ struct Profile {
   double winograd_transform_cost = 0;  // Of storing and loading an element, in multiply-adds.
   int64_t band_bytes = 8 << 20;        // Of its temporaries, past which it works in bands.
 
+  // The most multiply-adds in one row of a loop's trip, for a work-group to make the trips alone.
+  int64_t trip_work = 3 << 16;
+
   bool prefers_textures = false;
   texture::Limits texture_limits;
   // Whether a few products of halves may be summed as halves, on a device that can. Narrowing
