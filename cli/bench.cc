@@ -10,6 +10,7 @@
 #include "weft/harness/measure.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "absl/strings/str_join.h"
 
 namespace weft::cli {
 namespace {
@@ -40,7 +41,10 @@ Json ToJson(const Measurement& m) {
                {"device_allocations", m.device_allocations},
                {"arena_bytes", m.arena_bytes}};
   for (const Measurement::Step& step : m.steps) {
+    Json nodes = Json::array();
+    for (const auto& [name, op] : step.nodes) nodes.push_back({{"name", name}, {"op", op}});
     json["profile"].push_back({{"kernel", step.kernel},
+                               {"nodes", nodes},
                                {"computes", step.label},
                                {"median_ms", step.median_ms},
                                {"gflop_per_s", Rate(step.flops, step.median_ms)},
@@ -49,17 +53,24 @@ Json ToJson(const Measurement& m) {
   return json;
 }
 
+std::string NamesOf(const Measurement::Step& step) {
+  if (step.nodes.empty()) return step.label;
+  return absl::StrJoin(step.nodes, ", ", [](std::string* out, const StepList::Node& node) {
+    absl::StrAppend(out, node.name, " (", node.op, ")");
+  });
+}
+
 void Print(const Measurement& m) {
   std::cout << absl::StrFormat(
       "%s: first %.2f ms, median %.2f ms, %d launches, %d builds, %d allocations, arena %d B\n",
       m.dims.empty() ? "static" : Printable(ToString(m.dims)), m.first_ms, m.median_ms,
       m.kernel_launches, m.kernel_builds, m.device_allocations, m.arena_bytes);
   if (m.steps.empty()) return;
-  std::cout << "  step  kernel                ms  GFLOP/s    GB/s  computes\n";
+  std::cout << "  step  kernel                ms  GFLOP/s    GB/s  nodes\n";
   for (const Measurement::Step& step : m.steps) {
     std::cout << absl::StrFormat("  %4d  %-15s %8.3f %8.1f %7.1f  %s\n", &step - m.steps.data(),
                                  step.kernel, step.median_ms, Rate(step.flops, step.median_ms),
-                                 Rate(step.bytes, step.median_ms), Printable(step.label));
+                                 Rate(step.bytes, step.median_ms), Printable(NamesOf(step)));
   }
 }
 
@@ -113,7 +124,7 @@ Command BenchCommand() {
        {"--input", "NAME=FILE", "One for each input, in place of --shape and made-up values",
         &arguments->inputs},
        {"--runs", "N", "Runs at each shape, after the first", &arguments->runs},
-       {"--profile", "", "Adds the time of each kernel", &arguments->profile},
+       {"--profile", "", "Adds the time of each step, and its nodes", &arguments->profile},
        {"--json", "", "Prints JSON", &arguments->json},
        PrebuiltFlag(arguments->prebuilt),
        DeviceFlag(arguments->device)},

@@ -30,6 +30,9 @@
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/compiler/decisions/trip_plan.h"
+#include "weft/compiler/control/setup.h"
+#include "weft/compiler/decisions/constants.h"
+#include "weft/ir/passes/passes.h"
 
 namespace weft {
 namespace {
@@ -178,14 +181,37 @@ absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& op
   if (!program.control) describe_outputs(split.graphs[0]);
   compiler::AnalyseRounding(split.graphs, split.control, options.fp16, options.keep_fp32);
   compiler::KernelSet kernels(profile.lockstep);
+  ir::Graph setup;
   for (size_t i = 0; i < split.graphs.size(); ++i) {
-    ir::Graph& region = split.graphs[i];
+    ir::Graph part = std::move(split.graphs[i]);
+    Region& region = program.regions.emplace_back();
+    if (split.trips.contains(i)) {
+      WEFT_ASSIGN_OR_RETURN(region, CompileTrips(part, split.trips[i], options, profile, kernels));
+      continue;
+    }
+    const auto first = static_cast<int>(setup.outputs().size());
+    const std::vector<ir::NodeId> constants = compiler::CostlyConstants(part);
+    if (!constants.empty()) {
+      WEFT_ASSIGN_OR_RETURN(part, compiler::MoveToSetup(part, constants, setup));
+    }
+    WEFT_ASSIGN_OR_RETURN(
+        region, CompileRegion(std::move(part), options, profile, tuning, scheduler, kernels));
+    compiler::TakeFromSetup(region, first, static_cast<int>(constants.size()));
+  }
+  const bool has_setup = !setup.outputs().empty();
+  if (has_setup) {
+    CompileOptions on_buffers = options;
+    on_buffers.textures = false;
+    WEFT_ASSIGN_OR_RETURN(setup, ir::EliminateCommonSubexpressions(setup));
     WEFT_ASSIGN_OR_RETURN(
         program.regions.emplace_back(),
-        split.trips.contains(i) ? CompileTrips(region, split.trips[i], options, profile, kernels) :
-        CompileRegion(std::move(region), options, profile, tuning, scheduler, kernels));
+        CompileRegion(std::move(setup), on_buffers, profile, tuning, scheduler, kernels));
   }
   program.kernels = std::move(kernels).Finish(program.regions);
+  if (has_setup) {
+    program.setup = std::move(program.regions.back().main);
+    program.regions.pop_back();
+  }
   if (program.control) compiler::ShareWeights(program.regions);
   return program;
 }

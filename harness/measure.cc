@@ -61,7 +61,7 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
   result.device_allocations = after.allocations - before.allocations;
   for (const RunStats::Step& step : LastRun(session).steps)
     result.steps.push_back(
-        {step.kernel, step.step->label, Median(step_times[step.step]), step.flops, step.bytes});
+        {step.kernel, step.step->label, Median(step_times[step.step]), step.flops, step.bytes, step.step->nodes});
   if (ProgramOf(model).control) result.arena_bytes = session.memory().arena_bytes;
   return result;
 }

@@ -30,6 +30,7 @@ struct Measurement {
     double median_ms = 0;
     int64_t flops = 0;
     int64_t bytes = 0;  // Of its tensors, whole.
+    std::vector<StepList::Node> nodes;
   };
 
   Bindings dims;

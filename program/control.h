@@ -14,7 +14,10 @@ namespace weft {
 
 struct Instruction {
   enum class Kind : uint8_t {
-    kRun,       // Region `target`, from `inputs` to `outputs`.
+    // Region `target`, from `inputs` to `outputs`. With a symbol it is the body of a loop, whose
+    // trips that counts. The values are then how many to make, and how many of the first outputs
+    // become the first inputs. The other outputs are stacked.
+    kRun,
     kRead,      // Waits for the device, and gives `symbols` the elements of the input.
     kBindDims,  // Gives `symbols` the dims of the input. An empty name skips one.
     kSet,       // Gives `symbols` the `values`, all at once.

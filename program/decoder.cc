@@ -63,8 +63,11 @@ StepList::Tensor Decoder::Read(const format::Tensor& in) {
       .width = Lookup(in.width()),
       .image = in.image(),
       .why_not_texture = in.why_not_texture()};
-  if (tensor.role == StepList::Role::kWeight)
+  if (in.has_computed()) {
+    tensor.computed = in.computed();
+  } else if (tensor.role == StepList::Role::kWeight) {
     tensor.data = weights_.At(in.data_offset(), tensor.size.constant());
+  }
   return tensor;
 }
 
@@ -73,6 +76,8 @@ StepList::Image Decoder::Read(const format::Image& in) {
 }
 
 StepList::Step Decoder::Read(const format::Step& in) {
+  std::vector<StepList::Node> nodes;
+  for (const format::Step::Node& node : in.nodes()) nodes.push_back({node.name(), node.op()});
   return {.kernel = in.kernel(),
           .label = in.label(),
           .tensors = {in.tensors().begin(), in.tensors().end()},
@@ -83,7 +88,8 @@ StepList::Step Decoder::Read(const format::Step& in) {
           .is_copy = in.is_copy(),
           .wide_scalars = Exprs(in.wide_scalars()),
           .bands = in.has_bands() ? std::optional(Lookup(in.bands())) : std::nullopt,
-          .starts_bands = in.starts_bands()};
+          .starts_bands = in.starts_bands(),
+          .nodes = std::move(nodes)};
 }
 
 planner::Plan Decoder::Read(const format::Plan& in) {

@@ -84,8 +84,9 @@ absl::StatusOr<MemoryReport> ReportMemory(const Program& program, const Bindings
 int64_t WeightBytes(const Program& program) {
   int64_t bytes = 0;
   std::set<const char*> seen;
+  std::set<int> computed;
   for (const StepList::Tensor& tensor : EndToEnd(program).tensors) {
-    if (tensor.role == Role::kWeight && seen.insert(tensor.data.view.data()).second)
+    if (tensor.role == Role::kWeight && (tensor.computed ? computed.insert(*tensor.computed).second : seen.insert(tensor.data.view.data()).second))
       bytes += tensor.size.constant();
   }
   return bytes;

@@ -24,7 +24,8 @@ bool IsWellFormed(const Program& program, const Instruction& instruction) {
   const auto target = static_cast<size_t>(instruction.target);
   switch (instruction.kind) {
     case Kind::kRun:
-      return target < program.regions.size() && takes(program.regions[target].main.inputs.size(),
+      return instruction.values.size() == 2 * instruction.symbols.size() &&
+             target < program.regions.size() && takes(program.regions[target].main.inputs.size(),
                                                       program.regions[target].main.outputs.size());
     case Kind::kRead:
     case Kind::kBindDims:
@@ -82,14 +83,32 @@ PortTypes PortTypesOf(const StepList& list) {
   return types;
 }
 
+// `setup` is valid, or null if the list can have no computed weights.
+absl::Status ValidateList(const StepList& list, const KernelTable& table, const StepList* setup) {
+  for (const StepList::Tensor& tensor : list.tensors) {
+    if (!tensor.computed) continue;
+    const auto number = static_cast<size_t>(*tensor.computed);
+    if (setup == nullptr || number >= setup->outputs.size() ||
+        tensor.role != StepList::Role::kWeight || tensor.is_texture() ||
+        tensor.size != setup->tensors[setup->outputs[number].tensor].size)
+      return Invalid("the setup does not compute ", Quote(tensor.name));
+  }
+  return Validate(list, table.kernels.size());
+}
+
 }  // namespace
 
 absl::Status Validate(const Program& program) {
   WEFT_RETURN_IF_ERROR(ValidateKernels(program.kernels));
+  const StepList* setup = program.setup ? &*program.setup : nullptr;
+  if (setup != nullptr) {
+    WEFT_RETURN_IF_ERROR(ValidateList(*setup, program.kernels, nullptr));
+    if (!setup->inputs.empty()) return Invalid("the setup has inputs");
+  }
   for (const auto& [main, fallback] : program.regions) {
-    WEFT_RETURN_IF_ERROR(Validate(main, program.kernels.kernels.size()));
+    WEFT_RETURN_IF_ERROR(ValidateList(main, program.kernels, setup));
     if (!fallback) continue;
-    WEFT_RETURN_IF_ERROR(Validate(*fallback, program.kernels.kernels.size()));
+    WEFT_RETURN_IF_ERROR(ValidateList(*fallback, program.kernels, setup));
     if (PortTypesOf(*fallback) != PortTypesOf(main))
       return Invalid("a fallback has other inputs or outputs than its region");
   }
@@ -115,6 +134,9 @@ absl::Status Validate(const Program& program) {
 
 std::set<int> KernelsOf(const Program& program, bool fallbacks) {
   std::set<int> kernels;
+  if (program.setup) {
+    for (const StepList::Step& step : program.setup->steps) kernels.insert(step.kernel);
+  }
   for (const auto& [main, fallback] : program.regions) {
     for (const StepList::Step& step : main.steps) kernels.insert(step.kernel);
     if (!fallback || !fallbacks) continue;

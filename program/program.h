@@ -52,6 +52,8 @@ struct Program {
   std::optional<Control> control;
   // The one region, or the control, takes these after the inputs and gives them after the outputs.
   std::vector<State> states;
+  // Runs once, at load, and gives the weights that are computed. It has no inputs and no dims.
+  std::optional<StepList> setup;
   // Whether kernels need an input aligned only to its elements.
   bool unaligned_inputs = false;
 };

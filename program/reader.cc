@@ -62,6 +62,7 @@ absl::StatusOr<Program> ReadHeader(absl::string_view header, WeightSection& weig
                               state.axis(), state.length(),
                               decoder.Exprs(std::array{state.next_length()})[0]});
   }
+  if (in.has_setup()) program.setup = ReadStepList(in.setup(), decoder);
   if (in.has_control()) {
     program.control = {decoder.Read(in.control().checks()), in.control().slots(),
                        decoder.Read(in.control().instructions())};

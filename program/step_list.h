@@ -33,6 +33,9 @@ struct StepList {
     int image = -1;               // The allocation of a texture that is an activation.
     std::string why_not_texture;  // Empty if the list uses none.
 
+    // Of a weight that has no data: which output of the program's setup it is.
+    std::optional<int> computed;
+
     bool is_texture() const { return scope != Scope::kBuffer; }
     bool is_port() const { return role == Role::kInput || role == Role::kOutput; }
   };
@@ -48,6 +51,14 @@ struct StepList {
   struct Output {
     int tensor = 0;
     std::vector<Expr> shape;
+  };
+
+  // A node of the model, as its author named it.
+  struct Node {
+    std::string name;
+    std::string op;
+
+    bool operator==(const Node&) const = default;
   };
 
   // One launch.
@@ -67,6 +78,7 @@ struct StepList {
     std::optional<Expr> bands;
     bool starts_bands = false;  // It is the first of such a run.
     std::string tuning_key;     // What a tuning calls its kernel. A file does not keep this.
+    std::vector<Node> nodes;  // Those that it does work for. The one that shapes it is first.
   };
 
   std::vector<int> inputs;  // Tensors, each dense and row-major.

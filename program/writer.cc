@@ -59,6 +59,7 @@ class HeaderWriter {
       out.set_length(state.length);
       out.set_next_length(Intern(state.next_length));
     }
+    if (program.setup) Write(*program.setup, *header_.mutable_setup());
     if (program.control) Write(*program.control, *header_.mutable_control());
     return std::move(header_);
   }
@@ -108,8 +109,11 @@ class HeaderWriter {
     out.set_role(Encode(format::kRoles, tensor.role));
     out.set_dtype(std::string(Name(tensor.dtype)));
     out.set_size(Intern(tensor.size));
-    if (tensor.role == StepList::Role::kWeight)
+    if (tensor.computed) {
+      out.set_computed(*tensor.computed);
+    } else if (tensor.role == StepList::Role::kWeight) {
       out.set_data_offset(weights_.OffsetOf(tensor.data.view));
+    }
     out.set_scope(Encode(format::kScopes, tensor.scope));
     out.set_height(Intern(tensor.height));
     out.set_width(Intern(tensor.width));
@@ -156,6 +160,11 @@ class HeaderWriter {
     out.set_is_copy(step.is_copy);
     if (step.bands) out.set_bands(Intern(*step.bands));
     out.set_starts_bands(step.starts_bands);
+    for (const auto& [name, op] : step.nodes) {
+      format::Step::Node& entry = *out.add_nodes();
+      entry.set_name(name);
+      entry.set_op(op);
+    }
   }
 
   void Write(const planner::Plan& plan, format::Plan& out) {

@@ -1,4 +1,6 @@
 #include "weft/runtime/arguments.h"
+#include <cstring>
+#include <utility>
 
 namespace weft {
 
@@ -10,10 +12,21 @@ int64_t ArgumentBytes(const StepList& list, const StepList::Step& step) {
 
 absl::Status SetArguments(opencl::Kernel& kernel, const StepList& list, const StepList::Step& step,
                           absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
-                          cl_mem status, int32_t first_fault, int32_t band) {
+                          cl_mem status, int32_t first_fault, int32_t band, std::vector<uint64_t>* known) {
   absl::Status result;
   int position = 0;
-  const auto add = [&](const auto& value) { result.Update(kernel.SetArgument(position++, value)); };
+  const auto add = [&](const auto& value) {
+    const int at = position++;
+    uint64_t bits = 0;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): of a handle.
+    std::memcpy(&bits, static_cast<const void*>(&value), sizeof(value));
+    if (known != nullptr && at == std::ssize(*known)) {
+      known->push_back(bits);
+    } else if (known != nullptr && std::exchange((*known)[at], bits) == bits) {
+      return;
+    }
+    result.Update(kernel.SetArgument(at, value));
+  };
   for (const int tensor : step.tensors) {
     const DeviceAddress& address = addresses[tensor];
     add(address.buffer != nullptr ? address.buffer : status);

@@ -7,6 +7,7 @@
 #include "weft/program/step_list.h"
 #include "weft/runtime/geometry.h"
 #include "weft/runtime/split_buffer.h"
+#include <vector>
 
 namespace weft {
 
@@ -14,9 +15,10 @@ namespace weft {
 int64_t ArgumentBytes(const StepList& list, const StepList::Step& step);
 
 // `addresses` has one for each tensor of the list. `status` also stands in for empty tensors,
-// since some drivers refuse a null buffer.
+// since some drivers refuse a null buffer. `known` has the bits of the arguments that the kernel
+// has already, which are not set again. It must be emptied once a buffer among them may be gone.
 absl::Status SetArguments(opencl::Kernel& kernel, const StepList& list, const StepList::Step& step,
                           absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
-                          cl_mem status, int32_t first_fault, int32_t band = 0);
+                          cl_mem status, int32_t first_fault, int32_t band = 0, std::vector<uint64_t>* known = nullptr);
 
 }  // namespace weft

@@ -10,8 +10,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-// A long loop that never reads would otherwise queue without bound.
-constexpr int kMostQueuedRegions = 256;
 
 }  // namespace
 
@@ -30,7 +28,8 @@ absl::StatusOr<HostTensor> Controller::OnHost(int slot) {
   return workspace_.Read({tensor.buffer()}, tensor.dtype(), tensor.dims());
 }
 
-absl::Status Controller::RunRegion(const Instruction& instruction) {
+absl::Status Controller::RunRegion(const Instruction& instruction, const Dims& values) {
+  WEFT_RETURN_IF_ERROR(workspace_.PaceTrip());
   WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, find_launcher_(instruction.target, symbols_));
   std::vector<AnyTensor> inputs;
   for (const int slot : instruction.inputs) {
@@ -38,13 +37,15 @@ absl::Status Controller::RunRegion(const Instruction& instruction) {
     inputs.emplace_back(std::move(input));
   }
   WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> outputs,
-                        launcher->Enqueue(symbols_, inputs, Destination::kDevice));
+values.empty() ? launcher->Enqueue(symbols_, inputs, Destination::kDevice)
+ : launcher->Repeat(symbols_, inputs, {instruction.symbols[0], values[0], values[1]}));
   for (size_t i = 0; i < outputs.size(); ++i)
     slots_[instruction.outputs[i]] = {.device = std::get<DeviceTensor>(std::move(outputs[i]))};
-  return ++queued_regions_ % kMostQueuedRegions == 0 ? workspace_.Wait() : absl::OkStatus();
+  return absl::OkStatus();
 }
 
 absl::Status Controller::Stack(const Instruction& instruction, const Dims& values) {
+  WEFT_RETURN_IF_ERROR(workspace_.PaceTrip());
   WEFT_ASSIGN_OR_RETURN(const DeviceTensor added, OnDevice(instruction.inputs[0]));
   auto& [host, room, dims] = slots_[instruction.outputs[0]];
   const bool has_rows = values.size() > 1;
@@ -90,7 +91,7 @@ absl::Status Controller::Bind(const Instruction& instruction, const Dims& values
 absl::Status Controller::Execute(const Instruction& instruction, const Dims& values) {
   switch (instruction.kind) {
     case Kind::kRun:
-      return RunRegion(instruction);
+      return RunRegion(instruction, values);
     case Kind::kRead: {
       WEFT_ASSIGN_OR_RETURN(const HostTensor tensor, OnHost(instruction.inputs[0]));
       if (!slots_[instruction.inputs[0]].host) WEFT_RETURN_IF_ERROR(workspace_.Wait());
@@ -109,8 +110,6 @@ absl::Status Controller::Execute(const Instruction& instruction, const Dims& val
       return Bind(instruction, {workspace_.Draw()});
     case Kind::kEntropy:
       return Bind(instruction, {workspace_.Entropy()});
-    case Kind::kCheck:
-      return RunChecks(instruction.checks, symbols_);
     case Kind::kMove: {
       std::vector<Slot> moved;
       for (const int slot : instruction.inputs) moved.push_back(slots_[slot]);
@@ -137,7 +136,7 @@ absl::Status Controller::Execute(const Instruction& instruction, const Dims& val
 absl::StatusOr<std::vector<AnyTensor>> Controller::Run(absl::Span<const AnyTensor> inputs,
                                                        Destination destination) && {
   const Control& control = *model_.program().control;
-  WEFT_RETURN_IF_ERROR(RunChecks(control.checks, symbols_));
+  WEFT_RETURN_IF_ERROR(model_.input_checks().Run(symbols_));
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (const auto* host = std::get_if<HostTensor>(&inputs[i])) slots_[i].host = *host;
     if (const auto* device = std::get_if<DeviceTensor>(&inputs[i])) slots_[i].device = *device;
@@ -148,6 +147,7 @@ absl::StatusOr<std::vector<AnyTensor>> Controller::Run(absl::Span<const AnyTenso
     WEFT_RETURN_IF_ERROR(workspace_.CheckNotCancelled());
     for (const int slot : instruction.drops) slots_[slot] = {};
     WEFT_ASSIGN_OR_RETURN(const Dims values, model_.InstructionValues(at, symbols_));
+    WEFT_RETURN_IF_ERROR(model_.InstructionChecks(at).Run(symbols_));
     WEFT_RETURN_IF_ERROR(Execute(instruction, values));
     at = instruction.kind == Kind::kJump && values[0] == 0 ? instruction.target : at + 1;
   }

@@ -40,7 +40,7 @@ class Controller {
   // Has its elements after the next wait.
   absl::StatusOr<HostTensor> OnHost(int slot);
   absl::Status Execute(const Instruction& instruction, const Dims& values);
-  absl::Status RunRegion(const Instruction& instruction);
+  absl::Status RunRegion(const Instruction& instruction, const Dims& values);
   absl::Status Stack(const Instruction& instruction, const Dims& values);
   absl::Status Bind(const Instruction& instruction, const Dims& values);
 
@@ -49,7 +49,6 @@ class Controller {
   FindLauncher find_launcher_;
   Bindings symbols_;
   std::vector<Slot> slots_;
-  int queued_regions_ = 0;
 };
 
 }  // namespace weft

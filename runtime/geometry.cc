@@ -5,7 +5,16 @@
 
 namespace weft {
 
+namespace {
+
 using Role = StepList::Role;
+
+absl::Status TooLarge(const Bindings& dims, int64_t count) {
+  return Unsupported("at ", ToString(dims), " a tensor has ", count,
+                     " elements, but kernels index at most ", kMaxIndex);
+}
+
+}  // namespace
 
 absl::StatusOr<GeometrySolver> GeometrySolver::Create(const StepList& list) {
   // Solve reads the values back in this order.
@@ -16,15 +25,17 @@ absl::StatusOr<GeometrySolver> GeometrySolver::Create(const StepList& list) {
     if (tensor.is_port())
       ports.push_back({.name = tensor.name, .size = tensor.size, .alignment = kTensorAlignment});
   }
+  std::vector<Expr> scalars;
   for (const StepList::Step& step : list.steps) {
-    exprs.insert(exprs.end(), step.scalars.begin(), step.scalars.end());
-    exprs.insert(exprs.end(), step.wide_scalars.begin(), step.wide_scalars.end());
+    scalars.insert(scalars.end(), step.scalars.begin(), step.scalars.end());
+    scalars.insert(scalars.end(), step.wide_scalars.begin(), step.wide_scalars.end());
     exprs.insert(exprs.end(), {step.work_items, step.flops, step.bands.value_or(1)});
   }
   for (const StepList::Output& output : list.outputs)
     exprs.insert(exprs.end(), output.shape.begin(), output.shape.end());
   GeometrySolver solver;
   solver.values_ = Evaluator(exprs);
+  solver.scalars_ = Evaluator(scalars);
   exprs.clear();
   for (const StepList::Image& image : list.images)
     exprs.insert(exprs.end(), {image.height, image.width});
@@ -62,21 +73,32 @@ absl::StatusOr<Geometry> GeometrySolver::Solve(const StepList& list, const Bindi
   }
   for (const StepList::Step& step : list.steps) {
     Geometry::Launch& launch = geometry.launches.emplace_back();
-    for (size_t i = 0; i < step.scalars.size(); ++i) launch.scalars.push_back(index());
-    for (size_t i = 0; i < step.wide_scalars.size(); ++i) launch.wide_scalars.push_back(*value++);
+    launch.scalars.resize(step.scalars.size());
+    launch.wide_scalars.resize(step.wide_scalars.size());
     launch.work_items = index();
     launch.flops = *value++;
     launch.bands = index();
   }
-  if (too_large != 0) {
-    return Unsupported("at ", ToString(dims), " a tensor has ", too_large,
-                       " elements, but kernels index at most ", kMaxIndex);
-  }
+  if (too_large != 0) return TooLarge(dims, too_large);
+  WEFT_RETURN_IF_ERROR(UpdateScalars(geometry));
   for (const StepList::Output& output : list.outputs) {
     geometry.output_dims.emplace_back(value, value + std::ssize(output.shape));
     value += std::ssize(output.shape);
   }
   return geometry;
+}
+
+absl::Status GeometrySolver::UpdateScalars(Geometry& geometry) const {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<int64_t> values, scalars_.Evaluate(geometry.dims));
+  auto value = values.begin();
+  for (Geometry::Launch& launch : geometry.launches) {
+    for (int32_t& scalar : launch.scalars) {
+      if (*value > kMaxIndex || *value < -kMaxIndex) return TooLarge(geometry.dims, *value);
+      scalar = static_cast<int32_t>(*value++);
+    }
+    for (int64_t& scalar : launch.wide_scalars) scalar = *value++;
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<ImageSides>> GeometrySolver::Images(const Bindings& dims) const {

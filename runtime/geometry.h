@@ -52,9 +52,12 @@ class GeometrySolver {
   absl::StatusOr<Geometry> Solve(const StepList& list, const Bindings& dims,
                                  int64_t part_size) const;
   absl::StatusOr<std::vector<ImageSides>> Images(const Bindings& dims) const;
+  // For a geometry whose dims have changed in a way that only the steps' scalars show.
+  absl::Status UpdateScalars(Geometry& geometry) const;
 
  private:
   Evaluator values_;
+  Evaluator scalars_;
   Evaluator images_;
   planner::Placer arena_;
   planner::Placer ports_;

@@ -11,6 +11,8 @@
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
 #include "weft/program/limits.h"
+#include "weft/runtime/trip_outputs.h"
+#include "absl/cleanup/cleanup.h"
 
 namespace weft {
 
@@ -20,6 +22,7 @@ absl::StatusOr<Launcher> Launcher::Create(const LoadedSteps& loaded, Workspace& 
   const StepList& list = loaded.list();
   Launcher launcher(loaded, workspace);
   launcher.is_used_.resize(list.tensors.size());
+  launcher.arguments_.resize(list.steps.size());
   launcher.rates_.resize(list.steps.size());
   launcher.is_changed_.resize(list.steps.size());
   for (const StepList::Step& step : list.steps) {
@@ -66,10 +69,13 @@ void Launcher::Trim() {
   images_.Clear();
 }
 
-absl::Status Launcher::PlaceActivations() {
+absl::Status Launcher::Begin(const Bindings& dims, bool ports) {
+  WEFT_RETURN_IF_ERROR(Prepare(dims, ports));
+  for (std::vector<uint64_t>& known : arguments_) known.clear();
+  if (arena_version_ == workspace_->arena().version()) return absl::OkStatus();
+  arena_version_.reset();
   const StepList& list = loaded_->list();
-  WEFT_ASSIGN_OR_RETURN(const Weights* weights, loaded_->weights());
-  addresses_ = weights->addresses();
+  WEFT_ASSIGN_OR_RETURN(addresses_, loaded_->WeightAddresses());
   for (size_t i = 0; i < list.tensors.size(); ++i) {
     if (list.tensors[i].image >= 0) {
       addresses_[i].buffer = images_.ImageOf(list, static_cast<int>(i));
@@ -182,9 +188,10 @@ absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
   if (!arena_version_ || is_changed_[i] || (!ports_version_ && touches_port_[i]) ||
       launch.bands > 1) {
     WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], list, step, addresses_, launch,
-                                      workspace_->status_buffer(), first_faults_[i], band));
+                                      workspace_->status_buffer(), first_faults_[i], band, &arguments_[i]));
     is_changed_[i] = false;
   }
+  if (!step.faults.empty()) workspace_->WatchForFaults();
   opencl::Event* event = nullptr;
   if (workspace_->diagnostics().profile) {
     RunStats::Step entry = {&step, loaded_->KernelOf(step).name, 0, launch.flops};
@@ -206,11 +213,7 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
                                                          absl::Span<const AnyTensor> inputs,
                                                          Destination destination) {
   const StepList& list = loaded_->list();
-  WEFT_RETURN_IF_ERROR(Prepare(dims, destination == Destination::kHost));
-  if (arena_version_ != workspace_->arena().version()) {
-    arena_version_.reset();
-    WEFT_RETURN_IF_ERROR(PlaceActivations());
-  }
+  WEFT_RETURN_IF_ERROR(Begin(dims, destination == Destination::kHost));
   WEFT_ASSIGN_OR_RETURN(auto apart, PlacePorts(inputs, destination));
   if (!apart.empty() || ports_version_ != workspace_->ports().version()) ports_version_.reset();
   WEFT_RETURN_IF_ERROR(Launch());
@@ -236,6 +239,36 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
                                            geometry_->output_dims[i]));
   }
   return outputs;
+}
+
+absl::StatusOr<std::vector<AnyTensor>> Launcher::Repeat(const Bindings& dims,
+                                                        absl::Span<const AnyTensor> inputs,
+                                                        const Repetition& trips) {
+  const StepList& list = loaded_->list();
+  if (trips.count < 1 || trips.carried < 0 || !dims.contains(trips.number) ||
+      trips.carried > std::min(std::ssize(list.inputs), std::ssize(list.outputs)))
+    return Invalid("the program has a malformed loop");
+  WEFT_RETURN_IF_ERROR(Begin(dims, /*ports=*/false));
+  ports_version_.reset();
+  for (size_t i = 0; i < inputs.size(); ++i)
+    addresses_[list.inputs[i]] = {std::get<DeviceTensor>(inputs[i]).buffer()};
+  WEFT_ASSIGN_OR_RETURN(
+      const TripOutputs outputs,
+      TripOutputs::Create(list, *geometry_, trips.count, trips.carried, *workspace_));
+  // Whatever fails below, the geometry's numbers must not be taken for those of its dims.
+  const absl::Cleanup forget = [&] { geometry_->dims[trips.number] = -1; };
+  const int64_t first = dims.at(trips.number);
+  for (int64_t trip = 0; trip < trips.count; ++trip) {
+    WEFT_RETURN_IF_ERROR(workspace_->PaceTrip());
+    geometry_->dims[trips.number] = first + trip;
+    WEFT_RETURN_IF_ERROR(loaded_->UpdateScalars(*geometry_));
+    is_changed_.assign(is_changed_.size(), true);
+    outputs.Place(trip, addresses_);
+    WEFT_RETURN_IF_ERROR(Launch());
+    arena_version_ = workspace_->arena().version();
+    WEFT_RETURN_IF_ERROR(outputs.PassOn(trip, addresses_));
+  }
+  return outputs.Results();
 }
 
 }  // namespace weft

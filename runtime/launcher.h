@@ -10,10 +10,18 @@
 #include "weft/runtime/images.h"
 #include "weft/runtime/loaded_steps.h"
 #include "weft/runtime/workspace.h"
+#include <string>
 
 namespace weft {
 
 enum class Destination : uint8_t { kHost, kDevice };
+
+// The trips of a loop whose body is a list of steps. No size depends on the trip.
+struct Repetition {
+  std::string number;  // The symbol that counts them.
+  int64_t count = 0;   // At least 1.
+  int64_t carried = 0;  // That many of the first outputs become the first inputs.
+};
 
 class Launcher {
  public:
@@ -29,6 +37,12 @@ class Launcher {
                                                  absl::Span<const AnyTensor> inputs,
                                                  Destination destination);
 
+  // Enqueue for each trip, between tensors on the device, with nothing planned or allocated after
+  // the first. Gives the last carried outputs, and then the others with a first axis for the trips.
+  absl::StatusOr<std::vector<AnyTensor>> Repeat(const Bindings& dims,
+                                                absl::Span<const AnyTensor> inputs,
+                                                const Repetition& trips);
+
   int64_t image_bytes() const { return images_.size(); }
   void Trim();
 
@@ -38,7 +52,8 @@ class Launcher {
 
   // Notes the steps whose arguments differ at `next`. False if that may be all of them.
   bool FindChanges(const Geometry& next);
-  absl::Status PlaceActivations();
+  // Prepares, and puts all but the ports in their places.
+  absl::Status Begin(const Bindings& dims, bool ports);
   bool CanLend(int tensor, const HostTensor& input) const;
   // Puts ports where their tensors are or will be. Those that are not in the workspace's range of
   // ports are in the result, by their number in the program.
@@ -52,6 +67,7 @@ class Launcher {
   Workspace* workspace_;
   // One for each step, so that arguments are set only when they change.
   std::vector<opencl::Kernel> kernels_;
+  std::vector<std::vector<uint64_t>> arguments_;  // Those that each has been given since Begin.
   std::vector<int32_t> first_faults_;
   std::vector<Pacer::Rate> rates_;
   std::vector<bool> touches_port_;  // For each step.

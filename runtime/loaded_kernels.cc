@@ -181,6 +181,7 @@ absl::Status LoadedKernels::Build(const LoadOptions& options,
   std::set<int> launched;
   for (const Region& region : program_.regions)
     WEFT_RETURN_IF_ERROR(WarmUp(region.main, launched, advance));
+  if (program_.setup) WEFT_RETURN_IF_ERROR(WarmUp(*program_.setup, launched, advance));
   built_ = true;
   return absl::OkStatus();
 }

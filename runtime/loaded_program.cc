@@ -5,6 +5,7 @@
 
 #include "weft/runtime/device_support.h"
 #include "weft/support/status.h"
+#include "weft/runtime/setup.h"
 
 namespace weft {
 
@@ -20,8 +21,17 @@ absl::StatusOr<std::shared_ptr<const Model>> LoadedProgram::Load(
   WEFT_RETURN_IF_ERROR(
       loaded->shared_.kernels->Build(options, [&] { return loaded->LoadRegions(); }));
   if (const std::optional<Control>& control = loaded->program().control) {
-    for (const Instruction& instruction : control->instructions)
+    loaded->input_checks_ = Checker(control->checks);
+    for (const Instruction& instruction : control->instructions) {
       loaded->instruction_values_.emplace_back(instruction.values);
+      loaded->instruction_checks_.emplace_back(instruction.checks);
+    }
+  }
+  if (LoadedSteps::Shared& shared = loaded->shared_; shared.program.setup) {
+    shared.computed = RunSetup(shared, *shared.program.setup);
+    // A fault, such as an index out of range, may lie in a branch that no run takes.
+    if (!absl::IsInvalidArgument(shared.computed.status()))
+      WEFT_RETURN_IF_ERROR(shared.computed.status());
   }
   return std::shared_ptr<const Model>(new Model(std::move(loaded)));
 }

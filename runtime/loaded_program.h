@@ -9,6 +9,7 @@
 #include "weft/program/program.h"
 #include "weft/runtime/loaded_steps.h"
 #include "weft/runtime/model.h"
+#include "weft/runtime/checker.h"
 
 namespace weft {
 
@@ -42,6 +43,10 @@ class LoadedProgram {
     return instruction_values_[at].Evaluate(symbols);
   }
 
+  const Checker& InstructionChecks(size_t at) const { return instruction_checks_[at]; }
+  // Those that the control starts with.
+  const Checker& input_checks() const { return input_checks_; }
+
  private:
   struct LoadedRegion {
     std::unique_ptr<LoadedSteps> main;
@@ -55,6 +60,8 @@ class LoadedProgram {
   LoadedSteps::Shared shared_;
   std::vector<LoadedRegion> regions_;
   std::vector<Evaluator> instruction_values_;
+  std::vector<Checker> instruction_checks_;
+  Checker input_checks_;
 };
 
 inline const Program& ProgramOf(const Model& model) { return LoadedProgram::Of(model).program(); }

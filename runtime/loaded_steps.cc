@@ -55,6 +55,18 @@ absl::StatusOr<const Weights*> LoadedSteps::weights() const {
   return &*weights_;
 }
 
+absl::StatusOr<std::vector<DeviceAddress>> LoadedSteps::WeightAddresses() const {
+  WEFT_ASSIGN_OR_RETURN(const Weights* uploaded, weights());
+  std::vector<DeviceAddress> addresses = uploaded->addresses();
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    const std::optional<int> number = list_.tensors[i].computed;
+    if (!number) continue;
+    WEFT_RETURN_IF_ERROR(shared_.computed.status());
+    addresses[i] = {(*shared_.computed)[*number].buffer()};
+  }
+  return addresses;
+}
+
 absl::StatusOr<opencl::Kernel> LoadedSteps::CreateKernel(const StepList::Step& step) const {
   return shared_.kernels->Create(step.kernel);
 }

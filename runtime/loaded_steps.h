@@ -14,6 +14,7 @@
 #include "weft/runtime/loaded_kernels.h"
 #include "weft/runtime/model.h"
 #include "weft/runtime/weights.h"
+#include "weft/runtime/device_tensor.h"
 
 namespace weft {
 
@@ -26,6 +27,8 @@ class LoadedSteps {
     Program program;
     std::shared_ptr<WeightStore> store;  // Null if the program has its weights to itself.
     std::unique_ptr<LoadedKernels> kernels;
+    // The outputs of the setup, or what it found wrong with the model's constants.
+    absl::StatusOr<std::vector<DeviceTensor>> computed = std::vector<DeviceTensor>();
   };
 
   // `list` is one of the program's. Weights that one of `lenders` holds are not uploaded again.
@@ -41,6 +44,9 @@ class LoadedSteps {
   // Uploads them if need be.
   absl::StatusOr<const Weights*> weights() const;
 
+  // For each tensor of the list; set for the weights, computed ones among them.
+  absl::StatusOr<std::vector<DeviceAddress>> WeightAddresses() const;
+
   const StepList& list() const { return list_; }
   opencl::Device& device() const { return *shared_.device; }
   bool unaligned_inputs() const { return shared_.program.unaligned_inputs; }
@@ -51,6 +57,7 @@ class LoadedSteps {
   absl::StatusOr<opencl::Kernel> CreateKernel(const StepList::Step& step) const;
 
   absl::StatusOr<Geometry> GeometryAt(const Bindings& dims) const;
+  absl::Status UpdateScalars(Geometry& geometry) const { return solver_.UpdateScalars(geometry); }
   bool ImagesFitAt(const Bindings& dims) const;
   absl::StatusOr<MemoryUse> MemoryAt(const Bindings& dims) const;
 

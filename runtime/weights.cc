@@ -16,6 +16,10 @@ namespace {
 // Between waits for the device.
 constexpr size_t kUploadBytes = 64 << 20;
 
+bool HasData(const StepList::Tensor& tensor) {
+  return tensor.role == StepList::Role::kWeight && !tensor.computed;
+}
+
 }  // namespace
 
 absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const StepList& list,
@@ -28,7 +32,7 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const StepList& 
   std::vector<size_t> tensors;  // For each of those.
   for (size_t i = 0; i < list.tensors.size(); ++i) {
     const StepList::Tensor& tensor = list.tensors[i];
-    if (tensor.role != StepList::Role::kWeight || weights.addresses_[i].buffer != nullptr) continue;
+    if (!HasData(tensor) || weights.addresses_[i].buffer != nullptr) continue;
     const std::pair source(tensor.data.view.data(), tensor.data.view.size());
     if (tensor.is_texture()) {
       const opencl::ImageShape shape =
@@ -83,7 +87,7 @@ absl::StatusOr<Weights> Weights::Share(opencl::Device& device, const StepList& l
   weights.addresses_ = std::move(known);
   for (size_t i = 0; i < list.tensors.size(); ++i) {
     const StepList::Tensor& tensor = list.tensors[i];
-    if (tensor.role != StepList::Role::kWeight || weights.addresses_[i].buffer != nullptr) continue;
+    if (!HasData(tensor) || weights.addresses_[i].buffer != nullptr) continue;
     WEFT_ASSIGN_OR_RETURN(weights.shared_.emplace_back(),
                           Annotate(store.OnDevice(tensor), Quote(tensor.name)));
     weights.addresses_[i].buffer = weights.shared_.back()->get();

@@ -134,7 +134,7 @@ absl::Status Workspace::Wait() {
   WEFT_RETURN_IF_ERROR(lost_);
   fault_ = INT32_MAX;
   absl::Status status;
-  if (!faults_.empty()) status = queue_.Read(status_.get(), 0, sizeof(fault_), &fault_);
+  if (std::exchange(may_fault_, false)) status = queue_.Read(status_.get(), 0, sizeof(fault_), &fault_);
   const absl::Status finished = queue_.Finish();
   pacer_.EndBatch(Pacer::Clock::now());
   if (absl::IsUnavailable(finished)) return lost_ = finished;

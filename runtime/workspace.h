@@ -46,6 +46,10 @@ class Workspace {
   absl::Status CheckNotCancelled() const;
   // Comes before each launch. It waits for the device if much is queued.
   absl::Status Pace(Pacer::Rate& rate, double units);
+  // The same before a region, which may queue only copies.
+  absl::Status PaceTrip() { return Pace(trip_rate_, 0); }
+  // Comes before a launch that may set the status.
+  void WatchForFaults() { may_fault_ = true; }
   // Keeps `bytes` until the device has them.
   absl::Status Write(DeviceAddress address, const HostTensor& bytes);
   // The result has its elements after Wait.
@@ -96,6 +100,8 @@ class Workspace {
   std::optional<std::mt19937_64> entropy_;
   const std::atomic<bool>* cancelled_ = nullptr;
   Pacer pacer_;
+  Pacer::Rate trip_rate_;
+  bool may_fault_ = false;
 };
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/ir/queries.h"
 #include "weft/support/status.h"
+#include "weft/compiler/assembly/model_nodes.h"
 
 namespace weft::compiler {
 
@@ -116,6 +117,7 @@ absl::Status Assembler::AddVariant(const Task& task, const Variant& variant,
     }
     step.kernel = kernels_.Add(std::move(kernel.text));
     step.tuning_key = key;
+    step.nodes = ModelNodesOf(task);
     list_.steps.push_back(std::move(step));
     extents_.merge(kernel.extents);
   }

@@ -12,6 +12,7 @@
 #include "weft/ir/queries.h"
 #include "weft/support/status.h"
 #include "weft/compiler/control/straight_body.h"
+#include "weft/compiler/control/host_value.h"
 
 namespace weft::compiler {
 namespace {
@@ -95,12 +96,26 @@ class Splitter {
     }
   }
 
+  // False if the value needs the device.
+  bool AddReadOnHost(const Node& read) {
+    if (read.binds.size() != 1 || slot_of_.contains(read.operands[0])) return false;
+    const std::optional<HostValue> found =
+        FindHostValue(graph_, read.operands[0], Expr::Symbol(read.binds[0]),
+                      [&](NodeId id) { return slot_of_.contains(id); });
+    if (!found) return false;
+    symbols_.insert(read.binds[0]);
+    Add({Kind::kRead, {slot_of_.at(found->source)}, {}, read.binds});
+    Add({.kind = Kind::kSet, .symbols = read.binds, .values = {found->value}});
+    return true;
+  }
+
   absl::Status AddControl(NodeId id) {
     const Node& node = graph_[id];
     if (node.op == Op::kResult) {
       AddResult(id);
       return absl::OkStatus();
     }
+    if (node.op == Op::kRead && AddReadOnHost(node)) return absl::OkStatus();
     WEFT_ASSIGN_OR_RETURN(const Slots operands, Compute(node.operands));
     symbols_.insert(node.binds.begin(), node.binds.end());
     if (node.op == Op::kWhile || node.op == Op::kDraw)
@@ -132,18 +147,12 @@ class Splitter {
     return absl::OkStatus();
   }
 
-  // Adds one run for as many trips as `most` allows, and returns the slots of its outputs.
-  Slots AddTrips(StraightBody body, const Expr& most, const Slots& operands) {
-    const std::string count = body.trips.count;
-    Add({.kind = Kind::kSet, .symbols = {count}, .values = {most}});
-    const Slots outputs = NewSlots(body.graph.outputs().size());
-    Add({.kind = Kind::kRun,
-         .inputs = operands,
-         .outputs = outputs,
-         .target = static_cast<int>(out_.graphs.size())});
-    out_.trips[out_.graphs.size()] = std::move(body.trips);
-    out_.graphs.push_back(std::move(body.graph));
-    return outputs;
+  // Returns the slots of its outputs. `run` lacks those, and its target.
+  Slots AddRun(ir::Graph graph, Instruction run) {
+    run.outputs = NewSlots(graph.outputs().size());
+    run.target = static_cast<int>(out_.graphs.size());
+    out_.graphs.push_back(std::move(graph));
+    return code()[Add(std::move(run))].outputs;
   }
 
   absl::Status AddLoop(const Node& node, Slots operands, Slots& results) {
@@ -181,18 +190,23 @@ class Splitter {
            .values = {number + made.value_or(1), further}});
       Add({.kind = Kind::kJump, .values = {0}, .target = top});
     };
-    std::optional<StraightBody> straight = Straighten(node, facts_, symbols_);
+    const std::optional<StraightBody> straight = Straighten(node, facts_, symbols_);
     const TripsAtOnce at_once = straight ? judge_(straight->graph, straight->trips) : TripsAtOnce();
+    if (straight && !straight->checks.empty())
+      Add({.kind = Kind::kCheck, .checks = straight->checks});
     if (straight && at_once.suits != 0) {
-      const ir::Trips trips = straight->trips;
-      if (!straight->checks.empty()) Add({.kind = Kind::kCheck, .checks = straight->checks});
+      const ir::Trips& trips = out_.trips[out_.graphs.size()] = straight->trips;
       const int otherwise = Add({.kind = Kind::kJump, .values = {at_once.suits}});
-      const Slots next = AddTrips(*std::move(straight), Min(limit - number, at_once.most), operands);
+      Add({Kind::kSet, {}, {}, {trips.count}, {Min(limit - number, at_once.most)}});
+      const Slots next = AddRun(straight->graph, {Kind::kRun, operands});
       if (trips.stops) Add({Kind::kRead, {next.back()}, {}, {trips.count, again}});
       go_round(next, Expr::Symbol(trips.count), Expr::Symbol(again));
       code()[otherwise].target = Here();
     }
-    if (at_once.suits != 1) {
+    if (at_once.suits != 1 && straight && !straight->trips.stops) {
+      go_round(AddRun(straight->graph, {Kind::kRun, operands, {}, {trip}, {limit - number, count}}),
+               limit - number, 1);
+    } else if (at_once.suits != 1) {
       WEFT_ASSIGN_OR_RETURN(const Slots next, AddBody(body, operands, 1));
       go_round(next, std::nullopt, goes_on);
     }

@@ -29,12 +29,6 @@ constexpr int kMaxRegroupings = 4;
 // The most operations that are repeated in each consumer to save storing a mask.
 constexpr int kMaxRecomputed = 24;
 
-bool IsSlow(Op op) {
-  return op == Op::kExp || op == Op::kLog || op == Op::kSin || op == Op::kCos || op == Op::kTanh ||
-         op == Op::kAsin || op == Op::kAtan || op == Op::kSinh || op == Op::kAsinh ||
-         op == Op::kAtanh || op == Op::kErf || op == Op::kPow || op == Op::kSqrt;
-}
-
 bool Regroups(const ir::Graph& graph, const Node& node) {
   if (node.op != Op::kReshape) return false;
   ir::Shape from = graph[node.operands[0]].type.shape;
@@ -258,6 +252,12 @@ class Fuser {
 };
 
 }  // namespace
+
+bool IsSlow(Op op) {
+  return op == Op::kExp || op == Op::kLog || op == Op::kSin || op == Op::kCos || op == Op::kTanh ||
+         op == Op::kAsin || op == Op::kAtan || op == Op::kSinh || op == Op::kAsinh ||
+         op == Op::kAtanh || op == Op::kErf || op == Op::kPow || op == Op::kSqrt;
+}
 
 bool IsAnchor(Op op) {
   const OpKind kind = KindOf(op);

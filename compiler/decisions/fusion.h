@@ -18,4 +18,7 @@ Fusion Fuse(const ir::Graph& graph, const std::vector<bool>& quantised);
 
 // A reduction, scan, window, product, scatter or sort.
 bool IsAnchor(ir::Op op);
+// An elementwise op that takes many instructions.
+bool IsSlow(ir::Op op);
+
 }  // namespace weft::compiler

@@ -13,6 +13,7 @@
 #include "weft/ir/rounding.h"
 #include "weft/support/status.h"
 #include "weft/tensor/strided.h"
+#include "absl/strings/match.h"
 
 namespace weft::compiler {
 namespace {
@@ -51,6 +52,14 @@ absl::StatusOr<NodeId> AddMerged(ir::Graph& graph, const std::vector<Projection>
   int64_t columns = 0;
   for (const Projection& part : parts) columns += matrix(part).dims()[1];
   Node node = graph[parts[0].product];
+  node.origin.clear();
+  for (const auto member : {&Projection::product, &Projection::last}) {
+    for (const Projection& part : parts) {
+      const std::string& origin = graph[part.*member].origin;
+      if (!absl::StrContains(node.origin, origin))
+        absl::StrAppend(&node.origin, node.origin.empty() ? "" : ", ", origin);
+    }
+  }
   Dims row(node.type.rank(), 1);
   row.back() = columns;
   WEFT_ASSIGN_OR_RETURN(HostTensor weights,
@@ -125,6 +134,7 @@ absl::StatusOr<ir::Graph> MergeSiblingProducts(ir::Graph graph) {
     ir::Shape starts(node.type.rank(), 0);
     starts.back() = first;
     node.op = Op::kSlice;
+    node.origin.clear();  // The merged product does that node's work.
     node.operands = {merged[family]};
     node.attrs = {
         {"starts", starts}, {"steps", ir::Shape(starts.size(), 1)}, {"shape", node.type.shape}};
