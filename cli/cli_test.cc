@@ -11,6 +11,7 @@
 #include "weft/tensor/npy.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
+#include "weft/tensor/random.h"
 
 namespace weft {
 namespace {
@@ -374,6 +375,37 @@ TEST_F(CliTest, NewShapesAndNewProcessesBuildNothing) {
     EXPECT_EQ(shape["kernel_builds"], 0);
     EXPECT_EQ(shape["kernel_launches"], shape["profile"].size());
   }
+}
+
+TEST_F(CliTest, TheProfileNamesEachStepByTheModelsNodes) {
+  const std::string odd = "node \"x\" (Add), \x1b*/é";
+  OnnxModel model;
+  model.Input("x", DType::kF32, {"2", "1", "8"});
+  for (const std::string name : {"q", "k", "v"}) {
+    model.Initializer("w" + name, RandomTensor(DType::kF32, {8, 8}, name[0]).value())
+        .Node("MatMul", {"x", "w" + name}, name);
+  }
+  model.Initializer("w", RandomTensor(DType::kF32, {1, 8, 8}, 1).value())
+      .Node("Mul", {"q", "k"}, odd)
+      .Node("Add", {odd, "v"}, "sum")
+      .Node("RNN", {"sum", "w", "w"}, "layer")
+      .Output("layer");
+  ASSERT_OK(WriteFileAtomically(folder_ / "named.onnx", {model.bytes()}));
+  ASSERT_THAT(Weft("compile named.onnx -o named.weft"), Succeeds());
+  const json report = json::parse(Weft("bench named.weft --runs 1 --profile --json").out);
+  std::vector<std::vector<std::string>> steps;
+  for (const json& step : report["shapes"][0]["profile"]) {
+    steps.emplace_back();
+    for (const json& node : step["nodes"])
+      steps.back().push_back(node["op"].get<std::string>() + " " + node["name"].get<std::string>());
+  }
+  ASSERT_GE(steps.size(), 4);
+  EXPECT_THAT(steps[0], ElementsAre("MatMul q", "MatMul k", "MatMul v"));
+  EXPECT_THAT(steps[1], ElementsAre("Add sum", "Mul " + odd));
+  EXPECT_THAT(std::vector(steps.begin() + 2, steps.end()), testing::Each(ElementsAre("RNN layer")));
+  EXPECT_THAT(Weft("bench named.weft --runs 1 --profile").out,
+              testing::AllOf(HasSubstr("q (MatMul), k (MatMul)"), testing::Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(Weft("inspect named.weft --kernels").out, testing::Not(HasSubstr("layer")));
 }
 
 TEST_F(CliTest, PlanWritesItsBestPlacementEvenAboveTheCapacity) {

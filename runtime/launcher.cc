@@ -12,7 +12,6 @@
 #include "weft/support/status.h"
 #include "weft/program/limits.h"
 #include "weft/runtime/trip_outputs.h"
-#include "absl/cleanup/cleanup.h"
 
 namespace weft {
 
@@ -255,8 +254,6 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Repeat(const Bindings& dims,
   WEFT_ASSIGN_OR_RETURN(
       const TripOutputs outputs,
       TripOutputs::Create(list, *geometry_, trips.count, trips.carried, *workspace_));
-  // Whatever fails below, the geometry's numbers must not be taken for those of its dims.
-  const absl::Cleanup forget = [&] { geometry_->dims[trips.number] = -1; };
   const int64_t first = dims.at(trips.number);
   for (int64_t trip = 0; trip < trips.count; ++trip) {
     WEFT_RETURN_IF_ERROR(workspace_->PaceTrip());

@@ -11,6 +11,7 @@
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
+#include "weft/runtime/diagnostics.h"
 
 namespace weft {
 namespace {
@@ -121,6 +122,43 @@ TEST_F(ControlTest, ALongLoopAllocatesLittleAndHoldsSharedWeightsOnce) {
   const LoadedProgram& model = LoadedProgram::Of(session_->model());
   EXPECT_EQ(model.main(0).weights().value()->bytes() + model.main(1).weights().value()->bytes(),
             4 * 4096);
+}
+
+TEST_F(ControlTest, AnInputIsComparedWithConstantsOnTheHost) {
+  const Value rate = builder_.Input("rate", {DType::kI64, {1}});
+  Values flags;
+  for (const Value test : {Equal(rate, 16000.0), Less(rate, -3.0), LessEqual(7.0, rate),
+                           Not(Cast(rate, DType::kBool)) | (Less(0.0, rate) & Less(rate, 8.0))})
+    flags.push_back(builder_.DimList(ReadValues(test)));
+  ASSERT_NO_FATAL_FAILURE(Start({ir::Concat(flags, 0)}));
+  for (const int64_t value : Dims{INT64_MIN, -4, -3, 0, 6, 7, 8, 15999, 16000, 16001, INT64_MAX}) {
+    Run({{"x", Floats({})}, {"rate", Ints({value})}});
+    EXPECT_EQ(LastRun(*session_).kernel_launches, 1);
+  }
+}
+
+TEST_F(ControlTest, ACostlyConstantIsComputedAtLoad) {
+  const Value range = Cast(builder_.Iota(300), DType::kF32);
+  const Value table = Unsqueeze(range, 1) - Unsqueeze(range, 0);
+  const Value sums = Reduce(Op::kReduceSum, Unary(Op::kAbs, table), {1});
+  ASSERT_NO_FATAL_FAILURE(Start({MatMul(Unsqueeze(x_, 0), table) + Flatten(sums)}));
+  const HostTensor x = Floats(std::vector<double>(300, 2));
+  EXPECT_EQ(Run({{"x", x}})[0].GetDouble(0), 3 * 299 * 150);
+  EXPECT_EQ(LastRun(*session_).kernel_launches, 1);
+  EXPECT_EQ(session_->memory().arena_bytes, 0);
+}
+
+TEST_F(ControlTest, AConstantThatCannotBeComputedFailsOnlyTheRunsThatNeedIt) {
+  const Values y = If(
+      builder_, Mod(n_, 2),
+      [&](ir::Builder& body) {
+        const Value past_the_end = Take(Cast(body.Iota(100), DType::kF32), body.Iota(101), 0);
+        return Values{Use(body, x_) + Reduce(Op::kReduceSum, past_the_end, {0})};
+      },
+      [&](ir::Builder& body) { return Values{-Use(body, x_)}; });
+  ASSERT_NO_FATAL_FAILURE(Start(y));
+  EXPECT_THAT(session_->Run({{"x", Floats({1})}}), FailsWith("out of range"));
+  EXPECT_THAT(Run({{"x", Floats({1, 2})}})[0].ToDoubles(), ElementsAre(-1, -2));
 }
 
 TEST_F(ControlTest, OneCompileTakesAnyShapeOperand) {

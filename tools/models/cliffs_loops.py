@@ -4,23 +4,27 @@ import numpy as np
 from cliff import Cliff, f
 
 
-def recurrent(op: str, gates: int) -> Cliff:
+def recurrent(name: str, op: str, gates: int, size: int = 128, batch: int = 1) -> Cliff:
+    steps = 1000 * 128 // size // batch
     return Cliff(
-        op.lower(),
-        f"(float[n,1,128] x) => (y) {{ y = {op}<hidden_size=128>(x, w, r, b) }}",
-        lambda n: {"x": f(n, 1, 128)},
-        (1000, 10000),
+        name,
+        f"(float[n,b,{size}] x) => (y) {{ y = {op}<hidden_size={size}>(x, w, r, bias) }}",
+        lambda n: {"x": f(n, batch, size)},
+        (steps, 10 * steps),
         {
-            "w": f(1, gates * 128, 128) / 12,
-            "r": f(1, gates * 128, 128) / 12,
-            "b": f(1, gates * 256) / 12,
+            "w": f(1, gates * size, size) / np.float32(size**0.5),
+            "r": f(1, gates * size, size) / np.float32(size**0.5),
+            "bias": f(1, gates * 2 * size) / 12,
         },
     )
 
 
 CLIFFS = [
-    recurrent("LSTM", 4),
-    recurrent("GRU", 3),
+    recurrent("lstm", "LSTM", 4),
+    recurrent("lstm_batch", "LSTM", 4, batch=10),
+    recurrent("lstm_400", "LSTM", 4, size=400),
+    recurrent("lstm_wide", "LSTM", 4, size=640),
+    recurrent("gru", "GRU", 3),
     Cliff(
         "loop",
         """(int64 trips, float[16] x) => (y) {
@@ -29,6 +33,18 @@ CLIFFS = [
             s = Add(a, x)
             b = Tanh(s) }> }""",
         lambda n: {"trips": np.array(n), "x": f(16)},
+        (3000, 30000),
+    ),
+    Cliff(
+        "loop_until",
+        """(float limit, float[16] x) => (y, all) {
+          yes = Constant<value = bool {1}>()
+          y, all = Loop("", yes, x) <body = trip (int64 i, bool go, float[16] a) => (on, b, top) {
+            one = Constant<value = float {1}>()
+            b = Add(a, one)
+            top = ReduceMax<keepdims = 0>(b)
+            on = Less(top, limit) }> }""",
+        lambda n: {"limit": np.array(n, np.float32), "x": f(16)},
         (3000, 30000),
     ),
 ]
