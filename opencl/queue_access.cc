@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <memory>
+#include <thread>
+#include "weft/opencl/driver.h"
 
 namespace weft::opencl {
 
@@ -17,6 +19,18 @@ std::array<size_t, 2> GlobalSize(int64_t work_items, int work_group_size) {
 absl::Status QueueAccess::LaunchFolded(Queue& queue, const Kernel& kernel, int64_t work_items,
                                        int work_group_size, Event* event) {
   return queue.LaunchRange(kernel, GlobalSize(work_items, work_group_size), work_group_size, event);
+}
+
+void QueueAccess::Watch(Queue& queue, std::chrono::steady_clock::duration time) {
+  if (time.count() <= 0 || queue.commands_.empty() || !queue.Flush().ok()) return;
+  const auto deadline = std::chrono::steady_clock::now() + time;
+  cl_int state = CL_QUEUED;
+  while (std::chrono::steady_clock::now() < deadline &&
+         queue.driver_->clGetEventInfo(queue.commands_.back().get(),
+                                       CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state,
+                                       nullptr) == CL_SUCCESS &&
+         state > CL_COMPLETE)
+    std::this_thread::yield();
 }
 
 absl::Status QueueAccess::PreferHugePages(Queue& queue, cl_mem buffer, int64_t size) {

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "weft/opencl/queue.h"
+#include <chrono>
 
 namespace weft::opencl {
 
@@ -20,6 +21,9 @@ class QueueAccess {
   // get_global_size(0) + get_global_id(0).
   static absl::Status LaunchFolded(Queue& queue, const Kernel& kernel, int64_t work_items,
                                    int work_group_size, Event* event = nullptr);
+  // Returns when the last command has ended or `time` has passed, without sleeping. Finish must
+  // follow, and reports any error.
+  static void Watch(Queue& queue, std::chrono::steady_clock::duration time);
   // For a buffer over the host's memory: waits until that has what earlier commands wrote.
   static absl::Status ShowToHost(Queue& queue, cl_mem buffer, int64_t size) {
     return queue.WithMapping(buffer, CL_MAP_READ, 0, size, [](void*) {});

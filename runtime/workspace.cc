@@ -59,7 +59,9 @@ absl::Status Workspace::CheckNotCancelled() const {
 absl::Status Workspace::Pace(Pacer::Rate& rate, double units) {
   if (pacer_.IsFull(rate, units)) WEFT_RETURN_IF_ERROR(Wait());
   WEFT_RETURN_IF_ERROR(CheckNotCancelled());
-  pacer_.Add(rate, units, Pacer::Clock::now());
+  const Pacer::Clock::time_point now = Pacer::Clock::now();
+  pacer_.Add(rate, units, now);
+  waits_.Add(units, now);
   return absl::OkStatus();
 }
 
@@ -135,8 +137,12 @@ absl::Status Workspace::Wait() {
   fault_ = INT32_MAX;
   absl::Status status;
   if (std::exchange(may_fault_, false)) status = queue_.Read(status_.get(), 0, sizeof(fault_), &fault_);
+  if (device_->info().type == opencl::DeviceInfo::Type::kCpu)
+    opencl::QueueAccess::Watch(queue_, waits_.WatchTime());
   const absl::Status finished = queue_.Finish();
-  pacer_.EndBatch(Pacer::Clock::now());
+  const Pacer::Clock::time_point now = Pacer::Clock::now();
+  pacer_.EndBatch(now);
+  waits_.EndBatch(now);
   if (absl::IsUnavailable(finished)) return lost_ = finished;
   status.Update(finished);
   in_flight_.clear();

@@ -20,6 +20,7 @@
 #include "weft/runtime/split_buffer.h"
 #include "weft/runtime/tensor_pool.h"
 #include "weft/runtime/host_pool.h"
+#include "weft/runtime/wait_chooser.h"
 
 namespace weft {
 
@@ -100,6 +101,7 @@ class Workspace {
   std::optional<std::mt19937_64> entropy_;
   const std::atomic<bool>* cancelled_ = nullptr;
   Pacer pacer_;
+  WaitChooser waits_;
   Pacer::Rate trip_rate_;
   bool may_fault_ = false;
 };

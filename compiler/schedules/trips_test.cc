@@ -117,7 +117,7 @@ TEST_P(TripsTest, ReductionsAndProductsMayMixTheRows) {
     return Trip{1, {y}, {Reduce(Op::kReduceSum, y, {1}), Reduce(Op::kReduceMin, y, {0, 1})}};
   }));
   // With the second limit, only the smaller batch is small enough.
-  ExpectMatches({{{"t", 3}, {"n", 2}}, {{"t", 2}, {"n", 9}}}, {1 << 20, 12'000});
+  ExpectMatches({{{"t", 3}, {"n", 2}}, {{"t", 2}, {"n", 9}}}, {1 << 20, GetParam() == "cpu" ? 12'000 : 60'000});
 }
 
 TEST_P(TripsTest, ALoopStopsWhenItsDataSaySo) {

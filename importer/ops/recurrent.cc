@@ -117,9 +117,15 @@ Results Recurrent(Call& call, int states, std::vector<std::string> defaults,
     const Value projected = product + SliceAxis(bias, 0, 0, width);
     const Value weights = matrix(2, d);
     Values initial;
-    for (int i = 5; i < 5 + states; ++i)
-      initial.push_back(call.HasInput(i) ? Pick(time_first(call[i]), 0, d)
+    for (int i = 5; i < 5 + states; ++i) {
+      const Value state = initial.emplace_back(call.HasInput(i) ? Pick(time_first(call[i]), 0, d)
                                          : builder.Full({x.dim(1), size}, x.dtype(), 0));
+      // Broadcasting would let the state's shape change between the steps.
+      builder.Require(Eq(state.dim(0), x.dim(1)), "the initial state has another batch size");
+      builder.Require(Eq(state.dim(1), size), "the initial state has another hidden size");
+    }
+    if (call.HasInput(4))
+      builder.Require(Eq(call[4].dim(0), x.dim(1)), "the lengths have another batch size");
     Values results = While(
         builder, x.dim(0), initial, [&](ir::Builder& body, const Expr& trip, const Values& state) {
           body.Require(Lt(trip, x.dim(0)), "a trip is past the end");
