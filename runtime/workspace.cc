@@ -13,6 +13,7 @@ namespace {
 constexpr uint8_t kNoFaultByte = 0x7f;
 // A mapping spares a driver its staging copy, but costs a wait, which a small tensor is not worth.
 constexpr size_t kLeastMappedBytes = 256 << 10;
+constexpr int64_t kLeastHugeBytes = 4 << 20;
 
 }  // namespace
 
@@ -37,6 +38,17 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(
   WEFT_ASSIGN_OR_RETURN(opencl::Buffer status, device->Allocate(kTensorAlignment));
   return std::unique_ptr<Workspace>(
       new Workspace(device, diagnostics, std::move(queue), std::move(status)));
+}
+
+opencl::Queue& Workspace::queue() {
+  if (chain_) chain_status_.Update(chain_->Launch(queue_));
+  return queue_;
+}
+
+absl::Status Workspace::GrowArena(int64_t size) {
+  if (size <= arena_.size()) return absl::OkStatus();
+  WEFT_RETURN_IF_ERROR(arena_.Grow(size));
+  return size >= kLeastHugeBytes ? arena_.PreferHugePages(queue()) : absl::OkStatus();
 }
 
 int32_t Workspace::AddFaults(const std::vector<std::string>& messages) {
@@ -83,16 +95,16 @@ bool Workspace::Maps(DeviceAddress address, const HostTensor& tensor) const {
 
 absl::Status Workspace::Write(DeviceAddress address, const HostTensor& bytes) {
   if (Maps(address, bytes))
-    return queue_.WriteMapped(address.buffer, address.offset, bytes.bytes());
+    return queue().WriteMapped(address.buffer, address.offset, bytes.bytes());
   in_flight_.push_back(bytes);
-  return queue_.Write(address.buffer, address.offset, bytes.bytes());
+  return queue().Write(address.buffer, address.offset, bytes.bytes());
 }
 
 absl::StatusOr<HostTensor> Workspace::Read(DeviceAddress address, DType dtype, Dims dims) {
   WEFT_ASSIGN_OR_RETURN(HostTensor value, host_pool_->Allocate(dtype, std::move(dims)));
   in_flight_.push_back(value);
   WEFT_RETURN_IF_ERROR(
-      (queue_.*(Maps(address, value) ? &opencl::Queue::ReadMapped : &opencl::Queue::Read))(
+(queue().*(Maps(address, value) ? &opencl::Queue::ReadMapped : &opencl::Queue::Read))(
           address.buffer, address.offset, std::ssize(value.bytes()), value.mutable_data()));
   return value;
 }
@@ -116,7 +128,7 @@ absl::StatusOr<DeviceAddress> Workspace::Lend(const HostTensor& tensor, bool wri
 
 absl::Status Workspace::Reclaim(const HostTensor& tensor) {
   return opencl::QueueAccess::ShowToHost(
-      queue_, lent_.at({tensor.bytes().data(), tensor.bytes().size()}).second.get(),
+queue(), lent_.at({tensor.bytes().data(), tensor.bytes().size()}).second.get(),
       std::ssize(tensor.bytes()));
 }
 
@@ -136,22 +148,30 @@ absl::Status Workspace::Wait() {
   WEFT_RETURN_IF_ERROR(lost_);
   fault_ = INT32_MAX;
   absl::Status status;
-  if (std::exchange(may_fault_, false)) status = queue_.Read(status_.get(), 0, sizeof(fault_), &fault_);
+  if (std::exchange(may_fault_, false)) status = ReadInto({status_.get()}, sizeof(fault_), &fault_);
   if (device_->info().type == opencl::DeviceInfo::Type::kCpu)
-    opencl::QueueAccess::Watch(queue_, waits_.WatchTime());
-  const absl::Status finished = queue_.Finish();
+    opencl::QueueAccess::Watch(queue(), waits_.WatchTime());
+  const absl::Status finished = queue().Finish();
   const Pacer::Clock::time_point now = Pacer::Clock::now();
   pacer_.EndBatch(now);
   waits_.EndBatch(now);
   if (absl::IsUnavailable(finished)) return lost_ = finished;
   status.Update(finished);
+  status.Update(std::exchange(chain_status_, absl::OkStatus()));
+  const absl::StatusOr<std::vector<double>> chained =
+      chain_ ? chain_->Finish(queue_) : std::vector<double>();
+  status.Update(chained.status());
   in_flight_.clear();
   if (fault_ >= 0 && fault_ < std::ssize(faults_)) status.Update(Invalid(*faults_[fault_]));
   status_is_clear_ &= status.ok();
   const auto events = std::exchange(events_, {});
   WEFT_RETURN_IF_ERROR(status);
+  auto next = chained->begin();
   for (const auto& [step, event] : events) {
-    if (event.get() == nullptr) continue;
+    if (event.get() == nullptr) {
+      if (next != chained->end()) stats_.steps[step].milliseconds += *next++;
+      continue;
+    }
     WEFT_ASSIGN_OR_RETURN(const double milliseconds, queue_.Milliseconds(event));
     stats_.steps[step].milliseconds += milliseconds;
   }
