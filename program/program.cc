@@ -132,15 +132,21 @@ absl::Status Validate(const Program& program) {
   return absl::OkStatus();
 }
 
+std::vector<const StepList*> MainLists(const Program& program) {
+  std::vector<const StepList*> lists;
+  for (const Region& region : program.regions) lists.push_back(&region.main);
+  if (program.setup) lists.push_back(&*program.setup);
+  return lists;
+}
+
 std::set<int> KernelsOf(const Program& program, bool fallbacks) {
-  std::set<int> kernels;
-  if (program.setup) {
-    for (const StepList::Step& step : program.setup->steps) kernels.insert(step.kernel);
-  }
+  std::vector<const StepList*> lists = MainLists(program);
   for (const auto& [main, fallback] : program.regions) {
-    for (const StepList::Step& step : main.steps) kernels.insert(step.kernel);
-    if (!fallback || !fallbacks) continue;
-    for (const StepList::Step& step : fallback->steps) kernels.insert(step.kernel);
+    if (fallback && fallbacks) lists.push_back(&*fallback);
+  }
+  std::set<int> kernels;
+  for (const StepList* list : lists) {
+    for (const StepList::Step& step : list->steps) kernels.insert(step.kernel);
   }
   return kernels;
 }

@@ -61,6 +61,8 @@ struct Program {
 // Checks that every index refers to something, and that sizes agree.
 absl::Status Validate(const Program& program);
 
+// Those of its regions, less their fallbacks, and its setup.
+std::vector<const StepList*> MainLists(const Program& program);
 // Those that its regions launch, with or without their fallbacks.
 std::set<int> KernelsOf(const Program& program, bool fallbacks);
 // The OpenCL C of a program, less what only fallbacks need.

@@ -6,12 +6,46 @@
 #include "weft/opencl/driver.h"
 #include "weft/runtime/chain_source.h"
 #include "weft/support/status.h"
+#include <cstdlib>
 
 namespace weft {
 
-bool Chain::HasRoomFor(const StepList::Step& step) const {
+namespace {
+
+// Less work than this is done before a second thread has woken, and its cache has been filled.
+const double kLeastSharedWork = getenv("SHARED") ? atof(getenv("SHARED")) : 6e6;
+// What a work-item counts for, since it may move memory and compute nothing.
+constexpr double kItemWork = 1 << 16;
+
+}  // namespace
+
+absl::StatusOr<uint64_t> Chain::WordFor(const Place& place) {
+  if (const auto* host = std::get_if<const void*>(&place))
+    return (uint64_t{kChainBuffers} << kChainBufferShift) + reinterpret_cast<uintptr_t>(*host);
+  const auto& [buffer, offset] = std::get<DeviceAddress>(place);
+  const uint64_t number =
+      std::ranges::find(buffers_, buffer, &opencl::Buffer::get) - buffers_.begin();
+  if (number == buffers_.size()) {
+    // Its owner may let it go before the chain is queued.
+    const opencl::Driver& driver = opencl::TheDriver();
+    WEFT_RETURN_IF_ERROR(opencl::ToStatus(driver.clRetainMemObject(buffer), "clRetainMemObject"));
+    buffers_.emplace_back(buffer, driver.clReleaseMemObject);
+  }
+  return (number << kChainBufferShift) + offset;
+}
+
+absl::Status Chain::AddCopy(const Place& from, const Place& to, int64_t size) {
+  WEFT_ASSIGN_OR_RETURN(const uint64_t source, WordFor(from));
+  WEFT_ASSIGN_OR_RETURN(const uint64_t target, WordFor(to));
+  words_.insert(words_.end(), {7, static_cast<uint64_t>(kChainCopy), 1, target, source,
+                               static_cast<uint64_t>(size), 0});
+  ++steps_;
+  return absl::OkStatus();
+}
+
+bool Chain::HasRoomFor(size_t tensors) const {
   constexpr int32_t kMostSteps = 4096;
-  return steps_ < kMostSteps && buffers_.size() + step.tensors.size() < kChainBuffers;
+  return steps_ < kMostSteps && buffers_.size() + tensors < kChainBuffers;
 }
 
 absl::Status Chain::Add(const StepList::Step& step, absl::Span<const DeviceAddress> addresses,
@@ -20,16 +54,10 @@ absl::Status Chain::Add(const StepList::Step& step, absl::Span<const DeviceAddre
   const size_t first = words_.size();
   absl::Status retained;
   const auto add = [&](DeviceAddress address) {
-    if (address.buffer == nullptr) address = {status};
-    const uint64_t number =
-        std::ranges::find(buffers_, address.buffer, &opencl::Buffer::get) - buffers_.begin();
-    if (number == buffers_.size() && retained.ok()) {
-      // Its owner may let it go before the chain is queued.
-      const opencl::Driver& driver = opencl::TheDriver();
-      retained = opencl::ToStatus(driver.clRetainMemObject(address.buffer), "clRetainMemObject");
-      if (retained.ok()) buffers_.emplace_back(address.buffer, driver.clReleaseMemObject);
-    }
-    words_.push_back((number << kChainBufferShift) + address.offset);
+    const absl::StatusOr<uint64_t> word =
+        WordFor(address.buffer != nullptr ? address : DeviceAddress{status});
+    retained.Update(word.status());
+    words_.push_back(word.value_or(0));
   };
   words_.insert(words_.end(),
                 {0, static_cast<uint64_t>(step.kernel), static_cast<uint64_t>(launch.work_items)});
@@ -46,12 +74,14 @@ absl::Status Chain::Add(const StepList::Step& step, absl::Span<const DeviceAddre
   }
   ++steps_;
   most_items_ = std::max<int64_t>(most_items_, launch.work_items);
+  work_ += static_cast<double>(launch.flops) + kItemWork * launch.work_items;
   return absl::OkStatus();
 }
 
 absl::Status Chain::Launch(opencl::Queue& queue) {
   if (steps_ == 0) return absl::OkStatus();
-  const int64_t workers = std::max<int64_t>(std::min(cores_, std::exchange(most_items_, 0)), 1);
+  const int64_t cores = std::exchange(work_, 0) < kLeastSharedWork ? 1 : cores_;
+  const int64_t workers = std::max<int64_t>(std::min(cores, std::exchange(most_items_, 0)), 1);
   auto& [list, first_step, event] = launched_.emplace_back();
   first_step = (workers + 1) * kChainCounterStride;
   list.resize(first_step);

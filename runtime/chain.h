@@ -14,6 +14,7 @@
 #include "weft/opencl/queue.h"
 #include "weft/runtime/geometry.h"
 #include "weft/runtime/split_buffer.h"
+#include <variant>
 
 namespace weft {
 
@@ -23,7 +24,12 @@ class Chain {
   Chain(opencl::Kernel kernel, int64_t cores, bool timed = false)
       : kernel_(std::move(kernel)), cores_(cores), timed_(timed) {}
 
-  bool HasRoomFor(const StepList::Step& step) const;
+  // On the device or on the host.
+  using Place = std::variant<DeviceAddress, const void*>;
+
+  bool HasRoomFor(size_t tensors) const;
+  // For a chain that is not timed. Memory of the host's must stay until it has ended.
+  absl::Status AddCopy(const Place& from, const Place& to, int64_t size);
   // The arguments are those of SetArguments.
   absl::Status Add(const StepList::Step& step, absl::Span<const DeviceAddress> addresses,
                    const Geometry::Launch& launch, cl_mem status, int32_t first_fault,
@@ -40,6 +46,8 @@ class Chain {
     opencl::Event event;
   };
 
+  absl::StatusOr<uint64_t> WordFor(const Place& place);
+
   opencl::Kernel kernel_;
   int64_t cores_;
   bool timed_;
@@ -47,6 +55,7 @@ class Chain {
   std::vector<opencl::Buffer> buffers_;
   int32_t steps_ = 0;
   int64_t most_items_ = 0;
+  double work_ = 0;  // In arithmetic operations.
   std::list<Launched> launched_;
 };
 

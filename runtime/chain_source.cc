@@ -41,15 +41,20 @@ static ulong chain_clock(void) {
   return ticks;
 }
 
+static void copy_bytes(__global uchar* restrict to, __global const uchar* restrict from, ulong size) {
+  for (ulong i = 0; i < size; ++i) to[i] = from[i];
+}
+
 #define AT(word) (__global void*)(buffers[a[word] >> $SHIFT] + (a[word] & ((1ul << $SHIFT) - 1)))
 static void run_items(__global const ulong* a, __global char* const* buffers, size_t i, size_t end) {
-  switch (a[1]) {
+  switch ((int)a[1]) {
+    case $COPY: copy_bytes(AT(3), AT(4), a[5]); break;
 $CASES  }
 }
 
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void $NAME(ulong list, int steps, int timed$PARAMETERS) {
-  __global char* const buffers[] = {$BUFFERS};
+  __global char* const buffers[] = {$BUFFERS 0};
   const uint workers = get_global_size(0);
   __global ulong* done = (__global ulong*)list;
   __global ulong* a = done + (workers + 1) * $STRIDE;
@@ -102,8 +107,8 @@ std::set<int> ChainedKernels(const opencl::DeviceInfo& device, const Program& pr
   if (device.type != opencl::DeviceInfo::Type::kCpu  || device.platform != "Portable Computing Language") return {};
   std::set<int> kernels = KernelsOf(program, /*fallbacks=*/false);
   std::erase_if(kernels, [&](int i) { return BodyOf(program.kernels.kernels[i]).empty(); });
-  for (const Region& region : program.regions) {
-    for (const StepList::Step& step : region.main.steps) {
+  for (const StepList* list : MainLists(program)) {
+    for (const StepList::Step& step : list->steps) {
       if (step.tensors.size() >= kChainBuffers) kernels.erase(step.kernel);
     }
   }
@@ -113,8 +118,8 @@ std::set<int> ChainedKernels(const opencl::DeviceInfo& device, const Program& pr
 std::string SourceWithChain(const Program& program, const std::set<int>& kernels,
                             const std::set<int>& chained) {
   std::map<int, std::string> cases;
-  for (const Region& region : program.regions) {
-    for (const StepList::Step& step : region.main.steps) {
+  for (const StepList* list : MainLists(program)) {
+    for (const StepList::Step& step : list->steps) {
       if (kernels.contains(step.kernel) && chained.contains(step.kernel))
         cases[step.kernel] = CaseFor(program.kernels.kernels[step.kernel], step);
     }
@@ -134,7 +139,7 @@ std::string SourceWithChain(const Program& program, const std::set<int>& kernels
   }
   return SourceOf(table, kernels) +
          absl::StrReplaceAll(kChain, {{"$NAME", kChainKernel},
-                                      {"$CASES", all_cases},
+{"$CASES", all_cases}, {"$COPY", absl::StrCat(kChainCopy)},
                                       {"$PARAMETERS", parameters},
                                       {"$BUFFERS", buffers},
                                       {"$STRIDE", absl::StrCat(kChainCounterStride)},

@@ -18,8 +18,12 @@ inline constexpr int kChainBuffers = 32;
 // work-items, the address of the status, the address of each tensor, its scalar arguments, and a
 // word that gets the processor's clock at its end. The list's word 1 gets the clock at the start.
 inline constexpr int kChainCounterStride = 16;
+// In place of a kernel, for a step that copies bytes. After its one work-item it has the address to
+// write, the address to read, and their count.
+inline constexpr int kChainCopy = -1;
 // An address is the number of a buffer, shifted by this, plus an offset in bytes.
-inline constexpr int kChainBufferShift = 48;
+// With the number kChainBuffers, the offset is an address of the host's.
+inline constexpr int kChainBufferShift = 56;
 
 // Those of the program's main lists that the device runs in chains.
 std::set<int> ChainedKernels(const opencl::DeviceInfo& device, const Program& program);

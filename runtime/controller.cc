@@ -73,10 +73,10 @@ absl::Status Controller::Stack(const Instruction& instruction, const Dims& value
     WEFT_ASSIGN_OR_RETURN(DeviceTensor larger, workspace_.pool().Allocate(added.dtype(), grown));
     if (room)
       WEFT_RETURN_IF_ERROR(
-          workspace_.queue().Copy(room->buffer(), 0, larger.buffer(), 0, held * bytes));
+workspace_.Copy({room->buffer()}, {larger.buffer()}, held * bytes));
     room = std::move(larger);
   }
-  return workspace_.queue().Copy(added.buffer(), 0, room->buffer(), held * bytes, rows * bytes);
+  return workspace_.Copy({added.buffer()}, {room->buffer(), held * bytes}, rows * bytes);
 }
 
 absl::Status Controller::Bind(const Instruction& instruction, const Dims& values) {

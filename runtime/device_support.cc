@@ -44,9 +44,9 @@ absl::Status CheckFeatures(const opencl::DeviceInfo& device, const Program& prog
     return Unsupported("the model computes with 64-bit integers (long), which ", device.name,
                        " lacks: it has the embedded profile, without cles_khr_int64");
   }
-  for (const auto& [main, fallback] : program.regions) {
-    for (const StepList::Step& step : main.steps) {
-      if (const int64_t bytes = ArgumentBytes(main, step); bytes > device.max_argument_bytes) {
+  for (const StepList* list : MainLists(program)) {
+    for (const StepList::Step& step : list->steps) {
+      if (const int64_t bytes = ArgumentBytes(*list, step); bytes > device.max_argument_bytes) {
         return Unsupported("the kernel for ", Quote(step.label), " has ", bytes,
                            " bytes of arguments, but ", device.name, " allows ",
                            device.max_argument_bytes);

@@ -143,8 +143,7 @@ absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const A
     } else if (destination == Destination::kDevice) {
       WEFT_ASSIGN_OR_RETURN(DeviceTensor copy,
                             workspace_->pool().Allocate(list.tensors[tensor].dtype, dims));
-      WEFT_RETURN_IF_ERROR(workspace_->queue().Copy(addresses_[tensor].buffer,
-                                                    addresses_[tensor].offset, copy.buffer(), 0,
+      WEFT_RETURN_IF_ERROR(workspace_->Copy(addresses_[tensor], {copy.buffer()},
                                                     geometry_->sizes[tensor]));
       apart.emplace(tensor, std::move(copy));
     }
@@ -198,7 +197,7 @@ absl::Status Launcher::LaunchAlone(size_t i, int32_t band, opencl::Event* event)
 absl::Status Launcher::AddToChain(size_t i, int32_t band) {
   const StepList::Step& step = loaded_->list().steps[i];
   Chain& chain = *workspace_->chain();
-  if (!chain.HasRoomFor(step)) workspace_->queue();
+  if (!chain.HasRoomFor(step.tensors.size())) workspace_->queue();
   return chain.Add(step, addresses_, geometry_->launches[i], workspace_->status_buffer(),
                    first_faults_[i], band);
 }

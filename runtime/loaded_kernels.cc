@@ -181,9 +181,8 @@ absl::Status LoadedKernels::Build(const LoadOptions& options,
                                            "binaries; the kernels are built as usual"));
   }
   std::set<int> launched;
-  for (const Region& region : program_.regions)
-    WEFT_RETURN_IF_ERROR(WarmUp(region.main, launched, advance));
-  if (program_.setup) WEFT_RETURN_IF_ERROR(WarmUp(*program_.setup, launched, advance));
+  for (const StepList* list : MainLists(program_))
+    WEFT_RETURN_IF_ERROR(WarmUp(*list, launched, advance));
   built_ = true;
   return absl::OkStatus();
 }

@@ -59,8 +59,7 @@ absl::Status TripOutputs::PassOn(int64_t trip, std::vector<DeviceAddress>& addre
         (written->second == i || (i < carried_ && trip + 1 < count_)))
       continue;
     next[i] = HomeOf(i, trip);
-    WEFT_RETURN_IF_ERROR(workspace_.queue().Copy(from.buffer, from.offset, next[i].buffer,
-                                                 next[i].offset, BytesOf(i)));
+    WEFT_RETURN_IF_ERROR(workspace_.Copy(from, next[i], BytesOf(i)));
   }
   for (size_t i = 0; i < carried_; ++i) addresses[list_.inputs[i]] = next[i];
   return absl::OkStatus();

@@ -8,7 +8,7 @@ namespace weft {
 namespace {
 
 // Waking is a small part of a longer batch.
-constexpr std::chrono::milliseconds kLongestWatched(15);
+constexpr std::chrono::milliseconds kLongestWatched(1);
 constexpr int kLongestInterval = 64;
 // Watching keeps a core busy, so it has to be clearly faster.
 constexpr double kLeastGain = 1.03;

@@ -7,8 +7,8 @@
 
 namespace weft {
 
-// While a thread sleeps, the driver's threads and their cores fall asleep between launches too, and
-// waking them can take longer than a small kernel does. But a thread that watches takes time from
+// Waking a thread, and the core that it slept on, can take longer than a small model does. But a
+// thread that watches takes time from
 // the driver's. Which is faster depends on the model and the machine, so both are timed: now and
 // then a batch of launches waits the other way, and is compared with the last one like it.
 class WaitChooser {

@@ -13,6 +13,7 @@ namespace {
 constexpr uint8_t kNoFaultByte = 0x7f;
 // A mapping spares a driver its staging copy, but costs a wait, which a small tensor is not worth.
 constexpr size_t kLeastMappedBytes = 256 << 10;
+constexpr int64_t kMostChainedBytes = 256 << 10;
 constexpr int64_t kLeastHugeBytes = 4 << 20;
 
 }  // namespace
@@ -93,19 +94,38 @@ bool Workspace::Maps(DeviceAddress address, const HostTensor& tensor) const {
          address.buffer == ports_.At(0).buffer;
 }
 
+bool Workspace::CopiesInChain(int64_t size) {
+  if (!chain_ || diagnostics_.profile || size == 0 || size > kMostChainedBytes) return false;
+  if (!chain_->HasRoomFor(2)) queue();
+  return true;
+}
+
+absl::Status Workspace::Copy(DeviceAddress from, DeviceAddress to, int64_t size) {
+  return CopiesInChain(size) ? chain_->AddCopy(from, to, size)
+                             : queue().Copy(from.buffer, from.offset, to.buffer, to.offset, size);
+}
+
+absl::Status Workspace::ReadInto(DeviceAddress address, int64_t size, void* bytes) {
+  return CopiesInChain(size) ? chain_->AddCopy(address, bytes, size)
+                             : queue().Read(address.buffer, address.offset, size, bytes);
+}
+
 absl::Status Workspace::Write(DeviceAddress address, const HostTensor& bytes) {
   if (Maps(address, bytes))
     return queue().WriteMapped(address.buffer, address.offset, bytes.bytes());
   in_flight_.push_back(bytes);
+  if (const int64_t size = std::ssize(bytes.bytes()); CopiesInChain(size))
+    return chain_->AddCopy(bytes.bytes().data(), address, size);
   return queue().Write(address.buffer, address.offset, bytes.bytes());
 }
 
 absl::StatusOr<HostTensor> Workspace::Read(DeviceAddress address, DType dtype, Dims dims) {
   WEFT_ASSIGN_OR_RETURN(HostTensor value, host_pool_->Allocate(dtype, std::move(dims)));
   in_flight_.push_back(value);
+  const int64_t size = std::ssize(value.bytes());
   WEFT_RETURN_IF_ERROR(
-(queue().*(Maps(address, value) ? &opencl::Queue::ReadMapped : &opencl::Queue::Read))(
-          address.buffer, address.offset, std::ssize(value.bytes()), value.mutable_data()));
+      Maps(address, value) ? queue().ReadMapped(address.buffer, address.offset, size, value.mutable_data())
+                           : ReadInto(address, size, value.mutable_data()));
   return value;
 }
 

@@ -60,6 +60,7 @@ class Workspace {
   absl::Status Write(DeviceAddress address, const HostTensor& bytes);
   // The result has its elements after Wait.
   absl::StatusOr<HostTensor> Read(DeviceAddress address, DType dtype, Dims dims);
+  absl::Status Copy(DeviceAddress from, DeviceAddress to, int64_t size);
   // Whether kernels should work on a tensor of that size where it lies on the host.
   bool Lends(int64_t size) const;
   // Lets them, until End. What they write is the host's after Reclaim.
@@ -82,6 +83,10 @@ class Workspace {
             opencl::Queue queue, opencl::Buffer status);
 
   bool Maps(DeviceAddress address, const HostTensor& tensor) const;
+  // Whether the chain is to copy that many bytes, which spares the driver a command. If so it makes
+  // room there.
+  bool CopiesInChain(int64_t size);
+  absl::Status ReadInto(DeviceAddress address, int64_t size, void* bytes);
 
   const opencl::Device* device_;
   Diagnostics diagnostics_;
