@@ -10,8 +10,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-// A long loop that never reads would otherwise queue without bound.
-constexpr int kMostQueuedRegions = 256;
 
 }  // namespace
 
@@ -30,7 +28,8 @@ absl::StatusOr<HostTensor> Controller::OnHost(int slot) {
   return workspace_.Read({tensor.buffer()}, tensor.dtype(), tensor.dims());
 }
 
-absl::Status Controller::RunRegion(const Instruction& instruction) {
+absl::Status Controller::RunRegion(const Instruction& instruction, const Dims& values) {
+  WEFT_RETURN_IF_ERROR(workspace_.PaceTrip());
   WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, find_launcher_(instruction.target, symbols_));
   std::vector<AnyTensor> inputs;
   for (const int slot : instruction.inputs) {
@@ -38,32 +37,46 @@ absl::Status Controller::RunRegion(const Instruction& instruction) {
     inputs.emplace_back(std::move(input));
   }
   WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> outputs,
-                        launcher->Enqueue(symbols_, inputs, Destination::kDevice));
+values.empty() ? launcher->Enqueue(symbols_, inputs, Destination::kDevice)
+ : launcher->Repeat(symbols_, inputs, {instruction.symbols[0], values[0], values[1]}));
   for (size_t i = 0; i < outputs.size(); ++i)
     slots_[instruction.outputs[i]] = {.device = std::get<DeviceTensor>(std::move(outputs[i]))};
-  return ++queued_regions_ % kMostQueuedRegions == 0 ? workspace_.Wait() : absl::OkStatus();
+  return absl::OkStatus();
 }
 
-absl::Status Controller::Stack(const Instruction& instruction) {
-  WEFT_ASSIGN_OR_RETURN(const DeviceTensor item, OnDevice(instruction.inputs[0]));
+absl::Status Controller::Stack(const Instruction& instruction, const Dims& values) {
+  WEFT_RETURN_IF_ERROR(workspace_.PaceTrip());
+  WEFT_ASSIGN_OR_RETURN(const DeviceTensor added, OnDevice(instruction.inputs[0]));
   auto& [host, room, dims] = slots_[instruction.outputs[0]];
-  Dims grown = item.dims();
-  grown.insert(grown.begin(), dims.empty() ? 0 : dims[0]);
+  const bool has_rows = values.size() > 1;
+  Dims grown = added.dims();
+  if (!has_rows) grown.insert(grown.begin(), 1);
+  const int64_t rows = has_rows ? values[1] : 1;
+  if (grown.empty() || rows < 0 || rows > grown[0])
+    return Invalid("the program stacks rows that it does not have");
+  const Dims item(grown.begin() + 1, grown.end());
+  const int64_t held = grown[0] = dims.empty() ? 0 : dims[0];
   if (!dims.empty() && dims != grown) {
     return Invalid(instruction.origin, ": a result that is stacked changes its shape, to ",
-                   DimsText(item.dims()), " in trip ", dims[0]);
+                   DimsText(item), " in trip ", held);
   }
   dims = grown;
-  WEFT_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(item.dtype(), item.dims()));
-  if (!room || room->dims()[0] == dims[0]) {
-    grown[0] = std::max<int64_t>(2 * dims[0], 1);
-    WEFT_ASSIGN_OR_RETURN(DeviceTensor larger, workspace_.pool().Allocate(item.dtype(), grown));
+  dims[0] += rows;
+  const int64_t expected = values.empty() ? 0 : values[0];
+  if (!room && has_rows && expected <= rows) {
+    room = added;
+    return absl::OkStatus();
+  }
+  WEFT_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(added.dtype(), item));
+  if (!room || room->dims()[0] < dims[0]) {
+    grown[0] = std::max({2 * held, dims[0], expected});
+    WEFT_ASSIGN_OR_RETURN(DeviceTensor larger, workspace_.pool().Allocate(added.dtype(), grown));
     if (room)
       WEFT_RETURN_IF_ERROR(
-          workspace_.queue().Copy(room->buffer(), 0, larger.buffer(), 0, dims[0] * bytes));
+workspace_.Copy({room->buffer()}, {larger.buffer()}, held * bytes));
     room = std::move(larger);
   }
-  return workspace_.queue().Copy(item.buffer(), 0, room->buffer(), dims[0]++ * bytes, bytes);
+  return workspace_.Copy({added.buffer()}, {room->buffer(), held * bytes}, rows * bytes);
 }
 
 absl::Status Controller::Bind(const Instruction& instruction, const Dims& values) {
@@ -78,7 +91,7 @@ absl::Status Controller::Bind(const Instruction& instruction, const Dims& values
 absl::Status Controller::Execute(const Instruction& instruction, const Dims& values) {
   switch (instruction.kind) {
     case Kind::kRun:
-      return RunRegion(instruction);
+      return RunRegion(instruction, values);
     case Kind::kRead: {
       WEFT_ASSIGN_OR_RETURN(const HostTensor tensor, OnHost(instruction.inputs[0]));
       if (!slots_[instruction.inputs[0]].host) WEFT_RETURN_IF_ERROR(workspace_.Wait());
@@ -97,8 +110,6 @@ absl::Status Controller::Execute(const Instruction& instruction, const Dims& val
       return Bind(instruction, {workspace_.Draw()});
     case Kind::kEntropy:
       return Bind(instruction, {workspace_.Entropy()});
-    case Kind::kCheck:
-      return RunChecks(instruction.checks, symbols_);
     case Kind::kMove: {
       std::vector<Slot> moved;
       for (const int slot : instruction.inputs) moved.push_back(slots_[slot]);
@@ -107,7 +118,7 @@ absl::Status Controller::Execute(const Instruction& instruction, const Dims& val
       return absl::OkStatus();
     }
     case Kind::kStack:
-      return Stack(instruction);
+      return Stack(instruction, values);
     case Kind::kJoin: {
       const Slot& stack = slots_[instruction.inputs[0]];
       WEFT_ASSIGN_OR_RETURN(DeviceTensor joined,
@@ -125,7 +136,7 @@ absl::Status Controller::Execute(const Instruction& instruction, const Dims& val
 absl::StatusOr<std::vector<AnyTensor>> Controller::Run(absl::Span<const AnyTensor> inputs,
                                                        Destination destination) && {
   const Control& control = *model_.program().control;
-  WEFT_RETURN_IF_ERROR(RunChecks(control.checks, symbols_));
+  WEFT_RETURN_IF_ERROR(model_.input_checks().Run(symbols_));
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (const auto* host = std::get_if<HostTensor>(&inputs[i])) slots_[i].host = *host;
     if (const auto* device = std::get_if<DeviceTensor>(&inputs[i])) slots_[i].device = *device;
@@ -136,6 +147,7 @@ absl::StatusOr<std::vector<AnyTensor>> Controller::Run(absl::Span<const AnyTenso
     WEFT_RETURN_IF_ERROR(workspace_.CheckNotCancelled());
     for (const int slot : instruction.drops) slots_[slot] = {};
     WEFT_ASSIGN_OR_RETURN(const Dims values, model_.InstructionValues(at, symbols_));
+    WEFT_RETURN_IF_ERROR(model_.InstructionChecks(at).Run(symbols_));
     WEFT_RETURN_IF_ERROR(Execute(instruction, values));
     at = instruction.kind == Kind::kJump && values[0] == 0 ? instruction.target : at + 1;
   }

@@ -6,6 +6,7 @@
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/ir/queries.h"
 #include "weft/support/status.h"
+#include "weft/compiler/assembly/model_nodes.h"
 
 namespace weft::compiler {
 
@@ -89,6 +90,8 @@ absl::Status Assembler::AddGroup(const Group& group, Scheduler scheduler) {
                        group.result.packing);
   if (group.overwrites) tensors_[root] = tensors_.at({*group.overwrites, {}});
   if (!tensors_.contains(root)) AddTensor(root.first, Role::kActivation, group.result);
+  for (const ir::NodeId id : group.trips ? group.trips->stages : std::vector<ir::NodeId>())
+    AddTensor(id, Role::kActivation, task.StorageOf(id));
   for (const Variant& variant : scheduler(task).variants) {
     if (variant.runs != 0) WEFT_RETURN_IF_ERROR(AddVariant(task, variant, key));
   }
@@ -116,6 +119,7 @@ absl::Status Assembler::AddVariant(const Task& task, const Variant& variant,
     }
     step.kernel = kernels_.Add(std::move(kernel.text));
     step.tuning_key = key;
+    step.nodes = ModelNodesOf(task);
     list_.steps.push_back(std::move(step));
     extents_.merge(kernel.extents);
   }
