@@ -10,7 +10,7 @@
 namespace weft::ir {
 namespace {
 
-// Of a product or a window. The device does more than this sooner than the interpreter.
+// Of a product, a window or the like. The device does more than this sooner than the interpreter.
 constexpr int64_t kMaxFoldSteps = 1 << 26;
 
 // The constant that `id` is or broadcasts, or null.
@@ -27,6 +27,8 @@ bool IsAtMost(const Node& node, int64_t elements) {
 // The interpreter's steps for each element of the result.
 Expr StepsPerElement(const Graph& graph, const Node& node) {
   if (node.op == Op::kMatMul) return graph[node.operands[0]].type.shape.back();
+  if (node.op == Op::kFourier) return node.attr("length")[0];
+  if (node.op == Op::kSuppress) return graph[node.operands[1]].type.shape.back();
   if (node.op == Op::kConv)
     return Product(absl::MakeConstSpan(graph[node.operands[1]].type.shape).subspan(1));
   return node.attrs.contains("window") ? Product(node.attr("window")) : 1;

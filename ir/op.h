@@ -72,8 +72,19 @@ enum class Op : uint8_t {
   // 4 to add, multiply, or keep the greater or the lesser.
   kScatter,
   // {count, descending}: the int64 positions of the first `count` elements of the last axis, in a
-  // stable order in which NaN is the greatest.
+  // stable order in which NaN is the greatest. With {tuples}, it sorts the axis before the last,
+  // whose elements compare as words do in a dictionary, and the result lacks the last.
   kSort,
+  // (boxes, scores, overlap, least?) {count}: for float32 boxes [batch, n, 4], given by their low
+  // and then their high corners, and scores [batch, classes, n], the int64 positions of the first
+  // `count` boxes that each class keeps, and then -1. It takes boxes from the highest score down,
+  // and of equal ones the first. It keeps those whose score is a number, above the scalar `least`,
+  // and whose intersection over union with no kept box is above the scalar `overlap`.
+  kSuppress,
+  // {length, bins, inverse}: from [..., samples, 1 or 2], real or complex and taken to end in zeros
+  // up to `length`, to the first `bins` of its discrete Fourier transform, [..., bins, 2]. Neither
+  // direction scales. Of a real signal, bins 0 and length / 2 have an imaginary part of exactly 0.
+  kFourier,
 
   // (data, scales, zeros) {bits, length, axis, block}: (field - zero) * scale, in the scales'
   // dtype.

@@ -16,7 +16,8 @@ enum class OpKind : uint8_t {
   kView,
   kGather,
   kScatter,
-  kSort,
+  kSort,  // And suppression, which also gives positions in an order.
+  kFourier,
   kDequantise,
   kReduce,
   kScan,

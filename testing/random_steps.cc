@@ -106,6 +106,29 @@ Value Curve(Dice& dice, Value x, Value other) {
   }
 }
 
+// The first few elements of the last axis, and their real parts after a transform.
+Value Spectrum(Dice& dice, Value x) {
+  const int64_t length = dice.OneOf({6, 16});
+  const Expr samples = Min(x.dim(-1), length);
+  const Value y = x.builder().Add(
+      {.op = Op::kFourier,
+       .operands = {Unsqueeze(SliceAxis(x, -1, 0, samples), -1).id()},
+       .attrs = {{"length", {length}}, {"bins", {samples}}, {"inverse", {dice.Below(2)}}}});
+  return Pick(y, -1, 0) * 0.25;
+}
+
+// Each element is a box and a score. Whole numbers make their overlaps exact.
+Value KeptBoxes(Value x, Value other) {
+  const Value scores = Reshape(Cast(x % 23.0, DType::kF32), {1, 1, Product(x.shape())});
+  const Value low = Reshape(Cast(other % 5.0, DType::kF32), {1, scores.dim(2), 1});
+  const Value boxes = ir::Concat({low, low, low + 4.0, low + 4.0}, 2);
+  const Value kept = x.builder().Add(
+      {.op = Op::kSuppress,
+       .operands = {boxes.id(), scores.id(), x.builder().Scalar(DType::kF32, 0.3).id()},
+       .attrs = {{"count", {scores.dim(2)}}}});
+  return Reshape(kept, x.shape());
+}
+
 // Quarters of small integers, which even halves hold.
 Value ThroughFloats(Dice& dice, Value x, Value other) {
   const auto dtype = dice.OneOf<DType>({DType::kF16, DType::kF32, DType::kF32, DType::kF64});
@@ -119,7 +142,7 @@ Value ThroughFloats(Dice& dice, Value x, Value other) {
     case 2:
       return Select(Elementwise(dice.OneOf<Op>({Op::kEq, Op::kLt, Op::kLe}), {a, b}), x, other);
     default:
-      return Sort(a, -1, x.dim(-1), dice.Flip());
+      return dtype == DType::kF16 ? KeptBoxes(x, other) : Sort(a, -1, x.dim(-1), dice.Flip());
   }
 }
 
@@ -172,7 +195,7 @@ Value RandomSmoothStep(Dice& dice, Value x, Value other) {
     case 7:
       return Softmax(x, axes);
     case 8:
-      return Standardize(x, axes, 0.5);
+      return axes.size() > 1 && axes[0] > axes[1] ? Spectrum(dice, x) : Standardize(x, axes, 0.5);
     case 9:
       return Sigmoid(Accumulate(Op::kCumSum, x * 0.25, axes[0]));
     case 10:

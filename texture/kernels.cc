@@ -17,7 +17,7 @@ using ir::NodeId;
 using ir::Op;
 
 bool IsGiven(const ir::Node& node) { return node.op == Op::kInput || node.op == Op::kConst; }
-bool PlacesByData(Op op) { return op == Op::kScatter || op == Op::kSort; }
+bool PlacesByData(Op op) { return op == Op::kScatter || KindOf(op) == ir::OpKind::kSort; }
 
 class KernelFinder {
  public:
@@ -54,7 +54,7 @@ class KernelFinder {
 
   bool CanWrite(NodeId id) const {
     if (capabilities_.can_write_texture) return capabilities_.can_write_texture(id);
-    return !PlacesByData(graph_[id].op) && KindOf(graph_[id].op) != ir::OpKind::kScan;
+    return !PlacesByData(graph_[id].op) && KindOf(graph_[id].op) != ir::OpKind::kScan && graph_[id].op != Op::kFourier;
   }
 
   Kernel KernelOf(NodeId result) const {

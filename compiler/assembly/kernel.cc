@@ -61,6 +61,9 @@ absl::StatusOr<GeneratedKernel> GenerateKernel(const Task& task, const Variant& 
   if (const std::optional<Bands>& bands = task.group().bands) {
     step.bands = bands->count;
     step.starts_bands = bands->place == Bands::Place::kFirst;
+  } else if (launch.repeats) {
+    step.bands = launch.repeats;
+    step.starts_bands = true;
   }
   Code& code = emitter.code();
   WEFT_ASSIGN_OR_RETURN(std::string body, Annotate(code.Finish(), where));

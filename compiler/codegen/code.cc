@@ -305,8 +305,8 @@ Index Code::WorkItem() {
   return index;
 }
 
-void Code::Barrier() {
-  Line("barrier(CLK_LOCAL_MEM_FENCE);");
+void Code::Barrier(bool global) {
+  Line("barrier(CLK_LOCAL_MEM_FENCE", global ? " | CLK_GLOBAL_MEM_FENCE" : "", ");");
   has_barrier_ = true;
   barrier_in_branch_ |= levels_.back().in_branch;
 }

@@ -132,8 +132,9 @@ class Code {
   // The number of the band, in a kernel that runs once for each.
   Expr Band() { return NameIndex("band", "band", kInt64Max); }
   // Every work-item of a group must reach this. Within a branch it is a mistake, even if the whole
-  // group takes that: PoCL 3.1 miscompiles it.
-  void Barrier();
+  // group takes that: PoCL 3.1 miscompiles it. With `global`, the items also see what the others
+  // have stored in tensors.
+  void Barrier(bool global = false);
   // Adds a line at the start of the kernel, where local memory has to be declared.
   void Declare(const std::string& line) { body_ = absl::StrCat("  ", line, "\n", body_); }
   // Makes the run fail with `message`.

@@ -146,6 +146,8 @@ class Estimator {
         return Summed(node, ReducedCount(graph_, node));
       case Op::kCumSum:
         return Summed(node, node.type.shape[node.ints("axis")[0]]);
+      case Op::kFourier:
+        return Summed(node, node.attr("length")[0]);
       case Op::kWindowSum:
         return Summed(node, Product(node.attr("window")));
       case Op::kScatter:

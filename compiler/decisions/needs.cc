@@ -48,6 +48,7 @@ class NeedFinder {
       case Op::kLe:
         return OfComparison(id, i);
       case Op::kSort:
+      case Op::kSuppress:
       case Op::kRound:
         return kDecides;
       case Op::kFloor:
@@ -88,6 +89,8 @@ class NeedFinder {
       case Op::kMatMul:
       case Op::kConv:
         return ThroughProduct(node, needs);
+      case Op::kFourier:
+        return End(needs, kLastBit);
       case Op::kReduceSum:
         if (ReducedCount(graph_, node).AsConstant().value_or(kInt64Max) <= kShortSum) return needs;
         return End(needs, kDecides | kSmall | (node.attr("axes").size() > 1 ? kNaN : 0));

@@ -51,7 +51,7 @@ std::vector<Read> ReadsOf(const Context& context, const Group& group) {
     for (size_t i = 0; i < graph[id].operands.size(); ++i) {
       const bool indexed = (graph[id].op == ir::Op::kGather && i == 0) ||
                            graph[id].op == ir::Op::kDequantise ||
-                           graph[id].op == ir::Op::kScatter || graph[id].op == ir::Op::kSort;
+                           graph[id].op == ir::Op::kScatter || KindOf(graph[id].op) == OpKind::kSort;
       pending.emplace_back(graph[id].operands[i],
                            indexed ? Access::kIndexed : OperandAccess(graph, group, id, access));
     }

@@ -1,45 +1,33 @@
-// A running sum or product. One work-item walks a whole line, or a vector of neighbouring lines:
+// A running sum or product. A work-item walks a line, or a vector of neighbouring lines. Where the
+// lines are few and long it takes only a part, and starts from the totals of those before it
+// (order/line_parts.h):
 //
-//     float4 total = 0.0f;
-//     for (int k = 0; k < length; ++k) {
+//     float4 before = 0.0f, total = 0.0f;
+//     for (int i = 0; i < part; ++i) before = before + totals[i][column];
+//     for (int k = begin; k < end; ++k) {
 //       total = total + x[k][column];
-//       y[k][column] = total;
+//       y[k][column] = before + total;
 //     }
+#include "weft/compiler/schedules/order/line_parts.h"
 #include "weft/compiler/schedules/schedules.h"
-#include "weft/compiler/schedules/sweep.h"
 #include "weft/ir/op_kind.h"
 
 namespace weft::compiler {
 
-namespace {
-
-void ScanLine(Emitter& emitter, Index index, const Cooperation&) {
-  Code& code = emitter.code();
-  const ir::Node& scan = emitter.anchor();
-  const ir::Op combiner = Combiner(scan.op);
-  const int64_t axis = scan.ints("axis")[0];
-  const Val total = Variable(code, Literal(IdentityOf(combiner, scan.type.dtype)), code.lanes());
-  code.For("k", code.Size(scan.type.shape[axis]), [&](const Expr& k) {
-    index[axis] = k;
-    Assign(code, total,
-           Apply(code, combiner, total.dtype, {total, emitter.Emit(scan.operands[0], index)}));
-    emitter.Finish(index, total);
-  });
-}
-
-}  // namespace
-
 Schedule ScheduleScan(const Task& task) {
-  const ir::Shape& shape = task.anchor().type.shape;
-  const int64_t axis = task.anchor().ints("axis")[0];
-  const Layout& layout = task.layout(task.anchor().operands[0]);
-  ir::Shape lines = shape;
-  lines[axis] = 1;
-  const int inner = layout.InnermostAxis(shape);
-  const Sweep sweep = {lines, layout, inner == axis ? -1 : inner, task.profile().lanes,
-                       shape[axis]};
-  return OneLaunch(SweepLaunch(task, "scan", sweep, Product(shape), ScanLine),
-                   AccessPattern::kNoAxis);
+  const ir::Node& scan = task.anchor();
+  const ir::Op combiner = Combiner(scan.op);
+  const LineParts parts(task, {static_cast<int>(scan.ints("axis")[0]), combiner, scan.type.dtype, task.profile().lanes});
+  return parts.Around(task, "scan", [=](Emitter& emitter, const Index& part, const Cooperation&) {
+    const LineParts::Carry before = parts.Before(emitter, part);
+    const auto combine = [&](const Val& a, const Val& b) {
+      return Apply(emitter.code(), combiner, b.dtype, {a, b});
+    };
+    parts.Scan(emitter, part, [&](const Index& index, const Val& total) {
+      emitter.Finish(
+          index, parts.count() == 1 ? total : combine(before.groups, combine(before.parts, total)));
+    });
+  });
 }
 
 }  // namespace weft::compiler

@@ -21,6 +21,8 @@ struct Launch {
   std::function<void(Emitter&)> write;
   // The temporary that it writes. Otherwise it writes the group's root.
   std::optional<int> output;
+  // A graph expression. The kernel is launched that many times, and `code.Band()` counts them.
+  std::optional<Expr> repeats;
 };
 
 // One way to compute the group.

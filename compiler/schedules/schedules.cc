@@ -22,11 +22,16 @@ std::pair<const char*, Schedule (*)(const Task&)> Choose(const Task& task) {
   if (anchor.op == ir::Op::kWinogradOutput) return {"winograd_out", ScheduleWinogradOutput};
   switch (KindOf(anchor.op)) {
     case ir::OpKind::kReduce:
-      return {"reduce", ScheduleRows};
+      return {"reduce", ScheduleSplitRows};
     case ir::OpKind::kScatter:
       return {"scatter", ScheduleScatter};
     case ir::OpKind::kSort:
+      if (anchor.op == ir::Op::kSuppress) return {"suppress", ScheduleSuppress};
+      if (task.operand(0).type.dtype == DType::kBool && !anchor.attrs.contains("tuples"))
+        return {"partition", SchedulePartition};
       return {"sort", ScheduleSort};
+    case ir::OpKind::kFourier:
+      return {"fourier", ScheduleFourier};
     case ir::OpKind::kScan:
       return {"scan", ScheduleScan};
     case ir::OpKind::kWindow:

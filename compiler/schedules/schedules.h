@@ -15,9 +15,15 @@ std::string TuningKey(const Task& task);
 Schedule ScheduleElementwise(const Task& task);
 // Reductions, with the elementwise ops and reductions of the same rows that follow them.
 Schedule ScheduleRows(const Task& task);
+// The same, with a variant that spreads a few long rows over a whole GPU.
+Schedule ScheduleSplitRows(const Task& task);
 Schedule ScheduleScan(const Task& task);
 Schedule ScheduleScatter(const Task& task);
 Schedule ScheduleSort(const Task& task);
+// A sort of bools, which finds where a mask is true.
+Schedule SchedulePartition(const Task& task);
+Schedule ScheduleSuppress(const Task& task);
+Schedule ScheduleFourier(const Task& task);
 // Pooling and depthwise convolution.
 Schedule ScheduleWindow(const Task& task);
 Schedule ScheduleWinogradInput(const Task& task);

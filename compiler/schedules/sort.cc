@@ -1,116 +1,69 @@
-// The positions of a row's first `count` elements in order. A work-item takes a row. It keeps the
-// best so far as a heap in the result, with the worst of them on top:
+// The positions of a row's first `count` elements in order, by order/merge_sort.h. Where `count` is
+// a small part of the row, its runs are long and pass through heaps. A last launch keeps the
+// positions alone:
 //
-//     for (int i = 0; i < count; ++i) y[i] = i;
-//     for (int i = count / 2 - 1; i >= 0; --i) sink(y[i], i, count);
-//     for (int i = count; i < length; ++i)
-//       if (precedes(i, y[0])) sink(i, 0, count);
-//     for (int last = count - 1; last > 0; --last) {
-//       const int moved = y[last];
-//       y[last] = y[0];
-//       sink(moved, 0, last);
-//     }
+//     y[row][i] = entries[row][i].position;
+#include "weft/compiler/schedules/order/merge_sort.h"
+#include "weft/compiler/schedules/order/passes.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
 
 namespace weft::compiler {
 namespace {
 
-// Positions are the text of `int` expressions.
-class RowSort {
- public:
-  RowSort(Emitter& emitter, Index row)
-      : emitter_(emitter),
-        code_(emitter.code()),
-        node_(emitter.anchor()),
-        row_(std::move(row)),
-        count_(code_.Size(node_.type.shape.back())),
-        length_(code_.Size(emitter.graph()[node_.operands[0]].type.shape.back())) {}
+// A heap pays if its run has this many elements for each that it keeps.
+constexpr int64_t kLeastPerKept = 16;
 
-  void Run() {
-    const std::string count = code_.Int(count_);
-    code_.For("i", count_, [&](const Expr& i) {
-      const std::string first = code_.Int(i);
-      Put(first, first);
-    });
-    code_.For("i", FloorDiv(count_, 2), [&](const Expr& i) {
-      const std::string parent = code_.Int(FloorDiv(count_, 2) - 1 - i);
-      Sink(Get(parent), parent, count);
-    });
-    code_.For("i", count_, length_, length_, [&](const Expr& i) {
-      const std::string next = code_.Int(i);
-      code_.If(Precedes(next, Get("0")), [&] { Sink(next, "0", count); });
-    });
-    code_.For("i", count_ - 1, [&](const Expr& i) {
-      const std::string last = code_.Int(count_ - 1 - i);
-      const std::string moved = Get(last);
-      Put(last, Get("0"));
-      Sink(moved, "0", last);
-    });
-  }
+// Each run fills a heap of its own, so a CPU wants few. A GPU wants many work-items.
+Expr HeapRun(const Profile& profile, const Expr& count) {
+  return profile.lockstep ? 256 : Max(count * 1024, 1 << 18);
+}
 
- private:
-  Index At(const std::string& position, const Expr& extent) {
-    Index index = row_;
-    index.back() = code_.NameIndex("at", position, extent);
-    return index;
-  }
-  std::string Get(const std::string& slot) {
-    return Let(code_, DType::kI32, 1, "(int)" + emitter_.Root().Load(At(slot, count_)).text).text;
-  }
-  void Put(const std::string& slot, const std::string& position) {
-    emitter_.Root().Store(At(slot, count_), {position, DType::kI64});
-  }
+void StorePosition(Emitter& emitter, const Index& index, const Entry& entry) {
+  emitter.Root().Store(index, Apply(emitter.code(), ir::Op::kCast, DType::kI64, {entry.position}));
+}
 
-  Predicate Precedes(const std::string& i, const std::string& j) {
-    std::string a = emitter_.Emit(node_.operands[0], At(i, length_)).text;
-    std::string b = emitter_.Emit(node_.operands[0], At(j, length_)).text;
-    if (node_.ints("descending")[0] != 0) std::swap(a, b);
-    const auto less = [](const std::string& x, const std::string& y) {
-      return absl::StrCat("(", x, " < ", y, " || (", x, " == ", x, " && ", y, " != ", y, "))");
-    };
-    return Predicate(absl::StrCat(less(a, b), " || (!", less(b, a), " && ", i, " < ", j, ")"));
-  }
-
-  // Puts `position` at `slot` or below it, in a heap of `size`.
-  void Sink(const std::string& position, const std::string& slot, const std::string& size) {
-    const std::string hole = Variable(code_, {slot, DType::kI32}, 1).text;
-    code_.While(Predicate(absl::StrCat(hole, " < (", size, ") / 2")), [&] {
-      const std::string child = Variable(code_, {"2 * " + hole + " + 1", DType::kI32}, 1).text;
-      code_.If(Predicate(absl::StrCat(child, " + 1 < ", size)), [&] {
-        const std::string left = Get(child);
-        const Predicate right_is_worse = Precedes(left, Get(child + " + 1"));
-        code_.Line("if (", right_is_worse.text(), ") ++", child, ";");
-      });
-      const std::string worse = Get(child);
-      const Predicate settled = Precedes(worse, position);
-      code_.Line("if (", settled.text(), ") break;");
-      Put(hole, worse);
-      code_.Line(hole, " = ", child, ";");
-    });
-    Put(hole, position);
-  }
-
-  Emitter& emitter_;
-  Code& code_;
-  const ir::Node& node_;
-  Index row_;
-  Expr count_;
-  Expr length_;
-};
+Variant Finished(const Task& task, const MergeSort& sort, const Expr& runs) {
+  const ir::Shape& shape = task.anchor().type.shape;
+  const int last = task.anchor().type.rank() - 1;
+  const auto copy = [=](Emitter& emitter, const Index& index, const Cooperation&) {
+    Code& code = emitter.code();
+    const Expr row = Code::Flatten({index.begin(), index.end() - 1},
+                                   code.Sizes({shape.begin(), shape.end() - 1}));
+    StorePosition(emitter, index, sort.Result(emitter, row).Get(code.Int(index.back())));
+  };
+  Variant variant = sort.Launches(task);
+  variant.launches.push_back(
+      SweepLaunch(task, "sort", {shape, Layout::RowMajor(last + 1), last}, 0, copy));
+  variant.runs = runs;
+  return variant;
+}
 
 }  // namespace
 
 Schedule ScheduleSort(const Task& task) {
-  const ir::Shape& full = task.operand(0).type.shape;
-  ir::Shape rows = task.anchor().type.shape;
-  rows.back() = Min(rows.back(), 1);
-  const Sweep sweep = {rows, Layout::RowMajor(static_cast<int>(rows.size())), -1, 1,
-                       full.back() * 8};
-  const auto sort = [](Emitter& emitter, Index row, const Cooperation&) {
-    RowSort(emitter, std::move(row)).Run();
+  const Facts& facts = task.graph().facts();
+  const Ordering ordering(task, 0, task.anchor().ints("descending")[0] != 0);
+  const Expr heap_run = HeapRun(task.profile(), ordering.count);
+  const Expr by_heaps =
+      ordering.tuples || ordering.count == ordering.length
+          ? 0
+          : facts.Simplify(
+                Min(ordering.count, IsAbove(Min(ordering.length, heap_run) + 1,
+                                            ordering.count * kLeastPerKept)));
+  Schedule schedule = {{Finished(task, MergeSort::OfHeaps(ordering, heap_run), by_heaps)}};
+  if (!facts.Proves(Le(ordering.length, RankedRun(ordering)))) {
+    schedule.variants.push_back(Finished(task, MergeSort::OfRankedRuns(ordering), 1 - by_heaps));
+    return schedule;
+  }
+  const auto place = [ordering](Emitter& emitter, const Expr& row, const Expr& /*run*/,
+                                const std::string& rank, const Entry& entry) {
+    Code& code = emitter.code();
+    const Expr at = code.NameIndex("at", rank, code.Size(ordering.count));
+    StorePosition(emitter, OrderedRow(emitter, ordering, row).IndexOf(at), entry);
   };
-  return OneLaunch(SweepLaunch(task, "sort", sweep, Product(full), sort), AccessPattern::kNoAxis);
+  schedule.variants.push_back({{RankRuns(task, ordering, place)}, {}, 1 - by_heaps});
+  return schedule;
 }
 
 }  // namespace weft::compiler

@@ -1,10 +1,7 @@
 // Ops that choose elements by their values, and mostly give as many as they find.
-#include <array>
-#include <cmath>
 #include <utility>
 
 #include "weft/importer/call.h"
-#include "weft/ir/body.h"
 #include "weft/ir/control.h"
 
 namespace weft::onnx {
@@ -22,16 +19,8 @@ Expr ReadCount(Value scalar, const Expr& most) {
 
 // Where a vector of bools is true, in order.
 Value Positions(Value mask) {
-  ir::Builder& builder = mask.builder();
-  const Expr length = mask.dim(0);
-  const Value flags = Cast(mask, DType::kI32);
-  const Value seen = Cast(Accumulate(Op::kCumSum, flags, 0), DType::kI64);
-  const Value at = builder.Iota(length);
-  // The others fill the end, so that no two have one place.
-  const Value from_end = seen - at - 1.0;
-  const Value place = Select(mask, seen - 1.0, from_end);
-  const Value sorted = Scatter(at, {-1}, {place}, at);
-  return SliceAxis(sorted, 0, 0, ReadCount(Reduce(Op::kReduceSum, flags, {0}), length));
+  const Value count = Reduce(Op::kReduceSum, Cast(mask, DType::kI32), {0});
+  return Sort(mask, 0, ReadCount(count, mask.dim(0)), /*descending=*/true);
 }
 
 // [rank, count]
@@ -64,18 +53,13 @@ Results TopK(Call& call) {
   return std::vector{TakeAlong(call[0], order, axis), order};
 }
 
-// For each row of a matrix, how many rows come before it in a dictionary's order.
-Value RowRanks(Value rows) {
-  const Value a = Unsqueeze(rows, 0);
-  const Value b = Unsqueeze(rows, 1);
-  const Value column = rows.builder().Iota(rows.dim(1));
-  const Value none = rows.builder().Dim(rows.dim(1));
-  const auto first = [&](Value where) {
-    return Reduce(Op::kReduceMin, Select(where, column, none), {2});
-  };
-  const Value first_less = first(Less(a, b));
-  return Flatten(
-      Reduce(Op::kReduceSum, Cast(Less(first_less, first(Less(b, a))), DType::kI32), {1}));
+// The order of a vector's elements, or of a matrix's rows as in a dictionary.
+Value RisingOrder(Value keys) {
+  if (keys.rank() == 1) return Sort(keys, 0, keys.dim(0), /*descending=*/false);
+  return keys.builder().Add(
+      {.op = Op::kSort,
+       .operands = {keys.id()},
+       .attrs = {{"count", {keys.dim(0)}}, {"descending", {0}}, {"tuples", {1}}}});
 }
 
 Results Unique(Call& call) {
@@ -83,15 +67,17 @@ Results Unique(Call& call) {
   const Value x = call.Has("axis") ? call[0] : Flatten(call[0]);
   const int64_t axis = call.Int("axis", 0);
   const Expr length = x.dim(axis);
-  Value keys = MoveAxis(x.dtype() == DType::kBool ? Cast(x, DType::kU8) : x, axis, 0);
+  Value keys = MoveAxis(x, axis, 0);
   if (!call.ok()) return x;
   if (keys.rank() > 1)
-    keys = RowRanks(Reshape(keys, {length, Product(absl::MakeConstSpan(keys.shape()).subspan(1))}));
+    keys = Reshape(keys, {length, Product(absl::MakeConstSpan(keys.shape()).subspan(1))});
 
-  const Value order = Sort(keys, 0, length, false);
+  const Value order = RisingOrder(keys);
   const Value sorted = Take(keys, order, 0);
   const Value at = builder.Iota(length);
-  const Value differs = Not(Equal(sorted, SliceAxis(PadAxis(sorted, 0, 1, 0), 0, 0, length)));
+  Value differs = Not(Equal(sorted, SliceAxis(PadAxis(sorted, 0, 1, 0), 0, 0, length)));
+  if (keys.rank() > 1)
+    differs = Cast(Flatten(Reduce(Op::kReduceMax, Cast(differs, DType::kU8), {1})), DType::kBool);
   const Value is_new = differs | Equal(at, 0.0);
   const Value starts = Positions(is_new);
   const Expr count = starts.dim(0);
@@ -110,60 +96,31 @@ Results Unique(Call& call) {
   return std::vector{Take(x, firsts, axis), firsts, inverse, counts};
 }
 
-// The low and high edges of boxes along one axis.
-std::pair<Value, Value> Edges(Value boxes, int axis, bool centred) {
-  const Value a = Pick(boxes, -1, axis);
-  const Value b = Pick(boxes, -1, axis + 2);
-  if (centred) return {a - b * 0.5, a + b * 0.5};
-  return {Minimum(a, b), Maximum(a, b)};
+// Boxes by their low and then their high corners.
+Value Corners(Value boxes, bool centred) {
+  const Value a = SliceAxis(boxes, 2, 0, 2);
+  const Value b = SliceAxis(boxes, 2, 2, 2);
+  return centred ? ir::Concat({a - b * 0.5, a + b * 0.5}, 2)
+                 : ir::Concat({Minimum(a, b), Maximum(a, b)}, 2);
 }
 
-Value IntersectionOverUnion(Value a, Value b, bool centred) {
-  const Value one = a.builder().Scalar(a.dtype(), 1);
-  std::array areas = {one, one, one};
-  for (const int axis : {0, 1}) {
-    const auto [a_low, a_high] = Edges(a, axis, centred);
-    const auto [b_low, b_high] = Edges(b, axis, centred);
-    const Value low = Maximum(a_low, b_low);
-    areas = {areas[0] * (a_high - a_low), areas[1] * (b_high - b_low),
-             areas[2] * Maximum(Minimum(a_high, b_high) - low, 0.0)};
-  }
-  return areas[2] / (areas[0] + areas[1] - areas[2]);
-}
-
-// Each trip keeps the best box that is left in every class, and drops those that overlap it.
 Value NonMaxSuppression(Call& call) {
   ir::Builder& builder = call.builder();
   const Value scores = call[1];
   if (scores.rank() != 3 || call[0].rank() != 3)
     return call.Fail("the boxes and the scores need rank 3");
-  const bool centred = call.Int("center_point_box", 0) != 0;
-  const Expr boxes = scores.dim(2);
-  const Value overlap = call.HasInput(3) ? Reshape(call[3], {}) : builder.Scalar(scores.dtype(), 0);
-  const Value open = call.HasInput(4) ? Less(Reshape(call[4], {}), scores)
-                                      : builder.Full(scores.shape(), DType::kBool, 1);
-  const std::vector<Value> kept = While(
-      builder, Min(call.HasInput(2) ? call.Size(2) : 0, boxes), {open},
-      [&](ir::Builder& body, const Expr& trip, const std::vector<Value>& carried) {
-        body.Require(Lt(trip, boxes), "a trip is past the end");
-        const Value lowest = body.Scalar(scores.dtype(), -INFINITY);
-        const Value left = Select(carried[0], Use(body, scores), lowest);
-        const Value is_best = Equal(left, Reduce(Op::kReduceMax, left, {2})) & carried[0];
-        const Value at = body.Iota(boxes);
-        const Value best = Reduce(Op::kReduceMin, Select(is_best, at, body.Dim(boxes)), {2});
-        const Value all = Use(body, call[0]);
-        const Value chosen =
-            Gather(all, {0, -1, 3}, {Unsqueeze(Minimum(best, body.Dim(boxes - 1)), 3)},
-                   {best.dim(0), best.dim(1), 1, 4});
-        const Value ratio = IntersectionOverUnion(Unsqueeze(all, 1), chosen, centred);
-        const Value overlaps = Less(Use(body, overlap), ratio);
-        const Value next = carried[0] & Not(overlaps | Equal(at, best));
-        const Shape any = ReadValues(Reduce(Op::kReduceMax, Cast(next, DType::kU8), {0, 1, 2}));
-        return ir::Trip{body.ok() ? any[0] : 0, {next}, {Pick(best, 2, 0)}};
-      });
+  builder.Require(Eq(call[0].dim(2), 4), "a box needs 4 coordinates");
+  ir::Node suppress = {
+      .op = Op::kSuppress,
+      .attrs = {{"count", {Min(call.HasInput(2) ? Max(call.Size(2), 0) : 0, scores.dim(2))}}}};
+  const auto add = [&](Value x) { suppress.operands.push_back(Cast(x, DType::kF32).id()); };
+  add(Corners(call[0], call.Int("center_point_box", 0) != 0));
+  add(scores);
+  add(call.HasInput(3) ? Reshape(call[3], {}) : builder.Scalar(DType::kF32, 0));
+  if (call.HasInput(4)) add(Reshape(call[4], {}));
+  const Value chosen = builder.Add(std::move(suppress));
   if (!call.ok()) return scores;
-  const Value chosen = MoveAxis(kept[1], 0, 2);
-  const Value positions = Positions(Flatten(Less(chosen, builder.Dim(boxes))));
+  const Value positions = Positions(Flatten(LessEqual(0.0, chosen)));
   const Value classes = SliceAxis(Coordinates(positions, chosen.shape()), 0, 0, 2);
   return SwapAxes(ir::Concat({classes, Unsqueeze(Take(Flatten(chosen), positions, 0), 0)}, 0), 0,
                   1);

@@ -17,6 +17,21 @@ TEST(SelectionTest, SizesFollowTheData) {
   EXPECT_OK(Gives({"Unique", {Floats({3, 1, 3, 2})}, {{"sorted", 0}}}, Floats({3, 1, 2})));
 }
 
+TEST(SelectionTest, UniqueOrdersRowsAsADictionaryDoes) {
+  const HostTensor rows = Floats({2, 1, 1, 9, 2, 0, 1, 9}, {4, 2});
+  EXPECT_OK(Gives({"Unique", {rows}, {{"axis", 0}}}, Floats({1, 9, 2, 0, 2, 1}, {3, 2})));
+  EXPECT_OK(Gives({"Unique", {rows}, {{"axis", 0}}, 23, 2}, Longs({2, 0, 1, 0})));
+  EXPECT_OK(Gives({"Unique", {rows}, {{"axis", 0}}, 23, 3}, Longs({2, 1, 1})));
+}
+
+TEST(SelectionTest, SuppressionNamesWhatIsWrongWithItsBoxes) {
+  const HostTensor scores = Floats({0.5, 0.9}, {1, 1, 2});
+  EXPECT_THAT(RunOp({"NonMaxSuppression", {Ramp({1, 2, 5}), scores, Longs({9})}}),
+              FailsWith("a box needs 4 coordinates"));
+  EXPECT_THAT(RunOp({"NonMaxSuppression", {Ramp({1, 3, 4}), scores, Longs({9})}}),
+              FailsWith("each box needs one score"));
+}
+
 TEST(SelectionTest, SuppressionDropsWhatOverlapsABetterBox) {
   EXPECT_OK(Gives({"NonMaxSuppression",
                    {Floats({0, 0, 2, 2, 0, 0, 2, 1.9, 5, 5, 6, 6}, {1, 3, 4}),

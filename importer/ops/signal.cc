@@ -1,12 +1,59 @@
-// Fourier transforms, as products with a table of the roots of unity, and their windows.
+// Fourier transforms and their windows.
 #include <numbers>
 
 #include "weft/importer/call.h"
+#include <bit>
+#include <cmath>
+#include <vector>
 
 namespace weft::onnx {
 namespace {
 
 constexpr double kTurn = 2 * std::numbers::pi;
+
+// A short transform is quicker as a product with a table. A fast one takes several times as long
+// at a length that is no power of two, so there the table may be larger.
+constexpr int64_t kLargestTable = 1 << 18;
+constexpr int64_t kLargestTableForPowerOfTwo = 1 << 15;
+
+// [samples, real or imaginary, bins, real or imaginary], as a matrix.
+HostTensor RootsOfUnity(int64_t samples, int64_t parts, int64_t length, int64_t bins, bool inverse,
+                        DType dtype) {
+  std::vector<double> table;
+  for (int64_t row = 0; row < samples * parts; ++row) {
+    for (int64_t bin = 0; bin < bins; ++bin) {
+      const int64_t phase = row / parts * bin % length;
+      const double angle =
+          (inverse ? kTurn : -kTurn) * static_cast<double>(phase) / static_cast<double>(length);
+      const double cos = std::cos(angle);
+      // The sine of half a turn is exactly 0, so that a real signal's last bin has a definite phase.
+      const double sin = 2 * phase % length == 0 ? 0 : std::sin(angle);
+      table.push_back(row % parts == 0 ? cos : -sin);
+      table.push_back(row % parts == 0 ? sin : cos);
+    }
+  }
+  return HostTensor::OfDoubles(dtype, table).Reshaped({samples * parts, bins * 2});
+}
+
+// The primitive, or a product that gives the same.
+Value Transform(Value x, const Expr& length, const Expr& bins, bool inverse) {
+  ir::Builder& builder = x.builder();
+  const Expr depth = x.dim(-2) * x.dim(-1);
+  const std::optional<Dims> sizes = ir::StaticDims({x.dim(-2), x.dim(-1), length, bins});
+  if (!builder.ok() || !sizes || !IsFloat(x.dtype()) || x.dim(-1).constant() > 2 || depth == 0 ||
+      (depth * bins * 2).AsConstant().value_or(kInt64Max) >
+          (std::has_single_bit<uint64_t>(length.constant()) ? kLargestTableForPowerOfTwo
+                                                            : kLargestTable)) {
+    return builder.Add(
+        {.op = Op::kFourier,
+         .operands = {x.id()},
+         .attrs = {{"length", {length}}, {"bins", {bins}}, {"inverse", {inverse ? 1 : 0}}}});
+  }
+  const Value table = builder.Constant(
+      RootsOfUnity((*sizes)[0], (*sizes)[1], (*sizes)[2], (*sizes)[3], inverse, x.dtype()));
+  return ReshapeAxes(MatMul(ReshapeAxes(x, x.rank() - 2, 2, {depth}), table), x.rank() - 2, 1,
+                     {bins, 2});
+}
 
 // Of [..., samples, 1 or 2], taken as `length` long. Gives the first `bins`, as [..., bins, 2].
 Value Fourier(Value x, const Expr& length, const Expr& bins, bool inverse,
@@ -15,23 +62,8 @@ Value Fourier(Value x, const Expr& length, const Expr& bins, bool inverse,
   const Expr samples = Min(x.dim(-2), length);
   x = SliceAxis(x, -2, 0, samples);
   if (weights) x = x * Unsqueeze(SliceAxis(*weights, 0, 0, samples), 1);
-  const Value time = Unsqueeze(builder.Iota(samples), 1);
-  const Value steps = time * builder.Iota(bins);
-  const Value count = builder.Dim(length);
-  const Value phase = Cast(steps % count, x.dtype());
-  const Value angle = Unsqueeze(phase / Cast(count, x.dtype()) * (inverse ? kTurn : -kTurn), 1);
-  const Value cos = Unsqueeze(Unary(Op::kCos, angle), 3);
-  // The sine of half a turn is exactly 0, so that a real signal's last bin has a definite phase.
-  const Value is_real = Unsqueeze(Equal(steps * 2.0 % count, 0.0), 1);
-  const Value sin = Unsqueeze(Select(is_real, angle * 0.0, Unary(Op::kSin, angle)), 3);
-  // [samples, real or imaginary, bins, real or imaginary]
-  Value table = ir::Concat({cos, sin}, 3);
-  if (x.dim(-1) != 1) table = ir::Concat({table, ir::Concat({-sin, cos}, 3)}, 1);
-  const Expr depth = samples * table.dim(1);
-  const Value flat = ReshapeAxes(x, x.rank() - 2, 2, {depth});
-  const Value y =
-      ReshapeAxes(MatMul(flat, Reshape(table, {depth, bins * 2})), x.rank() - 2, 1, {bins, 2});
-  return inverse ? y / Cast(count, x.dtype()) : y;
+  const Value y = Transform(x, length, bins, inverse);
+  return inverse ? y / Cast(builder.Dim(length), x.dtype()) : y;
 }
 
 Value Dft(Call& call) {

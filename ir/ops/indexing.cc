@@ -1,8 +1,6 @@
 // Ops whose addresses depend on data.
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <numeric>
 
 #include "weft/ir/op_kind.h"
 #include "weft/ir/ops/op_def.h"
@@ -85,42 +83,6 @@ absl::Status EvaluateScatter(Evaluation& e) {
   });
 }
 
-absl::StatusOr<Type> InferSort(Inference& in) {
-  Type type = {DType::kI64, in.type(0).shape};
-  if (type.rank() == 0 || in.type(0).dtype == DType::kBool)
-    return in.Error("sort needs an axis of numbers");
-  WEFT_RETURN_IF_ERROR(in.Ints("descending", 1, 0, 1).status());
-  WEFT_ASSIGN_OR_RETURN(const Shape count, in.Sizes("count", 1));
-  WEFT_RETURN_IF_ERROR(
-      in.Require(Le(count[0], type.shape.back()), "more elements are asked for than the axis has"));
-  type.shape.back() = count[0];
-  return type;
-}
-
-bool IsLess(const HostTensor& x, int64_t i, int64_t j) {
-  if (x.dtype() == DType::kU64)
-    return static_cast<uint64_t>(x.GetInt(i)) < static_cast<uint64_t>(x.GetInt(j));
-  if (!IsFloat(x.dtype())) return x.GetInt(i) < x.GetInt(j);
-  return x.GetDouble(i) < x.GetDouble(j) ||
-         (!std::isnan(x.GetDouble(i)) && std::isnan(x.GetDouble(j)));
-}
-
-absl::Status EvaluateSort(Evaluation& e) {
-  const HostTensor& x = e.operands[0];
-  const int64_t count = e.result.dims().back();
-  const bool descending = e.attrs["descending"][0] != 0;
-  Dims order(x.dims().back());
-  for (int64_t row = 0; row * count < e.result.size(); ++row) {
-    const int64_t first = row * std::ssize(order);
-    std::iota(order.begin(), order.end(), first);
-    std::ranges::stable_sort(order, [&](int64_t i, int64_t j) {
-      return descending ? IsLess(x, j, i) : IsLess(x, i, j);
-    });
-    for (int64_t i = 0; i < count; ++i) e.result.SetInt(row * count + i, order[i] - first);
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 Op ScatterCombiner(int64_t combine) {
@@ -129,8 +91,7 @@ Op ScatterCombiner(int64_t combine) {
 
 std::vector<OpDef> IndexingOps() {
   return {{Op::kGather, "gather", OpKind::kGather, kVariadic, InferGather, EvaluateGather},
-          {Op::kScatter, "scatter", OpKind::kScatter, kVariadic, InferScatter, EvaluateScatter},
-          {Op::kSort, "sort", OpKind::kSort, 1, InferSort, EvaluateSort}};
+          {Op::kScatter, "scatter", OpKind::kScatter, kVariadic, InferScatter, EvaluateScatter}};
 }
 
 }  // namespace weft::ir

@@ -72,6 +72,8 @@ std::vector<OpDef> SourceOps();
 std::vector<OpDef> ElementwiseOps();
 std::vector<OpDef> ViewOps();
 std::vector<OpDef> IndexingOps();
+std::vector<OpDef> OrderingOps();
+std::vector<OpDef> FourierOps();
 std::vector<OpDef> DequantiseOps();
 std::vector<OpDef> ReductionOps();
 std::vector<OpDef> WindowOps();

@@ -24,7 +24,7 @@ class Cliff:
     name: str
     graph: str  # In ONNX's text syntax, from the list of inputs on.
     feed: Callable[[int], Tensors]
-    sizes: tuple[int, int]  # For `feed`: a usual one, and one with ten times the data.
+    sizes: tuple[int, ...]  # For `feed`: a usual one, and one with ten times the data.
     weights: Tensors = field(default_factory=dict)
     precision: str = "fp32"
 

@@ -1,5 +1,7 @@
 """Cliffs of ops that sort, scan, compact or transform whole rows."""
 
+from collections.abc import Callable
+
 import numpy as np
 from cliff import RANDOM, Cliff, f, i64
 from harness import Tensors
@@ -13,39 +15,114 @@ def detections(count: int) -> Tensors:
     return {"boxes": boxes.astype(np.float32), "scores": scores.astype(np.float32)}
 
 
-CLIFFS = [
-    Cliff(
-        "suppression",
+def crowded(count: int) -> Tensors:
+    """The same, but one score in six passes, and so each class keeps as many as it may."""
+    tensors = detections(count)
+    return tensors | {"scores": (RANDOM.uniform(0, 1, (1, 80, count)) ** 8).astype(np.float32)}
+
+
+def suppression(name: str, feed: Callable[[int], Tensors]) -> Cliff:
+    return Cliff(
+        name,
         """(float[1,n,4] boxes, float[1,80,n] scores) => (y) {
           y = NonMaxSuppression(boxes, scores, most, overlap, least) }""",
-        detections,
+        feed,
         (8400, 84000),
         {"most": i64(300), "overlap": np.float32([0.5]), "least": np.float32([0.25])},
-    ),
-    Cliff(
-        "dft",
-        "(float[1,n,1] x) => (y) { y = DFT(x) }",
-        lambda n: {"x": f(1, n, 1)},
-        (1024, 16384),
-    ),
-    Cliff(
-        "stft",
+    )
+
+
+def dft(name: str, lengths: tuple[int, ...]) -> Cliff:
+    return Cliff(name, "(float[1,n,1] x) => (y) { y = DFT(x) }", lambda n: {"x": f(1, n, 1)}, lengths)
+
+
+def stft(name: str, frame: int, hop: int) -> Cliff:
+    return Cliff(
+        name,
         "(float[1,n,1] x) => (y) { y = STFT(x, hop, window) }",
         lambda n: {"x": f(1, n, 1)},
         (44100, 441000),
-        {"hop": np.array(512), "window": np.hanning(2048).astype(np.float32)},
-    ),
+        {"hop": np.array(hop), "window": np.hanning(frame).astype(np.float32)},
+    )
+
+
+def unique(name: str, distinct: int) -> Cliff:
+    return Cliff(
+        name,
+        "(int64[n] x) => (y, at, inverse, counts) { y, at, inverse, counts = Unique(x) }",
+        lambda n: {"x": RANDOM.integers(0, distinct, n)},
+        (10000, 100000),
+    )
+
+
+def top_k(name: str, k: int) -> Cliff:
+    """Of a language model's logits."""
+    return Cliff(
+        name,
+        "(float[1,n] x) => (y, at) { y, at = TopK(x, k) }",
+        lambda n: {"x": f(1, n)},
+        (50257, 502570),
+        {"k": i64(k)},
+    )
+
+
+def top_k_of_rows(name: str, length: int, k: int) -> Cliff:
+    return Cliff(
+        name,
+        "(float[n,m] x) => (y, at) { y, at = TopK(x, k) }",
+        lambda n: {"x": f(n, length)},
+        (10000, 100000),
+        {"k": i64(k)},
+    )
+
+
+def non_zero(name: str, above: float) -> Cliff:
+    return Cliff(
+        name,
+        "(bool[n,m] x) => (y) { y = NonZero(x) }",
+        lambda n: {"x": f(n, 320) > above},
+        (320, 3200),
+    )
+
+
+CLIFFS = [
+    suppression("suppression", detections),
+    suppression("crowded_suppression", crowded),
+    dft("dft", (1024, 16384, 131072)),
+    dft("odd_dft", (999, 1009, 10007)),
+    stft("stft", 2048, 512),
+    stft("stft_512", 512, 128),
+    stft("stft_400", 400, 160),
+    stft("stft_20", 20, 5),
     Cliff(
         "unique",
         "(int64[n,3] x) => (y) { y = Unique<axis=0>(x) }",
         lambda n: {"x": RANDOM.integers(0, 30, (n, 3))},
         (10000, 100000),
     ),
+    unique("flat_unique", 30000),
+    unique("unique_labels", 50),
+    top_k("top_k", 50),
+    top_k("top_1", 1),
+    top_k("top_1000", 1000),
+    top_k("top_5000", 5000),
+    top_k("top_50000", 50000),
+    top_k_of_rows("top_2_of_8", 8, 2),
+    top_k_of_rows("top_8_of_64", 64, 8),
+    top_k_of_rows("top_1_of_100", 100, 1),
     Cliff(
-        "top_k",
-        "(float[1,n] x) => (y, at) { y, at = TopK(x, k) }",
-        lambda n: {"x": f(1, n)},
+        "cumsum",
+        "(float[1,n] x) => (y) { y = CumSum(x, axis) }",
+        lambda n: {"x": np.abs(f(1, n))},
         (50257, 502570),
-        {"k": i64(50)},
+        {"axis": np.array(1)},
+    ),
+    non_zero("non_zero", 0),
+    non_zero("sparse_non_zero", 3),
+    Cliff(
+        "compress",
+        "(float[n] x, bool[n] keep) => (y) { y = Compress(x, keep) }",
+        lambda n: {"x": f(n), "keep": f(n) > 0},
+        (100000, 1000000),
     ),
 ]
