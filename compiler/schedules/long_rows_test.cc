@@ -10,6 +10,7 @@
 #include "weft/ir/composites.h"
 #include "weft/ir/text.h"
 #include "weft/symbolic/evaluator.h"
+#include "weft/symbolic/text.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
 

@@ -1,6 +1,6 @@
 // The positions of a row's first `count` elements in order, by order/merge_sort.h. Where `count` is
-// a small part of the row, its runs are long and pass through heaps. A last launch keeps the
-// positions alone:
+// a very small part of the row, its runs are long and pass through heaps. Where it is a larger part,
+// a CPU finds the best before it sorts them. A last launch keeps the positions alone:
 //
 //     y[row][i] = entries[row][i].position;
 #include "weft/compiler/schedules/order/merge_sort.h"
@@ -11,8 +11,10 @@
 namespace weft::compiler {
 namespace {
 
-// A heap pays if its run has this many elements for each that it keeps.
-constexpr int64_t kLeastPerKept = 16;
+// Each of these pays if it has that many elements for each that it keeps.
+constexpr int64_t kLeastForHeap = 16;
+constexpr int64_t kLeastForBisection = 2;
+constexpr int64_t kShortestBisected = 128;
 
 // Each run fills a heap of its own, so a CPU wants few. A GPU wants many work-items.
 Expr HeapRun(const Profile& profile, const Expr& count) {
@@ -45,15 +47,22 @@ Schedule ScheduleSort(const Task& task) {
   const Facts& facts = task.graph().facts();
   const Ordering ordering(task, 0, task.anchor().ints("descending")[0] != 0);
   const Expr heap_run = HeapRun(task.profile(), ordering.count);
-  const Expr by_heaps =
-      ordering.tuples || ordering.count == ordering.length
+  // 1 if the count is from 1 to a `share` of `length`.
+  const auto keeps_at_most = [&](int64_t share, const Expr& length) -> Expr {
+    if (ordering.tuples || ordering.count == ordering.length) return 0;
+    return facts.Simplify(Min(ordering.count, IsAbove(length + 1, ordering.count * share)));
+  };
+  const Expr by_heaps = keeps_at_most(kLeastForHeap, Min(ordering.length, heap_run));
+  const Expr by_bisection =
+      task.profile().lockstep
           ? 0
-          : facts.Simplify(
-                Min(ordering.count, IsAbove(Min(ordering.length, heap_run) + 1,
-                                            ordering.count * kLeastPerKept)));
-  Schedule schedule = {{Finished(task, MergeSort::OfHeaps(ordering, heap_run), by_heaps)}};
+          : facts.Simplify(Min(Min(1 - by_heaps, keeps_at_most(kLeastForBisection, ordering.length)),
+                               IsAbove(ordering.length, kShortestBisected)));
+  const Expr by_ranks = 1 - by_heaps - by_bisection;
+  Schedule schedule = {{Finished(task, MergeSort::OfHeaps(ordering, heap_run), by_heaps),
+                        Finished(task, MergeSort::OfBest(ordering), by_bisection)}};
   if (!facts.Proves(Le(ordering.length, RankedRun(ordering)))) {
-    schedule.variants.push_back(Finished(task, MergeSort::OfRankedRuns(ordering), 1 - by_heaps));
+    schedule.variants.push_back(Finished(task, MergeSort::OfRankedRuns(ordering), by_ranks));
     return schedule;
   }
   const auto place = [ordering](Emitter& emitter, const Expr& row, const Expr& /*run*/,
@@ -62,7 +71,7 @@ Schedule ScheduleSort(const Task& task) {
     const Expr at = code.NameIndex("at", rank, code.Size(ordering.count));
     StorePosition(emitter, OrderedRow(emitter, ordering, row).IndexOf(at), entry);
   };
-  schedule.variants.push_back({{RankRuns(task, ordering, place)}, {}, 1 - by_heaps});
+  schedule.variants.push_back({{RankRuns(task, ordering, place)}, {}, by_ranks});
   return schedule;
 }
 

@@ -27,6 +27,7 @@ class Cliff:
     sizes: tuple[int, ...]  # For `feed`: a usual one, and one with ten times the data.
     weights: Tensors = field(default_factory=dict)
     precision: str = "fp32"
+    exact: Callable[[Tensors], list[Any]] | None = None  # Where ONNX Runtime's results are not.
 
     def model(self) -> Any:
         header = '<ir_version: 10, opset_import: ["" : 21]>'

@@ -32,7 +32,8 @@ def measure(cliff: Cliff, path: Path) -> int:
         plain = reference(path, optimise=False)
         names = [output.name for output in plain.get_outputs()]
         tolerance = {"of_largest": HALF_TOLERANCE} if cliff.precision == "fp16" else {}
-        agree(names, session.run(None, inputs), plain.run(None, inputs), **tolerance)
+        expected = cliff.exact(inputs) if cliff.exact else plain.run(None, inputs)
+        agree(names, session.run(None, inputs), expected, **tolerance)
         del plain
         rounds = []
         for _ in range(ROUNDS):

@@ -1,6 +1,7 @@
 """Cliffs of ops that sort, scan, compact or transform whole rows."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from cliff import RANDOM, Cliff, f, i64
@@ -32,17 +33,31 @@ def suppression(name: str, feed: Callable[[int], Tensors]) -> Cliff:
     )
 
 
+def spectrum(inputs: Tensors) -> list[Any]:
+    """Unless the length is a power of two, ONNX Runtime's error grows with it: 0.2% at 10,007."""
+    y = np.fft.fft(inputs["x"].astype(np.float64), axis=1)
+    return [np.concatenate([y.real, y.imag], axis=2).astype(np.float32)]
+
+
 def dft(name: str, lengths: tuple[int, ...]) -> Cliff:
-    return Cliff(name, "(float[1,n,1] x) => (y) { y = DFT(x) }", lambda n: {"x": f(1, n, 1)}, lengths)
+    graph = "(float[1,n,1] x) => (y) { y = DFT(x) }"
+    return Cliff(name, graph, lambda n: {"x": f(1, n, 1)}, lengths, exact=spectrum)
 
 
 def stft(name: str, frame: int, hop: int) -> Cliff:
+    window = np.hanning(frame).astype(np.float32)
+
+    def exact(inputs: Tensors) -> list[Any]:
+        frames = np.lib.stride_tricks.sliding_window_view(inputs["x"][0, :, 0], frame)[::hop]
+        return [spectrum({"x": (frames * window)[..., None]})[0][None, :, : frame // 2 + 1]]
+
     return Cliff(
         name,
         "(float[1,n,1] x) => (y) { y = STFT(x, hop, window) }",
         lambda n: {"x": f(1, n, 1)},
         (44100, 441000),
-        {"hop": np.array(hop), "window": np.hanning(frame).astype(np.float32)},
+        {"hop": np.array(hop), "window": window},
+        exact=exact,
     )
 
 
@@ -91,6 +106,7 @@ CLIFFS = [
     dft("dft", (1024, 16384, 131072)),
     dft("odd_dft", (999, 1009, 10007)),
     stft("stft", 2048, 512),
+    stft("stft_1200", 1200, 300),
     stft("stft_512", 512, 128),
     stft("stft_400", 400, 160),
     stft("stft_20", 20, 5),

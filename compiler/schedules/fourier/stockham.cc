@@ -25,9 +25,8 @@
 namespace weft::compiler {
 namespace {
 
-// Row `s` of the matrix of a transform of the current lanes.
-Complex Roots(Code& code, DType dtype, const Expr& s) {
-  const int lanes = code.lanes();
+// Row `s` of the matrix of a transform of `lanes` elements.
+Complex Roots(Code& code, DType dtype, int lanes, const Expr& s) {
   const std::string type = RegisterType(dtype, lanes);
   std::vector<std::string> rows;
   for (int row = 0; row < 2 * lanes; ++row) {
@@ -104,18 +103,14 @@ void Stockham::Write(Emitter& emitter, const Expr& side, const Expr& row, const 
 void Stockham::TransformVector(Emitter& emitter, const Expr& side, const Expr& row,
                                const Expr& vector, const Element& input) const {
   Code& code = emitter.code();
+  const Val zero = Literal(dtype_, 0);
+  const Complex sum = {Variable(code, zero, lanes_), Variable(code, zero, lanes_)};
+  code.For("s", lanes_, [&](const Expr& s) {
+    const Complex x = input(
+        emitter, row, code.NameIndex("at", code.Int(vector + s * code.Size(vectors_)), Size(code)));
+    Assign(code, sum, Sum(code, sum, Multiply(code, x, Roots(code, dtype_, lanes_, s))));
+  });
   code.InLanes(lanes_, [&](const Expr& lane) {
-    const Val zero = Literal(dtype_, 0);
-    const Complex sum = {Variable(code, zero, lanes_), Variable(code, zero, lanes_)};
-    code.For("s", lanes_, [&](const Expr& s) {
-      const Complex x = ComplexZero(code, dtype_);
-      code.InLanes(1, [&](const Expr&) {
-        const Expr position =
-            code.NameIndex("at", code.Int(vector + s * code.Size(vectors_)), Size(code));
-        Assign(code, x, input(emitter, row, position));
-      });
-      Assign(code, sum, Sum(code, sum, Multiply(code, x, Roots(code, dtype_, s))));
-    });
     Write(emitter, code.Size(side), row, vector * lanes_ + lane, sum);
   });
 }

@@ -110,19 +110,28 @@ void OrderedRow::Sift(const Expr& begin, const Expr& end,
   const int lanes = LanesFor(length, emitter_.profile().wide_lanes);
   code().For("vector", 0, CeilDiv(end - begin, lanes), kInt64Max, [&](const Expr& vector) {
     const Expr first = code().NameIndex("first", code().Int(begin + vector * lanes), length);
-    const Val any = Variable(code(), Literal(DType::kBool, 1), 1);
+    // A bit for each lane that is left to visit.
+    const std::string bits = IntVariable(
+        code(), absl::StrCat("(0x1 << (", code().Int(Min(end - first, lanes)), ")) - 0x1"));
     code().If(code().AtMost(first + lanes, end), [&] {
       code().InLanes(lanes, [&](const Expr& lane) {
-        Assign(code(), any, FoldLanes(code(), Op::kOr, may_matter(first + lane)));
+        const Val matters = Apply(code(), Op::kCast, DType::kI32, {may_matter(first + lane)});
+        const Val number = Apply(code(), Op::kCast, DType::kI32, {EmitIota(code(), lane)});
+        const Val each = Let(code(), DType::kI32, lanes,
+                             absl::StrCat(Spread(matters, lanes), " << ", number.text));
+        code().Line(bits, " = ", FoldLanes(code(), Op::kOr, each).text, ";");
       });
     });
-    code().If(Predicate(any.text),
-              [&] { code().For("i", first, Min(first + lanes, end), length, visit); });
+    code().While(Predicate(bits + " != 0"), [&] {
+      visit(code().NameIndex(
+          "i", absl::Substitute("$0 + popcount(~$1 & ($1 - 0x1))", code().Int(first), bits), length));
+      code().Line(bits, " &= ", bits, " - 0x1;");
+    });
   });
 }
 
-Entry EntryList::Get(const std::string& slot) const {
-  const Expr at = first_ + code_.NameIndex("slot", slot, kInt64Max) * 2;
+Entry EntryList::At(const Expr& slot) const {
+  const Expr at = first_ + slot * 2;
   return {temporary_.Load({at}), temporary_.Load({at + 1})};
 }
 

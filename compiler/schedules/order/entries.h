@@ -42,7 +42,8 @@ class OrderedRow {
   Val Precedes(const Entry& a, const Entry& b, const Val& if_equal) const;
   Val Precedes(const Entry& a, const Entry& b) const;
 
-  // Visits [begin, end), but skips each vector in which `may_matter` is false in every lane.
+  // Visits [begin, end) in order, but asks `may_matter` of whole vectors first, and skips the lanes
+  // where that is false.
   void Sift(const Expr& begin, const Expr& end, absl::FunctionRef<Val(const Expr&)> may_matter,
             Code::BlockOf<Expr> visit) const;
 
@@ -62,7 +63,8 @@ class EntryList {
   EntryList(Code& code, Accessor temporary, Expr first)
       : code_(code), temporary_(std::move(temporary)), first_(std::move(first)) {}
 
-  Entry Get(const std::string& slot) const;
+  Entry At(const Expr& slot) const;  // It may vary by lane.
+  Entry Get(const std::string& slot) const { return At(code_.NameIndex("slot", slot, kInt64Max)); }
   void Put(const std::string& slot, const Entry& entry) const;
 
  private:

@@ -18,6 +18,7 @@
 #include "absl/strings/substitute.h"
 #include "weft/compiler/schedules/order/passes.h"
 #include "weft/compiler/schedules/sweep.h"
+#include "weft/compiler/schedules/order/best.h"
 
 namespace weft::compiler {
 namespace {
@@ -69,54 +70,59 @@ void Merge(const OrderedRow& row, const EntryList& from, const EntryList& to, co
 
 int64_t RankedRun(const Ordering& ordering) { return ordering.tuples ? 4 : 64; }
 
-Launch RankRuns(const Task& task, const Ordering& ordering, PlaceRanked place) {
-  const int lanes = ordering.tuples ? 1 : LanesFor(ordering.length, task.profile().lanes);
+Launch RankRuns(const Task& task, const Ordering& ordering, const PlaceRanked& place,
+                const EntrySource& source) {
+  const Expr entries = source ? ordering.count : ordering.length;
+  const int lanes = ordering.tuples ? 1 : LanesFor(entries, task.profile().lanes);
   const int64_t run = RankedRun(ordering);
   const auto rank = [=](Emitter& emitter, const Index& index, const Cooperation&) {
     Code& code = emitter.code();
     const OrderedRow row(emitter, ordering, index[0]);
-    const Expr length = code.Size(ordering.length);
+    const auto at = [&](const Expr& i) { return source ? source(emitter, index[0], i) : row.At(i); };
+    const Expr length = code.Size(entries);
     const Expr number = code.Simplify(FloorDiv(index[1], run / lanes));
+    Entry own;
     code.InLanes(lanes, [&](const Expr& lane) {
-      const Entry own = row.At(code.Simplify(Min(index[1] * lanes + lane, length - 1)));
-      const Val ranks = Variable(code, Literal(DType::kI32, 0), lanes);
-      code.For("j", number * run, Min(number * run + run, length), length, [&](const Expr& j) {
-        const Val one = Apply(code, ir::Op::kCast, DType::kI32, {row.Precedes(row.At(j), own)});
-        code.Line(ranks.text, " += ", Spread(one, lanes), ";");
-      });
-      code.InLanes(1, [&](const Expr&) {
-        for (int i = 0; i < lanes; ++i) {
-          const std::string own_rank = Lane(ranks, i).text;
-          code.If(Predicate(own_rank + " < " + code.Int(code.Size(ordering.count))), [&] {
-            place(emitter, index[0], number, own_rank, {Lane(own.key, i), Lane(own.position, i)});
-          });
-        }
-      });
+own = at(code.Simplify(Min(index[1] * lanes + lane, length - 1)));
     });
+    const Val ranks = Variable(code, Literal(DType::kI32, 0), lanes);
+    code.For("j", number * run, Min(number * run + run, length), length, [&](const Expr& j) {
+      const Val one = Apply(code, ir::Op::kCast, DType::kI32, {row.Precedes(at(j), own)});
+      code.Line(ranks.text, " += ", Spread(one, lanes), ";");
+    });
+    for (int i = 0; i < lanes; ++i) {
+      const std::string own_rank = Lane(ranks, i).text;
+      code.If(Predicate(own_rank + " < " + code.Int(code.Size(ordering.count))), [&] {
+        place(emitter, index[0], number, own_rank, {Lane(own.key, i), Lane(own.position, i)});
+      });
+    }
   };
   const Expr rows = Product(ordering.rows);
   const Sweep sweep = {
-      {rows * Min(ordering.count, 1), CeilDiv(ordering.length, lanes)}, Layout::RowMajor(2), 1, 1, run};
-  return SweepLaunch(task, "rank", sweep, rows * ordering.length * run, rank);
+      {rows * Min(ordering.count, 1), CeilDiv(entries, lanes)}, Layout::RowMajor(2), 1, 1, run};
+  return SweepLaunch(task, "rank", sweep, rows * entries * run, rank);
 }
 
-MergeSort::MergeSort(Ordering ordering, Expr run, bool by_heaps)
+MergeSort::MergeSort(Ordering ordering, const Expr& length, Expr run, Start start)
     : ordering_(std::move(ordering)),
       run_(std::move(run)),
-      by_heaps_(by_heaps),
-      runs_(CeilDiv(ordering_.length, run_)),
-      kept_(by_heaps ? ordering_.count : Min(ordering_.count, run_)),
-      slots_(ordering_.count == ordering_.length
-                 ? ordering_.length
-                 : FloorDiv(ordering_.length, run_) * kept_ +
-                       Min(Mod(ordering_.length, run_), kept_)) {}
+      start_(start),
+      runs_(CeilDiv(length, run_)),
+      kept_(start == Start::kHeaps ? ordering_.count : Min(ordering_.count, run_)),
+      slots_(ordering_.count == length
+                 ? length
+                 : FloorDiv(length, run_) * kept_ + Min(Mod(length, run_), kept_)) {}
 
 MergeSort MergeSort::OfRankedRuns(const Ordering& ordering) {
-  return {ordering, RankedRun(ordering), /*by_heaps=*/false};
+  return {ordering, ordering.length, RankedRun(ordering), Start::kRanks};
 }
 
 MergeSort MergeSort::OfHeaps(const Ordering& ordering, const Expr& run) {
-  return {ordering, run, /*by_heaps=*/true};
+  return {ordering, ordering.length, run, Start::kHeaps};
+}
+
+MergeSort MergeSort::OfBest(const Ordering& ordering) {
+  return {ordering, ordering.count, RankedRun(ordering), Start::kBest};
 }
 
 EntryList MergeSort::Side(Emitter& emitter, const Expr& side, const Expr& row,
@@ -130,38 +136,6 @@ EntryList MergeSort::Side(Emitter& emitter, const Expr& side, const Expr& row,
 
 EntryList MergeSort::Result(Emitter& emitter, const Expr& row) const {
   return Side(emitter, emitter.code().Size(Mod(Doublings(runs_), 2)), row);
-}
-
-// The heap has the best so far, with the worst of them on top. Few elements are better than that.
-void MergeSort::SelectByHeap(Emitter& emitter, const Expr& number, const Expr& run) const {
-  Code& code = emitter.code();
-  const OrderedRow row(emitter, ordering_, number);
-  const Expr length = code.Size(ordering_.length);
-  const Expr begin = run * code.Size(run_);
-  const Expr end = Min(begin + code.Size(run_), length);
-  const Expr filled = Min(begin + code.Size(kept_), end);
-  const EntryList list = Side(emitter, 0, number, run * code.Size(kept_));
-  const Heap heap(row, list, Heap::Top::kLast);
-  code.For("i", begin, filled, length,
-           [&](const Expr& i) { list.Put(code.Int(i - begin), row.At(i)); });
-  const std::string size = IntVariable(code, code.Int(filled - begin));
-  heap.Build(size);
-  const Val worst = Variable(code, list.Get("0").key, 1);
-  const auto is_better = [&](const Expr& i) {
-    return Apply(code, ir::Op::kLt, DType::kBool, {row.At(i).key, worst});
-  };
-  row.Sift(filled, end, is_better, [&](const Expr& i) {
-    code.If(Predicate(is_better(i).text), [&] {
-      heap.Sink(row.At(i), "0", size);
-      Assign(code, worst, list.Get("0").key);
-    });
-  });
-  code.While(Predicate(size + " > 1"), [&] {
-    code.Line("--", size, ";");
-    const Entry moved = list.Get(size);
-    list.Put(size, list.Get("0"));
-    heap.Sink(moved, "0", size);
-  });
 }
 
 // A piece of a row's slots may have parts of several pairs of runs.
@@ -193,25 +167,46 @@ void MergeSort::MergePiece(Emitter& emitter, int64_t piece) const {
   });
 }
 
+// They leave the sorted runs in side 0.
+std::vector<Launch> MergeSort::FirstLaunches(const Task& task) const {
+  const Expr rows = Product(ordering_.rows);
+  const Expr elements = rows * ordering_.length;
+  const auto by_heap = [*this](Emitter& emitter, const Index& at, const Cooperation&) {
+    Code& code = emitter.code();
+    const OrderedRow row(emitter, ordering_, at[0]);
+    const Expr begin = at[1] * code.Size(run_);
+    SortBestByHeap(row, begin, Min(begin + code.Size(run_), code.Size(ordering_.length)),
+                   code.Size(kept_), Side(emitter, 0, at[0], at[1] * code.Size(kept_)));
+  };
+  if (start_ == Start::kHeaps) {
+    const Sweep sweep = {{rows, runs_}, Layout::RowMajor(2), 1, 1, Min(run_, ordering_.length)};
+    return {SweepLaunch(task, "heap", sweep, elements, by_heap)};
+  }
+  const auto place = [*this](Emitter& emitter, const Expr& row, const Expr& run,
+                             const std::string& rank, const Entry& entry) {
+    Side(emitter, 0, row, run * emitter.code().Size(kept_)).Put(rank, entry);
+  };
+  if (start_ == Start::kRanks) return {RankRuns(task, ordering_, place)};
+  const auto bisect = [*this](Emitter& emitter) {
+    Code& code = emitter.code();
+    const Expr number = code.WorkItem()[0];
+    const OrderedRow row(emitter, ordering_, number);
+    FindBestByBisection(row, code.Size(ordering_.length), code.Size(ordering_.count), ordering_.key,
+                        emitter.profile().wide_lanes, Side(emitter, 1, number));
+  };
+  const auto best = [*this](Emitter& emitter, const Expr& row, const Expr& number) {
+    return Side(emitter, 1, row).At(number);
+  };
+  return {{"bisect", {{rows}, task.profile().work_group_size}, elements * 32, bisect},
+          RankRuns(task, ordering_, place, best)};
+}
+
 Variant MergeSort::Launches(const Task& task) const {
   const Profile& profile = task.profile();
   const Expr rows = Product(ordering_.rows);
-  Variant variant = {.tensors = {.temporaries = {{ordering_.key, {Min(runs_, 2) * rows * slots_ * 2}}}}};
-  if (by_heaps_) {
-    const Sweep sweep = {{rows, runs_}, Layout::RowMajor(2), 1, 1, Min(run_, ordering_.length)};
-    variant.launches = {SweepLaunch(task, "heap", sweep, rows * ordering_.length,
-                                    [*this](Emitter& emitter, const Index& at, const Cooperation&) {
-                                      SelectByHeap(emitter, at[0], at[1]);
-                                    })};
-  } else {
-    variant.launches = {RankRuns(task, ordering_,
-                                 [*this](Emitter& emitter, const Expr& row, const Expr& run,
-                                         const std::string& rank, const Entry& entry) {
-                                   Side(emitter, 0, row, run * emitter.code().Size(kept_))
-                                       .Put(rank, entry);
-                                 })};
-  }
-  variant.launches[0].output = 0;
+  const Expr sides = start_ == Start::kBest ? 2 : Min(runs_, 2);
+  Variant variant = {FirstLaunches(task), {.temporaries = {{ordering_.key, {sides * rows * slots_ * 2}}}}};
+  for (Launch& launch : variant.launches) launch.output = 0;
   if (task.graph().facts().Proves(Le(runs_, 1))) return variant;
   const int64_t piece = std::max(profile.elements_per_item, kLeastPiece);
   variant.launches.push_back({.name = "merge",
