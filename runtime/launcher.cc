@@ -10,6 +10,7 @@
 #include "weft/runtime/diagnostics.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/program/limits.h"
 
 namespace weft {
 
@@ -22,8 +23,13 @@ absl::StatusOr<Launcher> Launcher::Create(const LoadedSteps& loaded, Workspace& 
   launcher.rates_.resize(list.steps.size());
   launcher.is_changed_.resize(list.steps.size());
   for (const StepList::Step& step : list.steps) {
-    WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, loaded.CreateKernel(step));
-    launcher.kernels_.push_back(std::move(kernel));
+    std::optional<opencl::Kernel>& own = launcher.kernels_.emplace_back();
+    if (!loaded.IsChained(step)) {
+      WEFT_ASSIGN_OR_RETURN(own, loaded.CreateKernel(step));
+    } else if (!workspace.chain()) {
+      WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, loaded.CreateKernel(step));
+      workspace.chain().emplace(std::move(kernel), loaded.device().info().compute_units, workspace.diagnostics().profile);
+    }
     launcher.first_faults_.push_back(workspace.AddFaults(step.faults));
     launcher.touches_port_.push_back(std::ranges::any_of(
         step.tensors, [&](int tensor) { return list.tensors[tensor].is_port(); }));
@@ -79,6 +85,13 @@ absl::Status Launcher::PlaceActivations() {
   return absl::OkStatus();
 }
 
+bool Launcher::CanLend(int tensor, const HostTensor& input) const {
+  const int64_t alignment = loaded_->unaligned_inputs() ? SizeOf(input.dtype()) : kTensorAlignment;
+  return workspace_->Lends(std::ssize(input.bytes())) &&
+         reinterpret_cast<uintptr_t>(input.bytes().data()) % alignment == 0 &&
+         std::ranges::count(loaded_->list().outputs, tensor, &StepList::Output::tensor) == 0;
+}
+
 absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const AnyTensor> inputs,
                                                               Destination destination) {
   const StepList& list = loaded_->list();
@@ -101,17 +114,26 @@ absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const A
     if (const auto* resident = std::get_if<DeviceTensor>(&inputs[i])) {
       addresses_[tensor] = {resident->buffer()};
       apart.emplace(tensor, *resident);
+    } else if (const auto& host = std::get<HostTensor>(inputs[i]); CanLend(tensor, host)) {
+      WEFT_ASSIGN_OR_RETURN(addresses_[tensor], workspace_->Lend(host, /*writable=*/false));
+      apart.emplace(tensor, host);
     } else if (is_used_[tensor] ||
                std::ranges::count(list.outputs, tensor, &StepList::Output::tensor) > 0) {
       WEFT_RETURN_IF_ERROR(place(tensor, DimsOf(inputs[i])));
-      WEFT_RETURN_IF_ERROR(workspace_->Write(addresses_[tensor], std::get<HostTensor>(inputs[i])));
+      WEFT_RETURN_IF_ERROR(workspace_->Write(addresses_[tensor], host));
     }
   }
   for (size_t i = 0; i < list.outputs.size(); ++i) {
     const int tensor = list.outputs[i].tensor;
     const Dims& dims = geometry_->output_dims[i];
     if (apart.contains(tensor) || list.tensors[tensor].role == Role::kInput) continue;
-    if (list.tensors[tensor].role == Role::kOutput) {
+    if (list.tensors[tensor].role == Role::kOutput && destination == Destination::kHost &&
+        workspace_->Lends(geometry_->sizes[tensor])) {
+      WEFT_ASSIGN_OR_RETURN(const HostTensor host,
+                            workspace_->host_pool().Allocate(list.tensors[tensor].dtype, dims));
+      WEFT_ASSIGN_OR_RETURN(addresses_[tensor], workspace_->Lend(host, /*writable=*/true));
+      apart.emplace(tensor, host);
+    } else if (list.tensors[tensor].role == Role::kOutput) {
       WEFT_RETURN_IF_ERROR(place(tensor, dims));
     } else if (destination == Destination::kDevice) {
       WEFT_ASSIGN_OR_RETURN(DeviceTensor copy,
@@ -154,6 +176,28 @@ absl::Status Launcher::Launch() {
   return absl::OkStatus();
 }
 
+absl::Status Launcher::LaunchAlone(size_t i, int32_t band, opencl::Event* event) {
+  const StepList::Step& step = loaded_->list().steps[i];
+  const Geometry::Launch& launch = geometry_->launches[i];
+  opencl::Kernel& kernel = *kernels_[i];
+  if (!arena_version_ || is_changed_[i] || (!ports_version_ && touches_port_[i]) ||
+      launch.bands > 1) {
+    WEFT_RETURN_IF_ERROR(SetArguments(kernel, loaded_->list(), step, addresses_, launch,
+                                      workspace_->status_buffer(), first_faults_[i], band));
+    is_changed_[i] = false;
+  }
+  return opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernel, launch.work_items,
+                                           loaded_->KernelOf(step).work_group_size, event);
+}
+
+absl::Status Launcher::AddToChain(size_t i, int32_t band) {
+  const StepList::Step& step = loaded_->list().steps[i];
+  Chain& chain = *workspace_->chain();
+  if (!chain.HasRoomFor(step)) workspace_->queue();
+  return chain.Add(step, addresses_, geometry_->launches[i], workspace_->status_buffer(),
+                   first_faults_[i], band);
+}
+
 absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
   const StepList& list = loaded_->list();
   const StepList::Step& step = list.steps[i];
@@ -162,12 +206,6 @@ absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
   WEFT_RETURN_IF_ERROR(
       workspace_->Pace(rates_[i], static_cast<double>(launch.flops) +
                                       4 * static_cast<double>(geometry_->sizes[step.tensors[0]])));
-  if (!arena_version_ || is_changed_[i] || (!ports_version_ && touches_port_[i]) ||
-      launch.bands > 1) {
-    WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], list, step, addresses_, launch,
-                                      workspace_->status_buffer(), first_faults_[i], band));
-    is_changed_[i] = false;
-  }
   opencl::Event* event = nullptr;
   if (workspace_->diagnostics().profile) {
     RunStats::Step entry = {&step, loaded_->KernelOf(step).name, 0, launch.flops};
@@ -175,9 +213,7 @@ absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
       entry.bytes += geometry_->sizes[tensor] / launch.bands;
     event = workspace_->Profile(entry);
   }
-  const absl::Status launched =
-      opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernels_[i], launch.work_items,
-                                        loaded_->KernelOf(step).work_group_size, event);
+  const absl::Status launched = kernels_[i] ? LaunchAlone(i, band, event) : AddToChain(i, band);
   if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
   const int64_t launches = ++workspace_->stats().kernel_launches;
   if (loaded_->flush_interval() > 0 && launches % loaded_->flush_interval() == 0)
@@ -194,7 +230,7 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
     arena_version_.reset();
     WEFT_RETURN_IF_ERROR(PlaceActivations());
   }
-  WEFT_ASSIGN_OR_RETURN(const auto apart, PlacePorts(inputs, destination));
+  WEFT_ASSIGN_OR_RETURN(auto apart, PlacePorts(inputs, destination));
   if (!apart.empty() || ports_version_ != workspace_->ports().version()) ports_version_.reset();
   WEFT_RETURN_IF_ERROR(Launch());
   arena_version_ = workspace_->arena().version();
@@ -205,6 +241,13 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
     const int tensor = list.outputs[i].tensor;
     if (destination == Destination::kDevice) {
       outputs.push_back(apart.at(tensor));
+      continue;
+    }
+    // If it is named again, that output is a copy.
+    if (const auto own = apart.extract(tensor);
+        own && std::holds_alternative<HostTensor>(own.mapped())) {
+      WEFT_RETURN_IF_ERROR(workspace_->Reclaim(std::get<HostTensor>(own.mapped())));
+      outputs.push_back(own.mapped());
       continue;
     }
     WEFT_ASSIGN_OR_RETURN(outputs.emplace_back(),

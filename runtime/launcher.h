@@ -39,18 +39,21 @@ class Launcher {
   // Notes the steps whose arguments differ at `next`. False if that may be all of them.
   bool FindChanges(const Geometry& next);
   absl::Status PlaceActivations();
-  // Puts ports where their tensors are or will be. Those that have a tensor of their own on the
-  // device are in the result, by their number in the program.
+  bool CanLend(int tensor, const HostTensor& input) const;
+  // Puts ports where their tensors are or will be. Those that are not in the workspace's range of
+  // ports are in the result, by their number in the program.
   absl::StatusOr<std::map<int, AnyTensor>> PlacePorts(absl::Span<const AnyTensor> inputs,
                                                       Destination destination);
   absl::Status Launch();
   absl::Status LaunchStep(size_t i, int32_t band);
+  absl::Status LaunchAlone(size_t i, int32_t band, opencl::Event* event);
+  absl::Status AddToChain(size_t i, int32_t band);
   absl::Status Poison(int64_t step);
 
   const LoadedSteps* loaded_;
   Workspace* workspace_;
-  // One for each step, so that arguments are set only when they change.
-  std::vector<opencl::Kernel> kernels_;
+  // One for each step that is not chained, so that arguments are set only when they change.
+  std::vector<std::optional<opencl::Kernel>> kernels_;
   std::vector<int32_t> first_faults_;
   std::vector<Pacer::Rate> rates_;
   std::vector<bool> touches_port_;  // For each step.

@@ -3,6 +3,8 @@
 #include "weft/program/limits.h"
 #include "weft/runtime/diagnostics.h"
 #include "weft/support/status.h"
+#include "weft/opencl/device_access.h"
+#include "weft/opencl/queue_access.h"
 
 namespace weft {
 namespace {
@@ -16,7 +18,8 @@ constexpr size_t kLeastMappedBytes = 256 << 10;
 
 Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, Diagnostics diagnostics,
                      opencl::Queue queue, opencl::Buffer status)
-    : diagnostics_(diagnostics),
+    : device_(device.get()),
+      diagnostics_(diagnostics),
       pool_(std::make_shared<TensorPool>(device)),
       queue_(std::move(queue)),
       status_(std::move(status)),
@@ -34,6 +37,11 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(
   WEFT_ASSIGN_OR_RETURN(opencl::Buffer status, device->Allocate(kTensorAlignment));
   return std::unique_ptr<Workspace>(
       new Workspace(device, diagnostics, std::move(queue), std::move(status)));
+}
+
+opencl::Queue& Workspace::queue() {
+  if (chain_) chain_status_.Update(chain_->Launch(queue_));
+  return queue_;
 }
 
 int32_t Workspace::AddFaults(const std::vector<std::string>& messages) {
@@ -64,6 +72,7 @@ absl::Status Workspace::Begin(const std::atomic<bool>& cancelled) {
   cancelled_ = &cancelled;
   stats_ = {};
   profiled_.clear();
+  host_pool_->BeginRun();
   if (status_is_clear_) return absl::OkStatus();
   WEFT_RETURN_IF_ERROR(queue_.Fill(status_.get(), 0, sizeof(int32_t), kNoFaultByte));
   status_is_clear_ = true;
@@ -77,18 +86,45 @@ bool Workspace::Maps(DeviceAddress address, const HostTensor& tensor) const {
 
 absl::Status Workspace::Write(DeviceAddress address, const HostTensor& bytes) {
   if (Maps(address, bytes))
-    return queue_.WriteMapped(address.buffer, address.offset, bytes.bytes());
+    return queue().WriteMapped(address.buffer, address.offset, bytes.bytes());
   in_flight_.push_back(bytes);
-  return queue_.Write(address.buffer, address.offset, bytes.bytes());
+  return queue().Write(address.buffer, address.offset, bytes.bytes());
 }
 
 absl::StatusOr<HostTensor> Workspace::Read(DeviceAddress address, DType dtype, Dims dims) {
-  WEFT_ASSIGN_OR_RETURN(HostTensor value, HostTensor::Zeros(dtype, std::move(dims)));
+  WEFT_ASSIGN_OR_RETURN(HostTensor value, host_pool_->Allocate(dtype, std::move(dims)));
   in_flight_.push_back(value);
   WEFT_RETURN_IF_ERROR(
-      (queue_.*(Maps(address, value) ? &opencl::Queue::ReadMapped : &opencl::Queue::Read))(
+(queue().*(Maps(address, value) ? &opencl::Queue::ReadMapped : &opencl::Queue::Read))(
           address.buffer, address.offset, std::ssize(value.bytes()), value.mutable_data()));
   return value;
+}
+
+// Other drivers would copy it, and more slowly than through a mapping.
+bool Workspace::Lends(int64_t size) const {
+  return device_->info().type == opencl::DeviceInfo::Type::kCpu && size >= HostPool::kLeastBytes &&
+         size <= PartSize(device_->info());
+}
+
+absl::StatusOr<DeviceAddress> Workspace::Lend(const HostTensor& tensor, bool writable) {
+  auto& [kept, buffer] = lent_[{tensor.bytes().data(), tensor.bytes().size()}];
+  if (buffer.get() == nullptr) {
+    kept = tensor;
+    WEFT_ASSIGN_OR_RETURN(buffer,
+                          opencl::DeviceAccess::OverHostMemory(
+                              *device_, kept.mutable_data(), std::ssize(kept.bytes()), writable));
+  }
+  return DeviceAddress{buffer.get()};
+}
+
+absl::Status Workspace::Reclaim(const HostTensor& tensor) {
+  return opencl::QueueAccess::ShowToHost(
+queue(), lent_.at({tensor.bytes().data(), tensor.bytes().size()}).second.get(),
+      std::ssize(tensor.bytes()));
+}
+
+void Workspace::End() {
+  if (lost_.ok()) lent_.clear();
 }
 
 opencl::Event* Workspace::Profile(const RunStats::Step& launch) {
@@ -103,18 +139,26 @@ absl::Status Workspace::Wait() {
   WEFT_RETURN_IF_ERROR(lost_);
   fault_ = INT32_MAX;
   absl::Status status;
-  if (!faults_.empty()) status = queue_.Read(status_.get(), 0, sizeof(fault_), &fault_);
-  const absl::Status finished = queue_.Finish();
+  if (!faults_.empty()) status = queue().Read(status_.get(), 0, sizeof(fault_), &fault_);
+  const absl::Status finished = queue().Finish();
   pacer_.EndBatch(Pacer::Clock::now());
   if (absl::IsUnavailable(finished)) return lost_ = finished;
   status.Update(finished);
+  status.Update(std::exchange(chain_status_, absl::OkStatus()));
+  const absl::StatusOr<std::vector<double>> chained =
+      chain_ ? chain_->Finish(queue_) : std::vector<double>();
+  status.Update(chained.status());
   in_flight_.clear();
   if (fault_ >= 0 && fault_ < std::ssize(faults_)) status.Update(Invalid(*faults_[fault_]));
   status_is_clear_ &= status.ok();
   const auto events = std::exchange(events_, {});
   WEFT_RETURN_IF_ERROR(status);
+  auto next = chained->begin();
   for (const auto& [step, event] : events) {
-    if (event.get() == nullptr) continue;
+    if (event.get() == nullptr) {
+      if (next != chained->end()) stats_.steps[step].milliseconds += *next++;
+      continue;
+    }
     WEFT_ASSIGN_OR_RETURN(const double milliseconds, queue_.Milliseconds(event));
     stats_.steps[step].milliseconds += milliseconds;
   }

@@ -6,6 +6,7 @@
 #include "weft/compiler/codegen/code.h"
 #include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/decisions/layout.h"
+#include "absl/functional/function_ref.h"
 
 namespace weft::compiler {
 
@@ -34,6 +35,8 @@ class Accessor {
   std::string IntegerAddress(const Expr& offset) const;
   int element_bytes() const { return SizeOf(storage_.dtype); }
   Val Load(const Index& index) const;
+  // Of a buffer: in each lane, the element at `offset` plus that lane of the ints `further`.
+  Val LoadEach(const Expr& offset, const Val& further) const;
   void Store(const Index& index, const Val& given) const;
 
   // The same tensor, reached through a pointer to `origin`, or from its texel.
@@ -43,6 +46,8 @@ class Accessor {
   // The same, for loads alone. If it is small, they add 32 bits of bytes to the kernel's own
   // pointer, which a GPU does in far fewer instructions than 64.
   Accessor ByBytes() const;
+  // The same, at an address that is only known to suit an element.
+  Accessor Unaligned() const;
   // The same, but with the pointer of `otherwise` unless `condition` holds.
   Accessor Or(const Predicate& condition, const Accessor& otherwise) const;
 
@@ -57,6 +62,9 @@ class Accessor {
             storage_.dtype == DType::kF16};
   }
   bool IsContiguous(const Expr& offset) const;
+  std::string ReadSpan(const Expr& offset) const;
+  std::string ReadLanes(absl::FunctionRef<Expr(int lane)> offset) const;
+  Val Loaded(int lanes, const std::string& text) const;
   bool IsAligned(const Expr& offset, int lanes) const;
   std::string HalfFunction(const char* builtin, const Expr& offset, int lanes) const;
   std::string Vector(const Expr& offset, int lanes, const char* qualifier) const;
@@ -77,6 +85,7 @@ class Accessor {
   texture::Extent shift_;
   bool has_border_ = false;
   bool by_bytes_ = false;
+  bool unaligned_ = false;
 };
 
 }  // namespace weft::compiler

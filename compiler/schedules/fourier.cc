@@ -140,7 +140,7 @@ Complex ChirpAt(Emitter& emitter, const Expr& j) {
 Variant ByConvolution(const Task& task, const Signal& signal) {
   const Expr rows = Product(signal.rows);
   const Stockham fft =
-      Stockham::AtLeast(task, signal.dtype, rows + 1, signal.samples + signal.bins - 1);
+      Stockham::AtLeast(task, signal.dtype, rows + 1, Max(signal.samples, 1) + signal.bins - 1);
   Variant variant = {{Chirp(task, signal)}, {.temporaries = {fft.Temporary(), {signal.dtype, {2, signal.length}}}}};
   fft.Add(task, variant, rows + 1, 0, [=](Emitter& emitter, const Expr& row, const Expr& time) {
     Code& code = emitter.code();

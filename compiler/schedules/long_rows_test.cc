@@ -121,14 +121,14 @@ TEST_P(LongRowsTest, ScansAndPartitionsOfVeryLongRows) {
 // A sampler counts the sums below a draw, so one that fell would pick a token of no probability.
 TEST_P(LongRowsTest, SumsOfAVeryLongRowOfPositiveFloatsNeverFall) {
   EXPECT_OK(Matches(R"(
-    func(%x: f32[n + 1]) {
-      %ten: f32[1] = const [30]
-      %tens = broadcast(%ten) {shape = [n + 1]}
-      %logits = mul(%x, %tens)
+    func(%x: f32[n]) {
+      %scale: f32[1] = const [30]
+      %scales = broadcast(%scale) {shape = [n]}
+      %logits = mul(%x, %scales)
       %weights = exp(%logits)
       %sums = cumsum(%weights) {axis = 0}
-      %earlier = slice(%sums) {starts = [0], steps = [1], shape = [n]}
-      %later = slice(%sums) {starts = [1], steps = [1], shape = [n]}
+      %earlier = slice(%sums) {starts = [0], steps = [1], shape = [n - 1]}
+      %later = slice(%sums) {starts = [1], steps = [1], shape = [n - 1]}
       %falls = lt(%later, %earlier)
       return %falls
     })",
@@ -182,15 +182,15 @@ TEST_P(LongRowsTest, FourierOfAVeryLongRow) {
 
 TEST_P(LongRowsTest, TheBinsOfARealSignalThatMirrorThemselvesAreExactlyReal) {
   const ir::Graph graph = ir::ParseGraph(R"(
-    func(%x: f32[2, 2 * n, 1]) {
-      %y = fourier(%x) {length = 2 * n, bins = n + 1, inverse = 0}
-      %bits: i32[2, n + 1, 2] = bitcast(%y)
+    func(%x: f32[2, n, 1]) {
+      %y = fourier(%x) {length = n, bins = n // 2 + 1, inverse = 0}
+      %bits: i32[2, n // 2 + 1, 2] = bitcast(%y)
       %first = slice(%bits) {starts = [0, 0, 1], steps = [1, 1, 1], shape = [2, 1, 1]}
-      %last = slice(%bits) {starts = [0, n, 1], steps = [1, 1, 1], shape = [2, 1, 1]}
+      %last = slice(%bits) {starts = [0, n // 2, 1], steps = [1, 1, 1], shape = [2, 1, 1]}
       return %y, %first, %last
     })")
                               .value();
-  EXPECT_OK(MatchesInterpreter(graph, {GetParam()}, {{{"n", 10}}, {{"n", 32}}, {{"n", 75}}}));
+  EXPECT_OK(MatchesInterpreter(graph, {GetParam()}, {{{"n", 20}}, {{"n", 64}}, {{"n", 150}}}));
 }
 
 TEST(FourierTest, TakesHalvesAndDoubles) {
