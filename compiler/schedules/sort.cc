@@ -11,14 +11,16 @@
 namespace weft::compiler {
 namespace {
 
-// Each of these pays if it has that many elements for each that it keeps.
+// Each of these pays if a row has that many elements for each that is kept.
 constexpr int64_t kLeastForHeap = 16;
 constexpr int64_t kLeastForBisection = 2;
-constexpr int64_t kShortestBisected = 128;
+// With more for each, or a smaller count, a heap is the quicker of the two.
+constexpr int64_t kMostForBisection = 128;
+constexpr int64_t kLeastBisectedCount = 16;
 
 // Each run fills a heap of its own, so a CPU wants few. A GPU wants many work-items.
 Expr HeapRun(const Profile& profile, const Expr& count) {
-  return profile.lockstep ? 256 : Max(count * 1024, 1 << 18);
+  return profile.lockstep ? 256 : Min(Max(count * 1024, 1 << 18), 1 << 24);
 }
 
 void StorePosition(Emitter& emitter, const Index& index, const Entry& entry) {
@@ -52,12 +54,14 @@ Schedule ScheduleSort(const Task& task) {
     if (ordering.tuples || ordering.count == ordering.length) return 0;
     return facts.Simplify(Min(ordering.count, IsAbove(length + 1, ordering.count * share)));
   };
-  const Expr by_heaps = keeps_at_most(kLeastForHeap, Min(ordering.length, heap_run));
-  const Expr by_bisection =
-      task.profile().lockstep
-          ? 0
-          : facts.Simplify(Min(Min(1 - by_heaps, keeps_at_most(kLeastForBisection, ordering.length)),
-                               IsAbove(ordering.length, kShortestBisected)));
+  Expr by_bisection = 0;
+  if (!task.profile().lockstep) {
+    by_bisection = facts.Simplify(Min(Min(keeps_at_most(kLeastForBisection, ordering.length),
+                                          IsAbove(ordering.count, kLeastBisectedCount - 1)),
+                                      IsAbove(ordering.count * kMostForBisection, ordering.length)));
+  }
+  const Expr by_heaps = facts.Simplify(
+      Min(1 - by_bisection, keeps_at_most(kLeastForHeap, Min(ordering.length, heap_run))));
   const Expr by_ranks = 1 - by_heaps - by_bisection;
   Schedule schedule = {{Finished(task, MergeSort::OfHeaps(ordering, heap_run), by_heaps),
                         Finished(task, MergeSort::OfBest(ordering), by_bisection)}};

@@ -28,7 +28,6 @@ class Cliff:
     weights: Tensors = field(default_factory=dict)
     precision: str = "fp32"
     opset: int = 21
-
     exact: Callable[[Tensors], list[Any]] | None = None  # Where ONNX Runtime's results are not.
 
     def model(self) -> Any:
