@@ -9,7 +9,7 @@
 // An inverse transform is a forward one between two conjugations.
 #include "weft/compiler/codegen/choices.h"
 #include "weft/compiler/schedules/fourier/stockham.h"
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
 

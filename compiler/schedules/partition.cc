@@ -8,7 +8,7 @@
 //     }
 #include "absl/strings/substitute.h"
 #include "weft/compiler/schedules/order/line_parts.h"
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 #include "weft/compiler/schedules/schedules.h"
 #include <array>
 

@@ -24,7 +24,10 @@ Schedule ScheduleSort(const Task& task);
 Schedule SchedulePartition(const Task& task);
 Schedule ScheduleSuppress(const Task& task);
 Schedule ScheduleFourier(const Task& task);
-// Pooling and depthwise convolution.
+// A concatenation of which some parts are in place already.
+Schedule ScheduleConcat(const Task& task);
+// Pooling, and the convolutions that this says.
+bool SuitsWindow(const Task& task);
 Schedule ScheduleWindow(const Task& task);
 Schedule ScheduleWinogradInput(const Task& task);
 Schedule ScheduleWinogradOutput(const Task& task);

@@ -4,7 +4,7 @@
 //
 //     y[row][i] = entries[row][i].position;
 #include "weft/compiler/schedules/order/merge_sort.h"
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
 

@@ -7,7 +7,7 @@
 // and a work-group folds what they stored. A last launch computes the rest, element by element.
 #include <algorithm>
 
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
 #include "weft/ir/op_kind.h"

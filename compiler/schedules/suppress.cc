@@ -25,7 +25,7 @@
 #include "weft/compiler/codegen/choices.h"
 #include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/schedules/order/merge_sort.h"
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
 

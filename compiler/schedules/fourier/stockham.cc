@@ -19,7 +19,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "weft/compiler/codegen/choices.h"
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 #include "weft/compiler/schedules/sweep.h"
 
 namespace weft::compiler {

@@ -2,7 +2,7 @@
 
 #include "absl/strings/substitute.h"
 #include "weft/compiler/schedules/loops.h"
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 
 namespace weft::compiler {
 

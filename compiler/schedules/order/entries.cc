@@ -3,7 +3,7 @@
 #include "absl/strings/substitute.h"
 #include "weft/compiler/codegen/choices.h"
 #include "weft/compiler/schedules/loops.h"
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 
 namespace weft::compiler {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 #include "weft/ir/op_kind.h"
 
 namespace weft::compiler {

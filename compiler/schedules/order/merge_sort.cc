@@ -16,7 +16,7 @@
 #include <utility>
 
 #include "absl/strings/substitute.h"
-#include "weft/compiler/schedules/order/passes.h"
+#include "weft/compiler/schedules/passes.h"
 #include "weft/compiler/schedules/sweep.h"
 #include "weft/compiler/schedules/order/best.h"
 
