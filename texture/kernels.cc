@@ -54,7 +54,8 @@ class KernelFinder {
 
   bool CanWrite(NodeId id) const {
     if (capabilities_.can_write_texture) return capabilities_.can_write_texture(id);
-    return !PlacesByData(graph_[id].op) && KindOf(graph_[id].op) != ir::OpKind::kScan && graph_[id].op != Op::kFourier;
+    return !PlacesByData(graph_[id].op) && KindOf(graph_[id].op) != ir::OpKind::kScan &&
+           graph_[id].op != Op::kFourier;
   }
 
   Kernel KernelOf(NodeId result) const {

@@ -126,7 +126,8 @@ class Fuser {
   // is then cut back to the last point at which only its last node was read from outside.
   Group Grow(NodeId anchor) const {
     Group group = {{anchor}};
-    if (graph_[anchor].op == Op::kScatter || KindOf(graph_[anchor].op) == OpKind::kSort) return group;
+    if (graph_[anchor].op == Op::kScatter || KindOf(graph_[anchor].op) == OpKind::kSort)
+      return group;
     size_t closed = 1;
     bool viewed = false;
     int regroupings = 0;
@@ -262,7 +263,8 @@ class Fuser {
 bool IsAnchor(Op op) {
   const OpKind kind = KindOf(op);
   return kind == OpKind::kReduce || kind == OpKind::kScan || kind == OpKind::kWindow ||
-         kind == OpKind::kContraction || kind == OpKind::kScatter || kind == OpKind::kSort || kind == OpKind::kFourier;
+         kind == OpKind::kContraction || kind == OpKind::kScatter || kind == OpKind::kSort ||
+         kind == OpKind::kFourier;
 }
 
 Fusion Fuse(const ir::Graph& graph, const std::vector<bool>& quantised) {

@@ -49,9 +49,9 @@ std::vector<Read> ReadsOf(const Context& context, const Group& group) {
     pending.pop_back();
     if (!seen[id].insert(access).second || is_loaded(id)) continue;
     for (size_t i = 0; i < graph[id].operands.size(); ++i) {
-      const bool indexed = (graph[id].op == ir::Op::kGather && i == 0) ||
-                           graph[id].op == ir::Op::kDequantise ||
-                           graph[id].op == ir::Op::kScatter || KindOf(graph[id].op) == OpKind::kSort;
+      const bool indexed =
+          (graph[id].op == ir::Op::kGather && i == 0) || graph[id].op == ir::Op::kDequantise ||
+          graph[id].op == ir::Op::kScatter || KindOf(graph[id].op) == OpKind::kSort;
       pending.emplace_back(graph[id].operands[i],
                            indexed ? Access::kIndexed : OperandAccess(graph, group, id, access));
     }

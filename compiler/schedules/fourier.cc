@@ -57,9 +57,9 @@ struct Signal {
       const Val is_own_mirror =
           Apply(code, Op::kOr, DType::kBool, {is_first, is_at(code.Size(length))});
       const Val is_real = Let(code, DType::kBool, 1, code.AtMost(code.Size(parts), 1).text());
-      y.imaginary = Apply(code, Op::kSelect, dtype,
-                          {Apply(code, Op::kAnd, DType::kBool, {is_own_mirror, is_real}), zero,
-                           y.imaginary});
+      y.imaginary =
+          Apply(code, Op::kSelect, dtype,
+                {Apply(code, Op::kAnd, DType::kBool, {is_own_mirror, is_real}), zero, y.imaginary});
     }
     for (const Val& part : {y.real, y.imaginary}) {
       // Adding 0 makes -0 positive, as in a sum, so that silence has a phase of 0.
@@ -141,7 +141,8 @@ Variant ByConvolution(const Task& task, const Signal& signal) {
   const Expr rows = Product(signal.rows);
   const Stockham fft =
       Stockham::AtLeast(task, signal.dtype, rows + 1, Max(signal.samples, 1) + signal.bins - 1);
-  Variant variant = {{Chirp(task, signal)}, {.temporaries = {fft.Temporary(), {signal.dtype, {2, signal.length}}}}};
+  Variant variant = {{Chirp(task, signal)},
+                     {.temporaries = {fft.Temporary(), {signal.dtype, {2, signal.length}}}}};
   fft.Add(task, variant, rows + 1, 0, [=](Emitter& emitter, const Expr& row, const Expr& time) {
     Code& code = emitter.code();
     Complex x = ComplexZero(code, signal.dtype);
@@ -153,7 +154,9 @@ Variant ByConvolution(const Task& task, const Signal& signal) {
       });
     };
     const auto of_filter = [&] {
-      const auto put = [&](const Expr& j) { Assign(code, x, Conjugate(code, ChirpAt(emitter, j))); };
+      const auto put = [&](const Expr& j) {
+        Assign(code, x, Conjugate(code, ChirpAt(emitter, j)));
+      };
       const Expr back = fft.Size(code) - time;
       code.If(
           code.AtMost(time + 1, code.Size(signal.bins)), [&] { put(time); },
@@ -173,8 +176,8 @@ Variant ByConvolution(const Task& task, const Signal& signal) {
     const Complex sum = Conjugate(code, fft.Load(e, 1, row, bin));
     const Complex y = Multiply(code, sum, ChirpAt(e, bin));
     const Val scale = Apply(code, Op::kDiv, signal.dtype,
-                            {Literal(signal.dtype, 1),
-                             Apply(code, Op::kCast, signal.dtype, {EmitIota(code, fft.Size(code))})});
+                            {Literal(signal.dtype, 1), Apply(code, Op::kCast, signal.dtype,
+                                                             {EmitIota(code, fft.Size(code))})});
     return Complex{Apply(code, Op::kMul, signal.dtype, {y.real, scale}),
                    Apply(code, Op::kMul, signal.dtype, {y.imaginary, scale})};
   }));
@@ -186,9 +189,9 @@ Variant ByConvolution(const Task& task, const Signal& signal) {
 Schedule ScheduleFourier(const Task& task) {
   const Signal signal(task);
   // Of the powers of two, only those below a vector's lanes are left out.
-  const Expr is_power = task.graph().facts().Simplify(
-      Min(IsAtMost(task, Mod(1 << 30, Max(signal.length, 1)), 0),
-          IsAbove(signal.length, task.profile().lanes - 1)));
+  const Expr is_power =
+      task.graph().facts().Simplify(Min(IsAtMost(task, Mod(1 << 30, Max(signal.length, 1)), 0),
+                                        IsAbove(signal.length, task.profile().lanes - 1)));
   Schedule schedule = {{OfPowerOfTwo(task, signal), ByConvolution(task, signal)}};
   schedule.variants[0].runs = is_power;
   schedule.variants[1].runs = 1 - is_power;

@@ -21,7 +21,8 @@ using ir::Op;
 using ir::Value;
 
 // Each row of `sizes` has a value for each of `names`.
-std::vector<Bindings> Shapes(const std::vector<std::string>& names, const std::vector<Dims>& sizes) {
+std::vector<Bindings> Shapes(const std::vector<std::string>& names,
+                             const std::vector<Dims>& sizes) {
   std::vector<Bindings> shapes;
   for (const Dims& row : sizes) {
     Bindings& dims = shapes.emplace_back();
@@ -66,8 +67,8 @@ TEST_P(LongRowsTest, TopK) {
 }
 
 TEST_P(LongRowsTest, TopKOfVeryLongRows) {
-  EXPECT_OK(Matches(
-      kTopK, Shapes({"b", "n", "k"}, {{1, 524291, 7}, {2, 9001, 9001}, {1, 20000, 4500}})));
+  EXPECT_OK(
+      Matches(kTopK, Shapes({"b", "n", "k"}, {{1, 524291, 7}, {2, 9001, 9001}, {1, 20000, 4500}})));
 }
 
 TEST_P(LongRowsTest, KeysKeepTheOrderOfEveryKindOfNumber) {
@@ -86,18 +87,20 @@ TEST_P(LongRowsTest, KeysKeepTheOrderOfEveryKindOfNumber) {
   add(HostTensor::OfInts(DType::kI32, {INT32_MIN, INT32_MAX, 0, -1, 1, 5, -7}));
   add(HostTensor::OfInts(DType::kU32, {1U << 31, UINT32_MAX, 0, INT32_MAX, 1, 5, 7}));
   for (const DType dtype : {DType::kI64, DType::kU64})
-    add(HostTensor::OfInts(dtype, {INT64_MIN, INT64_MAX, 0, -1, 1, int64_t{1} << 32, INT64_MAX - 1}));
+    add(HostTensor::OfInts(dtype,
+                           {INT64_MIN, INT64_MAX, 0, -1, 1, int64_t{1} << 32, INT64_MAX - 1}));
   ASSERT_OK(builder.status());
   EXPECT_OK(MatchesInterpreter(builder.graph(), {GetParam()}, {{}}));
 }
 
 TEST_P(LongRowsTest, TuplesSortAsInADictionary) {
-  EXPECT_OK(Matches(R"(
+  EXPECT_OK(
+      Matches(R"(
     func(%x: i64[b, n, w]) {
       %order = sort(%x) {count = n, descending = 0, tuples = 1}
       return %order
     })",
-                    Shapes({"b", "n", "w"}, {{2, 75, 2}, {1, 130, 4}, {1, 9, 1}, {1, 9, 0}, {1, 1, 3}})));
+              Shapes({"b", "n", "w"}, {{2, 75, 2}, {1, 130, 4}, {1, 9, 1}, {1, 9, 0}, {1, 1, 3}})));
 }
 
 constexpr const char* kScans = R"(
@@ -109,8 +112,9 @@ constexpr const char* kScans = R"(
   })";
 
 TEST_P(LongRowsTest, ScansAndPartitions) {
-  EXPECT_OK(Matches(kScans, Shapes({"a", "n", "c", "k"},
-                                   {{2, 0, 1, 0}, {3, 37, 5, 30}, {2, 1025, 5, 100}, {1, 5200, 1, 4000}})));
+  EXPECT_OK(Matches(kScans,
+                    Shapes({"a", "n", "c", "k"},
+                           {{2, 0, 1, 0}, {3, 37, 5, 30}, {2, 1025, 5, 100}, {1, 5200, 1, 4000}})));
 }
 
 TEST_P(LongRowsTest, ScansAndPartitionsOfVeryLongRows) {
@@ -167,7 +171,8 @@ constexpr const char* kTransforms = R"(
   })";
 
 TEST_P(LongRowsTest, FourierOfAnyLength) {
-  std::vector<Dims> sizes = {{2, 0, 1, 5, 5}, {0, 4, 1, 4, 4}, {2, 50, 2, 128, 3}, {1, 3, 2, 97, 60}};
+  std::vector<Dims> sizes = {
+      {2, 0, 1, 5, 5}, {0, 4, 1, 4, 4}, {2, 50, 2, 128, 3}, {1, 3, 2, 97, 60}};
   for (const int64_t n : {1, 2, 3, 4, 7, 8, 16, 20, 32, 33, 64, 100, 256})
     sizes.push_back({2, n, 1 + n % 3 % 2, n, n});
   EXPECT_OK(Matches(kTransforms, Shapes({"b", "n", "p", "m", "k"}, sizes)));
@@ -217,7 +222,8 @@ TEST(SplitRowsTest, MatchesWithTextures) {
   builder.graph().AddOutput("sum", Reduce(Op::kReduceSum, x * x, {0, 1, 2, 3}).id());
   builder.graph().AddOutput("best", ArgExtreme(Op::kReduceMax, Flatten(x), 0, false).id());
   ASSERT_OK(builder.status());
-  EXPECT_OK(MatchesInterpreter(builder.graph(), {"mali"}, {{{"n", 3}}, {{"n", 171}}, {{"n", 9001}}}));
+  EXPECT_OK(
+      MatchesInterpreter(builder.graph(), {"mali"}, {{{"n", 3}}, {{"n", 171}}, {{"n", 9001}}}));
 }
 
 // The steps with at least as many operations as the input has elements are those that read it all.
@@ -232,9 +238,10 @@ TEST(SpreadTest, NoGpuGivesTenThousandElementsToOneWorkItem) {
   const auto suppress = [](Value x) {
     const Value scores = Reshape(x, {1, 1, Product(x.shape())});
     const Value boxes = BroadcastTo(Unsqueeze(Flatten(x), 1), {1, scores.dim(2), 4});
-    return x.builder().Add({.op = Op::kSuppress,
-                            .operands = {boxes.id(), scores.id(), x.builder().Scalar(x.dtype(), 0).id()},
-                            .attrs = {{"count", {100}}}});
+    return x.builder().Add(
+        {.op = Op::kSuppress,
+         .operands = {boxes.id(), scores.id(), x.builder().Scalar(x.dtype(), 0).id()},
+         .attrs = {{"count", {100}}}});
   };
   const std::vector<std::function<Value(Value)>> ops = {
       [](Value x) { return Reduce(Op::kReduceSum, x, {0, 1}); },

@@ -6,11 +6,12 @@
 //       y[slot] = k;
 //       slot += x[k];
 //     }
+#include <array>
+
 #include "absl/strings/substitute.h"
 #include "weft/compiler/schedules/order/line_parts.h"
 #include "weft/compiler/schedules/passes.h"
 #include "weft/compiler/schedules/schedules.h"
-#include <array>
 
 namespace weft::compiler {
 namespace {

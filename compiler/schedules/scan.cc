@@ -17,7 +17,8 @@ namespace weft::compiler {
 Schedule ScheduleScan(const Task& task) {
   const ir::Node& scan = task.anchor();
   const ir::Op combiner = Combiner(scan.op);
-  const LineParts parts(task, {static_cast<int>(scan.ints("axis")[0]), combiner, scan.type.dtype, task.profile().lanes});
+  const LineParts parts(task, {static_cast<int>(scan.ints("axis")[0]), combiner, scan.type.dtype,
+                               task.profile().lanes});
   return parts.Around(task, "scan", [=](Emitter& emitter, const Index& part, const Cooperation&) {
     const LineParts::Carry before = parts.Before(emitter, part);
     const auto combine = [&](const Val& a, const Val& b) {

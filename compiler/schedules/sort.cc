@@ -1,6 +1,6 @@
 // The positions of a row's first `count` elements in order, by order/merge_sort.h. Where `count` is
-// a very small part of the row, its runs are long and pass through heaps. Where it is a larger part,
-// a CPU finds the best before it sorts them. A last launch keeps the positions alone:
+// a very small part of the row, its runs are long and pass through heaps. Where it is a larger
+// part, a CPU finds the best before it sorts them. A last launch keeps the positions alone:
 //
 //     y[row][i] = entries[row][i].position;
 #include "weft/compiler/schedules/order/merge_sort.h"
@@ -56,9 +56,10 @@ Schedule ScheduleSort(const Task& task) {
   };
   Expr by_bisection = 0;
   if (!task.profile().lockstep) {
-    by_bisection = facts.Simplify(Min(Min(keeps_at_most(kLeastForBisection, ordering.length),
-                                          IsAbove(ordering.count, kLeastBisectedCount - 1)),
-                                      IsAbove(ordering.count * kMostForBisection, ordering.length)));
+    by_bisection =
+        facts.Simplify(Min(Min(keeps_at_most(kLeastForBisection, ordering.length),
+                               IsAbove(ordering.count, kLeastBisectedCount - 1)),
+                           IsAbove(ordering.count * kMostForBisection, ordering.length)));
   }
   const Expr by_heaps = facts.Simplify(
       Min(1 - by_bisection, keeps_at_most(kLeastForHeap, Min(ordering.length, heap_run))));

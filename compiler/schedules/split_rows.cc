@@ -138,22 +138,27 @@ Schedule ScheduleSplitRows(const Task& task) {
   for (size_t i = 0; i < split.reductions.size(); ++i) {
     const DType dtype = Unrounded(task.graph()[split.reductions[i]].type.dtype);
     variant.tensors.temporaries.push_back({dtype, {rows, split.parts}});
-    variant.launches.push_back({"reduce_part", {{rows, split.parts}, size},
+    variant.launches.push_back({"reduce_part",
+                                {{rows, split.parts}, size},
                                 rows * Product(split.reduced),
-                                [=](Emitter& emitter) { split.FoldPart(emitter, i); }, 2 * i});
+                                [=](Emitter& emitter) { split.FoldPart(emitter, i); },
+                                2 * i});
     variant.tensors.temporaries.push_back({dtype, split.kept});
-    variant.launches.push_back({"reduce_parts", {{rows, size}, size}, rows * split.parts,
+    variant.launches.push_back({"reduce_parts",
+                                {{rows, size}, size},
+                                rows * split.parts,
                                 [=](Emitter& emitter) { split.FoldParts(emitter, i, size); },
                                 2 * i + 1});
   }
   const ir::Shape& shape = task.graph()[split.last].type.shape;
   const Sweep sweep = {shape, task.layout(task.anchor().operands[0]), schedule.access.lane_axis,
                        task.profile().lanes};
-  variant.launches.push_back(SweepLaunch(task, "elementwise", sweep, Product(shape),
-                                         [=](Emitter& emitter, const Index& at, const Cooperation&) {
-                                           split.BindFirst(emitter, split.reductions.size(), at);
-                                           emitter.StoreRoot(at);
-                                         }));
+  variant.launches.push_back(
+      SweepLaunch(task, "elementwise", sweep, Product(shape),
+                  [=](Emitter& emitter, const Index& at, const Cooperation&) {
+                    split.BindFirst(emitter, split.reductions.size(), at);
+                    emitter.StoreRoot(at);
+                  }));
   schedule.variants.push_back(std::move(variant));
   return schedule;
 }

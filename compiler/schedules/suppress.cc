@@ -4,8 +4,8 @@
 //     while (size > 0 && kept < count) {
 //       const box b = boxes[pop(heap)];
 //       bool hidden = false;
-//       for (int i = 0; i < kept && !hidden; i += 8) hidden = any(iou(b, keep[i + lane]) > overlap);
-//       if (!hidden) keep[kept++] = b;
+//       for (int i = 0; i < kept && !hidden; i += 8) hidden = any(iou(b, keep[i + lane]) >
+//       overlap); if (!hidden) keep[kept++] = b;
 //     }
 //
 // On a GPU the scores are sorted first. A work-group then takes a class, with a box for each item:
@@ -45,7 +45,8 @@ class Candidates {
         row_(emitter, ordering, number),
         length_(code_.Size(ordering.length)),
         overlap_(emitter.Emit(emitter.anchor().operands[2], {})) {
-    if (emitter.anchor().operands.size() > 3) least_ = emitter.Emit(emitter.anchor().operands[3], {});
+    if (emitter.anchor().operands.size() > 3)
+      least_ = emitter.Emit(emitter.anchor().operands[3], {});
   }
 
   const OrderedRow& row() const { return row_; }
@@ -228,8 +229,8 @@ void SuppressTogether(Emitter& emitter, const Ordering& ordering, const MergeSor
   const std::string count = IntConstant(code, code.Int(most));
   const std::string kept = IntVariable(code, "0");
   // PoCL 3.1 miscompiles a loop with barriers that it can see to have one trip.
-  const Expr blocks = code.NameIndex(
-      "blocks", code.Int(CeilDiv(length, size)) + " - min(items, 0)", kInt64Max);
+  const Expr blocks =
+      code.NameIndex("blocks", code.Int(CeilDiv(length, size)) + " - min(items, 0)", kInt64Max);
   code.For("block", blocks, [&](const Expr& block) {
     const Expr rank = block * size + id;
     const Val best = sorted.Get(code.Int(Min(rank, length - 1))).position;
@@ -237,7 +238,8 @@ void SuppressTogether(Emitter& emitter, const Ordering& ordering, const MergeSor
     const Box box = candidates.At(at);
     const Predicate is_open = code.AtMost(rank, length - 1) && Predicate(kept + " < " + count) &&
                               Predicate(candidates.Passes(at).text);
-    const Val left = Variable(code, {Substitute("$0 ? $1 : -1", is_open.text(), best.text), DType::kI32}, 1);
+    const Val left =
+        Variable(code, {Substitute("$0 ? $1 : -1", is_open.text(), best.text), DType::kI32}, 1);
     const std::string next = IntVariable(code, "0");
     code.While(Predicate(Substitute("$0 >= 0 && $1 < $2", left.text, next, kept)), [&] {
       const Val other = emitter.Root().Load(result(next));
@@ -267,8 +269,10 @@ Variant BySorting(const Task& task, Ordering ordering) {
   const int size = std::min(task.profile().work_group_size, 64);  // The bits of a ulong.
   const Expr rows = Product(ordering.rows) * Min(task.anchor().type.shape.back(), 1);
   Variant variant = sort.Launches(task);
-  variant.launches.push_back({"suppress", {{rows, size}, size}, rows * ordering.length * size,
-                              [=](Emitter& e) { SuppressTogether(e, ordering, sort, size); }});
+  variant.launches.push_back(
+      {"suppress", {{rows, size}, size}, rows * ordering.length * size, [=](Emitter& e) {
+         SuppressTogether(e, ordering, sort, size);
+       }});
   return variant;
 }
 

@@ -1,10 +1,10 @@
 // Fourier transforms and their windows.
-#include <numbers>
-
-#include "weft/importer/call.h"
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <vector>
+
+#include "weft/importer/call.h"
 
 namespace weft::onnx {
 namespace {
@@ -26,7 +26,8 @@ HostTensor RootsOfUnity(int64_t samples, int64_t parts, int64_t length, int64_t 
       const double angle =
           (inverse ? kTurn : -kTurn) * static_cast<double>(phase) / static_cast<double>(length);
       const double cos = std::cos(angle);
-      // The sine of half a turn is exactly 0, so that a real signal's last bin has a definite phase.
+      // The sine of half a turn is exactly 0, so that a real signal's last bin has a definite
+      // phase.
       const double sin = 2 * phase % length == 0 ? 0 : std::sin(angle);
       table.push_back(row % parts == 0 ? cos : -sin);
       table.push_back(row % parts == 0 ? sin : cos);

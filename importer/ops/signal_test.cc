@@ -1,9 +1,10 @@
 // Expected values are worked out from the specification.
-#include "weft/importer/one_op.h"
-#include "weft/testing/status_matchers.h"
 #include <cmath>
 #include <numbers>
 #include <vector>
+
+#include "weft/importer/one_op.h"
+#include "weft/testing/status_matchers.h"
 
 namespace weft {
 namespace {

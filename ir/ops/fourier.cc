@@ -20,7 +20,8 @@ absl::StatusOr<Type> InferFourier(Inference& in) {
   WEFT_ASSIGN_OR_RETURN(const Shape length, in.Sizes("length", 1));
   WEFT_ASSIGN_OR_RETURN(const Shape bins, in.Sizes("bins", 1));
   Expr& samples = type.shape[type.rank() - 2];
-  WEFT_RETURN_IF_ERROR(in.Require(Le(samples, length[0]), "the signal is longer than its transform"));
+  WEFT_RETURN_IF_ERROR(
+      in.Require(Le(samples, length[0]), "the signal is longer than its transform"));
   WEFT_RETURN_IF_ERROR(in.Require(Le(bins[0], length[0]), "the transform has too few bins"));
   samples = bins[0];
   type.shape.back() = 2;

@@ -9,8 +9,9 @@ namespace weft::ir {
 const OpDef& Def(Op op) {
   static const auto kDefs = [] {
     std::array<OpDef, kOpCount> defs = {};
-    for (auto family : {SourceOps, ElementwiseOps, ViewOps, IndexingOps, OrderingOps, FourierOps, DequantiseOps,
-                        ReductionOps, WindowOps, WinogradOps, MatMulOps, ControlOps}) {
+    for (auto family :
+         {SourceOps, ElementwiseOps, ViewOps, IndexingOps, OrderingOps, FourierOps, DequantiseOps,
+          ReductionOps, WindowOps, WinogradOps, MatMulOps, ControlOps}) {
       for (const OpDef& def : family()) defs[static_cast<int>(def.op)] = def;
     }
     return defs;

@@ -127,8 +127,8 @@ void Stockham::Join(Emitter& emitter, int radix, const Expr& side, const std::st
       const Val whole = Apply(code, ir::Op::kCast, DType::kI32, {EmitIota(code, e)});
       return Apply(code, ir::Op::kCast, dtype_, {whole});
     };
-    const Val step = Apply(code, ir::Op::kDiv, dtype_,
-                           {Literal(dtype_, 2), real(joined * (lanes_ * radix))});
+    const Val step =
+        Apply(code, ir::Op::kDiv, dtype_, {Literal(dtype_, 2), real(joined * (lanes_ * radix))});
     const Complex root =
         Clockwise(code, Apply(code, ir::Op::kMul, dtype_, {real(k * lanes_ + lane), step}));
     std::vector<Complex> v = {Read(emitter, side, row, vector * lanes_ + lane)};

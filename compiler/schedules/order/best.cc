@@ -15,7 +15,8 @@ void SortBestByHeap(const OrderedRow& row, const Expr& begin, const Expr& end, c
   Code& code = row.code();
   const Expr filled = Min(begin + count, end);
   const Heap heap(row, list, Heap::Top::kLast);
-  code.For("i", begin, filled, end, [&](const Expr& i) { list.Put(code.Int(i - begin), row.At(i)); });
+  code.For("i", begin, filled, end,
+           [&](const Expr& i) { list.Put(code.Int(i - begin), row.At(i)); });
   const std::string size = IntVariable(code, code.Int(filled - begin));
   heap.Build(size);
   const Val worst = Variable(code, list.At(0).key, 1);
@@ -45,16 +46,17 @@ void FindBestByBisection(const OrderedRow& row, const Expr& length, const Expr& 
   const Val last = Variable(code, {bits == 64 ? "LONG_MIN" : "INT_MIN", key}, 1);
   const std::string below = IntVariable(code, "0");
   code.ForRolled("bit", bits, [&](const Expr& bit) {
-    const Val trial = Let(code, key, 1,
-                          Substitute("$0 ^ ($1)((u$1)0x1 << ($2))", last.text, type,
-                                     code.Int(bits - 1 - bit)));
+    const Val trial =
+        Let(code, key, 1,
+            Substitute("$0 ^ ($1)((u$1)0x1 << ($2))", last.text, type, code.Int(bits - 1 - bit)));
     const Val zero = Literal(DType::kI32, 0);
     const Val in_vectors = Variable(code, zero, lanes);
     const Val alone = Variable(code, zero, 1);
     ForEachVector(code, length, lanes, {}, [&](const Expr& i) {
       const Val is_below = Apply(code, Op::kLt, DType::kBool, {row.At(i).key, trial});
       const Val one = Apply(code, Op::kCast, DType::kI32, {is_below});
-      code.Line((code.lanes() > 1 ? in_vectors : alone).text, " += ", Spread(one, code.lanes()), ";");
+      code.Line((code.lanes() > 1 ? in_vectors : alone).text, " += ", Spread(one, code.lanes()),
+                ";");
     });
     const std::string total =
         IntConstant(code, FoldLanes(code, Op::kAdd, in_vectors).text + " + " + alone.text);
@@ -70,8 +72,9 @@ void FindBestByBisection(const OrderedRow& row, const Expr& length, const Expr& 
   };
   row.Sift(0, length, may_be_taken, [&](const Expr& i) {
     const Entry entry = row.At(i);
-    code.If(Predicate(Substitute("$0 < $1 || ($0 == $1 && $2-- > 0)", entry.key.text, last.text, ties)),
-            [&] { list.Put(size + "++", entry); });
+    code.If(
+        Predicate(Substitute("$0 < $1 || ($0 == $1 && $2-- > 0)", entry.key.text, last.text, ties)),
+        [&] { list.Put(size + "++", entry); });
   });
 }
 

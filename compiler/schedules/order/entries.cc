@@ -124,7 +124,8 @@ void OrderedRow::Sift(const Expr& begin, const Expr& end,
     });
     code().While(Predicate(bits + " != 0"), [&] {
       visit(code().NameIndex(
-          "i", absl::Substitute("$0 + popcount(~$1 & ($1 - 0x1))", code().Int(first), bits), length));
+          "i", absl::Substitute("$0 + popcount(~$1 & ($1 - 0x1))", code().Int(first), bits),
+          length));
       code().Line(bits, " &= ", bits, " - 0x1;");
     });
   });

@@ -17,7 +17,7 @@ class LineParts {
     int axis = 0;
     ir::Op combiner = ir::Op::kAdd;
     DType dtype = DType::kF32;
-    int lanes = 1;  // The most lines that a work-item takes side by side.
+    int lanes = 1;             // The most lines that a work-item takes side by side.
     bool needs_whole = false;  // Whether Before is also asked for the total of all parts.
   };
 

@@ -16,9 +16,9 @@
 #include <utility>
 
 #include "absl/strings/substitute.h"
+#include "weft/compiler/schedules/order/best.h"
 #include "weft/compiler/schedules/passes.h"
 #include "weft/compiler/schedules/sweep.h"
-#include "weft/compiler/schedules/order/best.h"
 
 namespace weft::compiler {
 namespace {
@@ -54,14 +54,14 @@ void Merge(const OrderedRow& row, const EntryList& from, const EntryList& to, co
   });
   const std::string j = IntVariable(code, Substitute("$0 + $1 - $2", right.begin, piece.begin, i));
   const std::string k = IntVariable(code, piece.begin);
-  code.While(
-      Predicate(Substitute("$0 < $1 && $2 < $3 && $4 < $5", k, piece.end, i, left.end, j, right.end)),
-      [&] {
-        const std::string is_right = takes_right(i, j);
-        to.Put(k + "++", from.Get(Substitute("$0 + (($1 - $0) & -$2)", i, j, is_right)));
-        code.Line(i, " += ", is_right, " ^ 0x1;");
-        code.Line(j, " += ", is_right, ";");
-      });
+  code.While(Predicate(Substitute("$0 < $1 && $2 < $3 && $4 < $5", k, piece.end, i, left.end, j,
+                                  right.end)),
+             [&] {
+               const std::string is_right = takes_right(i, j);
+               to.Put(k + "++", from.Get(Substitute("$0 + (($1 - $0) & -$2)", i, j, is_right)));
+               code.Line(i, " += ", is_right, " ^ 0x1;");
+               code.Line(j, " += ", is_right, ";");
+             });
   const std::string rest = IntVariable(code, Substitute("$0 < $1 ? $0 : $2", i, left.end, j));
   code.While(Predicate(k + " < " + piece.end), [&] { to.Put(k + "++", from.Get(rest + "++")); });
 }
@@ -78,12 +78,14 @@ Launch RankRuns(const Task& task, const Ordering& ordering, const PlaceRanked& p
   const auto rank = [=](Emitter& emitter, const Index& index, const Cooperation&) {
     Code& code = emitter.code();
     const OrderedRow row(emitter, ordering, index[0]);
-    const auto at = [&](const Expr& i) { return source ? source(emitter, index[0], i) : row.At(i); };
+    const auto at = [&](const Expr& i) {
+      return source ? source(emitter, index[0], i) : row.At(i);
+    };
     const Expr length = code.Size(entries);
     const Expr number = code.Simplify(FloorDiv(index[1], run / lanes));
     Entry own;
     code.InLanes(lanes, [&](const Expr& lane) {
-own = at(code.Simplify(Min(index[1] * lanes + lane, length - 1)));
+      own = at(code.Simplify(Min(index[1] * lanes + lane, length - 1)));
     });
     const Val ranks = Variable(code, Literal(DType::kI32, 0), lanes);
     code.For("j", number * run, Min(number * run + run, length), length, [&](const Expr& j) {
@@ -129,8 +131,7 @@ EntryList MergeSort::Side(Emitter& emitter, const Expr& side, const Expr& row,
                           const Expr& slot) const {
   Code& code = emitter.code();
   const Expr list = side * code.Size(Product(ordering_.rows)) + row;
-  const Expr first =
-      code.NameIndex("first", code.Int(list * code.Size(slots_) + slot), kInt64Max);
+  const Expr first = code.NameIndex("first", code.Int(list * code.Size(slots_) + slot), kInt64Max);
   return {code, emitter.Temporary(0), first * 2};
 }
 
@@ -149,20 +150,23 @@ void MergeSort::MergePiece(Emitter& emitter, int64_t piece) const {
   const auto name = [&](const std::string& text) { return IntConstant(code, text); };
   const std::string slots = name(code.Int(code.Size(slots_)));
   const std::string count = name(code.Int(code.Size(ordering_.count)));
-  const std::string stride = name(Substitute("($0) << $1", code.Int(code.Size(kept_)), code.Int(pass)));
+  const std::string stride =
+      name(Substitute("($0) << $1", code.Int(code.Size(kept_)), code.Int(pass)));
   const std::string begin = name(code.Int(item[1] * piece));
   const std::string end = name(Substitute("min($0 + $1, $2)", begin, piece, slots));
   const std::string pair = IntVariable(code, Substitute("$0 - $0 % ($1 + $1)", begin, stride));
   code.While(Predicate(pair + " < " + end), [&] {
     const auto run_from = [&](const std::string& first) {
-      return Span{first, name(Substitute("min($0 + min($1, $2), $3)", first, stride, count, slots))};
+      return Span{first,
+                  name(Substitute("min($0 + min($1, $2), $3)", first, stride, count, slots))};
     };
     const Span left = run_from(pair);
     const Span right = run_from(name(Substitute("min($0 + $1, $2)", pair, stride, slots)));
     const Span own = {name(Substitute("max($0, $1)", begin, pair)),
                       name(Substitute("min($0, min($1 + $2, $3 + $4 - $5))", end, pair, count,
                                       left.end, right.end, right.begin))};
-    code.If(Predicate(own.begin + " < " + own.end), [&] { Merge(row, from, to, left, right, own); });
+    code.If(Predicate(own.begin + " < " + own.end),
+            [&] { Merge(row, from, to, left, right, own); });
     code.Line(Substitute("$0 += $1 + $1;", pair, stride));
   });
 }
@@ -205,16 +209,18 @@ Variant MergeSort::Launches(const Task& task) const {
   const Profile& profile = task.profile();
   const Expr rows = Product(ordering_.rows);
   const Expr sides = start_ == Start::kBest ? 2 : Min(runs_, 2);
-  Variant variant = {FirstLaunches(task), {.temporaries = {{ordering_.key, {sides * rows * slots_ * 2}}}}};
+  Variant variant = {FirstLaunches(task),
+                     {.temporaries = {{ordering_.key, {sides * rows * slots_ * 2}}}}};
   for (Launch& launch : variant.launches) launch.output = 0;
   if (task.graph().facts().Proves(Le(runs_, 1))) return variant;
   const int64_t piece = std::max(profile.elements_per_item, kLeastPiece);
-  variant.launches.push_back({.name = "merge",
-                              .grid = {{rows, CeilDiv(slots_, piece)}, profile.work_group_size},
-                              .flops = rows * slots_ * 8,
-                              .write = [*this, piece](Emitter& emitter) { MergePiece(emitter, piece); },
-                              .output = 0,
-                              .repeats = Doublings(runs_)});
+  variant.launches.push_back(
+      {.name = "merge",
+       .grid = {{rows, CeilDiv(slots_, piece)}, profile.work_group_size},
+       .flops = rows * slots_ * 8,
+       .write = [*this, piece](Emitter& emitter) { MergePiece(emitter, piece); },
+       .output = 0,
+       .repeats = Doublings(runs_)});
   return variant;
 }
 
