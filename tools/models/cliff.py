@@ -24,10 +24,11 @@ class Cliff:
     name: str
     graph: str  # In ONNX's text syntax, from the list of inputs on.
     feed: Callable[[int], Tensors]
-    sizes: tuple[int, int]  # For `feed`: a usual one, and one with ten times the data.
+    sizes: tuple[int, ...]  # For `feed`: a usual one, and one with ten times the data.
     weights: Tensors = field(default_factory=dict)
     precision: str = "fp32"
     opset: int = 21
+    exact: Callable[[Tensors], list[Any]] | None = None  # Where ONNX Runtime's results are not.
 
     def model(self) -> Any:
         header = f'<ir_version: 10, opset_import: ["" : {self.opset}]>'
