@@ -1,7 +1,5 @@
 #include "weft/api/model_cache.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -14,7 +12,9 @@
 #include "weft/api/model_key.h"
 #include "weft/program/file.h"
 #include "weft/support/file.h"
+#include "weft/support/path.h"
 #include "weft/support/status.h"
+#include "weft/support/system.h"
 #include "weft/symbolic/text.h"
 
 namespace weft {
@@ -25,8 +25,8 @@ using Index = format::CachedModel;
 using opencl::BinaryCache;
 
 constexpr int kMostVariants = 16;
-// Linux stamps files with a clock that lags by at most this.
-constexpr std::chrono::milliseconds kClockTick(10);
+// Files are stamped by a clock that lags by at most this: 10 ms on Linux, and 15.6 on Windows.
+constexpr std::chrono::milliseconds kClockTick(16);
 
 void Write(const onnx::DeclaredPort& port, Index::Port& out) {
   out.set_name(port.name);
@@ -93,15 +93,13 @@ bool Suits(const onnx::Structure& structure, const onnx::Examples& examples) {
 }
 
 fs::path FolderOf(const std::string& model) {
-  const fs::path folder = fs::path(model).parent_path();
+  const fs::path folder = ToPath(model).parent_path();
   return folder.empty() ? "." : folder;
 }
 
 bool ChangedSince(const std::string& path, std::chrono::system_clock::time_point time) {
-  struct stat info = {};
-  return stat(path.c_str(), &info) != 0 || std::chrono::seconds(info.st_ctim.tv_sec) +
-                                                   std::chrono::nanoseconds(info.st_ctim.tv_nsec) >
-                                               time.time_since_epoch();
+  const absl::StatusOr<sys::FileInfo> info = sys::InfoOf(path);
+  return !info.ok() || info->changed > time;
 }
 
 // Of most of its file.
@@ -138,10 +136,12 @@ const std::string& ModelCache::ExternalDigest(const std::string& relative) {
   if (!added || source_.path.empty()) return entry->second;
   const fs::path folder = FolderOf(source_.path);
   // Where a link leads counts too, since the importer refuses one that leaves the folder.
-  std::error_code error;
-  const std::string place = fs::relative(folder / relative, folder, error);
-  const std::string content = FileDigest(folder / relative);
-  if (!error && !content.empty()) entry->second = BinaryCache::Key({place, content});
+  const absl::StatusOr<std::string> real_folder = sys::RealPath(folder.string());
+  const absl::StatusOr<std::string> real = sys::RealPath((folder / ToPath(relative)).string());
+  if (!real_folder.ok() || !real.ok()) return entry->second;
+  const std::string place = ToPath(*real).lexically_relative(ToPath(*real_folder)).string();
+  const std::string content = FileDigest(*real);
+  if (!content.empty()) entry->second = BinaryCache::Key({place, content});
   return entry->second;
 }
 
@@ -174,7 +174,7 @@ std::optional<CompiledOnnx> ModelCache::Find(const onnx::Examples& examples) {
                           {variant.import_notices().begin(), variant.import_notices().end()},
                           {variant.compile_notices().begin(), variant.compile_notices().end()}};
     for (const Index::File& file : variant.external_files())
-      found.external_files.push_back(FolderOf(source_.path) / file.path());
+      found.external_files.push_back((FolderOf(source_.path) / ToPath(file.path())).string());
     return found;
   }
   return std::nullopt;
@@ -194,7 +194,7 @@ void ModelCache::Store(const DeclaredPorts& ports, const CompiledOnnx& compiled,
   external_digests_.clear();
   for (const std::string& path : compiled.external_files) {
     Index::File& file = *variant.add_external_files();
-    file.set_path(fs::path(path).lexically_relative(FolderOf(source_.path)).string());
+    file.set_path(ToPath(path).lexically_relative(FolderOf(source_.path)).string());
     file.set_digest(ExternalDigest(file.path()));
     if (file.digest().empty() || ChangedSince(path, started_)) return;
   }

@@ -1,11 +1,10 @@
 #include "weft/opencl/queue_access.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <memory>
 #include <thread>
 #include "weft/opencl/driver.h"
+
+#include "weft/support/system.h"
 
 namespace weft::opencl {
 
@@ -35,14 +34,7 @@ void QueueAccess::Watch(Queue& queue, std::chrono::steady_clock::duration time) 
 
 absl::Status QueueAccess::PreferHugePages(Queue& queue, cl_mem buffer, int64_t size) {
   return queue.WithMapping(buffer, CL_MAP_WRITE_INVALIDATE_REGION, 0, size,
-                           [&]([[maybe_unused]] void* mapped) {
-#ifdef MADV_HUGEPAGE
-                             constexpr size_t kPage = 2 << 20;
-                             size_t room = size;
-                             if (std::align(kPage, kPage, mapped, room) != nullptr)
-                               madvise(mapped, room - room % kPage, MADV_HUGEPAGE);
-#endif
-                           });
+                           [&](void* mapped) { sys::PreferHugePages(mapped, size); });
 }
 
 }  // namespace weft::opencl
