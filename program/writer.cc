@@ -40,6 +40,7 @@ class HeaderWriter {
   format::File Write(const Program& program) && {
     header_.set_target(program.target);
     header_.set_flush_interval(program.flush_interval);
+    header_.set_unaligned_inputs(program.unaligned_inputs);
     for (const Program::Port& port : program.inputs) Write(port, *header_.add_inputs());
     for (const Program::Port& port : program.outputs) Write(port, *header_.add_outputs());
     for (const std::string& function : program.kernels.functions) header_.add_functions(function);
@@ -58,6 +59,7 @@ class HeaderWriter {
       out.set_length(state.length);
       out.set_next_length(Intern(state.next_length));
     }
+    if (program.setup) Write(*program.setup, *header_.mutable_setup());
     if (program.control) Write(*program.control, *header_.mutable_control());
     return std::move(header_);
   }
@@ -107,8 +109,11 @@ class HeaderWriter {
     out.set_role(Encode(format::kRoles, tensor.role));
     out.set_dtype(std::string(Name(tensor.dtype)));
     out.set_size(Intern(tensor.size));
-    if (tensor.role == StepList::Role::kWeight)
+    if (tensor.computed) {
+      out.set_computed(*tensor.computed);
+    } else if (tensor.role == StepList::Role::kWeight) {
       out.set_data_offset(weights_.OffsetOf(tensor.data.view));
+    }
     out.set_scope(Encode(format::kScopes, tensor.scope));
     out.set_height(Intern(tensor.height));
     out.set_width(Intern(tensor.width));
@@ -155,6 +160,11 @@ class HeaderWriter {
     out.set_is_copy(step.is_copy);
     if (step.bands) out.set_bands(Intern(*step.bands));
     out.set_starts_bands(step.starts_bands);
+    for (const auto& [name, op] : step.nodes) {
+      format::Step::Node& entry = *out.add_nodes();
+      entry.set_name(name);
+      entry.set_op(op);
+    }
   }
 
   void Write(const planner::Plan& plan, format::Plan& out) {

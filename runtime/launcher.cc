@@ -10,6 +10,8 @@
 #include "weft/runtime/diagnostics.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
+#include "weft/program/limits.h"
+#include "weft/runtime/trip_outputs.h"
 
 namespace weft {
 
@@ -19,11 +21,17 @@ absl::StatusOr<Launcher> Launcher::Create(const LoadedSteps& loaded, Workspace& 
   const StepList& list = loaded.list();
   Launcher launcher(loaded, workspace);
   launcher.is_used_.resize(list.tensors.size());
+  launcher.arguments_.resize(list.steps.size());
   launcher.rates_.resize(list.steps.size());
   launcher.is_changed_.resize(list.steps.size());
   for (const StepList::Step& step : list.steps) {
-    WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, loaded.CreateKernel(step));
-    launcher.kernels_.push_back(std::move(kernel));
+    std::optional<opencl::Kernel>& own = launcher.kernels_.emplace_back();
+    if (!loaded.IsChained(step)) {
+      WEFT_ASSIGN_OR_RETURN(own, loaded.CreateKernel(step));
+    } else if (!workspace.chain()) {
+      WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, loaded.CreateKernel(step));
+      workspace.chain().emplace(std::move(kernel), loaded.device().info().compute_units, workspace.diagnostics().profile);
+    }
     launcher.first_faults_.push_back(workspace.AddFaults(step.faults));
     launcher.touches_port_.push_back(std::ranges::any_of(
         step.tensors, [&](int tensor) { return list.tensors[tensor].is_port(); }));
@@ -56,7 +64,7 @@ absl::Status Launcher::Prepare(const Bindings& dims, bool ports) {
     WEFT_RETURN_IF_ERROR(images_.Fit(loaded_->list(), geometry));
     geometry_ = std::move(geometry);
   }
-  WEFT_RETURN_IF_ERROR(workspace_->arena().Grow(geometry_->arena_bytes));
+  WEFT_RETURN_IF_ERROR(workspace_->GrowArena(geometry_->arena_bytes));
   return workspace_->ports().Grow(ports ? geometry_->port_bytes : 0);
 }
 
@@ -65,10 +73,13 @@ void Launcher::Trim() {
   images_.Clear();
 }
 
-absl::Status Launcher::PlaceActivations() {
+absl::Status Launcher::Begin(const Bindings& dims, bool ports) {
+  WEFT_RETURN_IF_ERROR(Prepare(dims, ports));
+  for (std::vector<uint64_t>& known : arguments_) known.clear();
+  if (arena_version_ == workspace_->arena().version()) return absl::OkStatus();
+  arena_version_.reset();
   const StepList& list = loaded_->list();
-  WEFT_ASSIGN_OR_RETURN(const Weights* weights, loaded_->weights());
-  addresses_ = weights->addresses();
+  WEFT_ASSIGN_OR_RETURN(addresses_, loaded_->WeightAddresses());
   for (size_t i = 0; i < list.tensors.size(); ++i) {
     if (list.tensors[i].image >= 0) {
       addresses_[i].buffer = images_.ImageOf(list, static_cast<int>(i));
@@ -77,6 +88,13 @@ absl::Status Launcher::PlaceActivations() {
     }
   }
   return absl::OkStatus();
+}
+
+bool Launcher::CanLend(int tensor, const HostTensor& input) const {
+  const int64_t alignment = loaded_->unaligned_inputs() ? SizeOf(input.dtype()) : kTensorAlignment;
+  return workspace_->Lends(std::ssize(input.bytes())) &&
+         reinterpret_cast<uintptr_t>(input.bytes().data()) % alignment == 0 &&
+         std::ranges::count(loaded_->list().outputs, tensor, &StepList::Output::tensor) == 0;
 }
 
 absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const AnyTensor> inputs,
@@ -101,23 +119,31 @@ absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const A
     if (const auto* resident = std::get_if<DeviceTensor>(&inputs[i])) {
       addresses_[tensor] = {resident->buffer()};
       apart.emplace(tensor, *resident);
+    } else if (const auto& host = std::get<HostTensor>(inputs[i]); CanLend(tensor, host)) {
+      WEFT_ASSIGN_OR_RETURN(addresses_[tensor], workspace_->Lend(host, /*writable=*/false));
+      apart.emplace(tensor, host);
     } else if (is_used_[tensor] ||
                std::ranges::count(list.outputs, tensor, &StepList::Output::tensor) > 0) {
       WEFT_RETURN_IF_ERROR(place(tensor, DimsOf(inputs[i])));
-      WEFT_RETURN_IF_ERROR(workspace_->Write(addresses_[tensor], std::get<HostTensor>(inputs[i])));
+      WEFT_RETURN_IF_ERROR(workspace_->Write(addresses_[tensor], host));
     }
   }
   for (size_t i = 0; i < list.outputs.size(); ++i) {
     const int tensor = list.outputs[i].tensor;
     const Dims& dims = geometry_->output_dims[i];
     if (apart.contains(tensor) || list.tensors[tensor].role == Role::kInput) continue;
-    if (list.tensors[tensor].role == Role::kOutput) {
+    if (list.tensors[tensor].role == Role::kOutput && destination == Destination::kHost &&
+        workspace_->Lends(geometry_->sizes[tensor])) {
+      WEFT_ASSIGN_OR_RETURN(const HostTensor host,
+                            workspace_->host_pool().Allocate(list.tensors[tensor].dtype, dims));
+      WEFT_ASSIGN_OR_RETURN(addresses_[tensor], workspace_->Lend(host, /*writable=*/true));
+      apart.emplace(tensor, host);
+    } else if (list.tensors[tensor].role == Role::kOutput) {
       WEFT_RETURN_IF_ERROR(place(tensor, dims));
     } else if (destination == Destination::kDevice) {
       WEFT_ASSIGN_OR_RETURN(DeviceTensor copy,
                             workspace_->pool().Allocate(list.tensors[tensor].dtype, dims));
-      WEFT_RETURN_IF_ERROR(workspace_->queue().Copy(addresses_[tensor].buffer,
-                                                    addresses_[tensor].offset, copy.buffer(), 0,
+      WEFT_RETURN_IF_ERROR(workspace_->Copy(addresses_[tensor], {copy.buffer()},
                                                     geometry_->sizes[tensor]));
       apart.emplace(tensor, std::move(copy));
     }
@@ -154,6 +180,28 @@ absl::Status Launcher::Launch() {
   return absl::OkStatus();
 }
 
+absl::Status Launcher::LaunchAlone(size_t i, int32_t band, opencl::Event* event) {
+  const StepList::Step& step = loaded_->list().steps[i];
+  const Geometry::Launch& launch = geometry_->launches[i];
+  opencl::Kernel& kernel = *kernels_[i];
+  if (!arena_version_ || is_changed_[i] || (!ports_version_ && touches_port_[i]) ||
+      launch.bands > 1) {
+    WEFT_RETURN_IF_ERROR(SetArguments(kernel, loaded_->list(), step, addresses_, launch,
+                                      workspace_->status_buffer(), first_faults_[i], band, &arguments_[i]));
+    is_changed_[i] = false;
+  }
+  return opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernel, launch.work_items,
+                                           loaded_->KernelOf(step).work_group_size, event);
+}
+
+absl::Status Launcher::AddToChain(size_t i, int32_t band) {
+  const StepList::Step& step = loaded_->list().steps[i];
+  Chain& chain = *workspace_->chain();
+  if (!chain.HasRoomFor(step.tensors.size())) workspace_->queue();
+  return chain.Add(step, addresses_, geometry_->launches[i], workspace_->status_buffer(),
+                   first_faults_[i], band);
+}
+
 absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
   const StepList& list = loaded_->list();
   const StepList::Step& step = list.steps[i];
@@ -162,12 +210,7 @@ absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
   WEFT_RETURN_IF_ERROR(
       workspace_->Pace(rates_[i], static_cast<double>(launch.flops) +
                                       4 * static_cast<double>(geometry_->sizes[step.tensors[0]])));
-  if (!arena_version_ || is_changed_[i] || (!ports_version_ && touches_port_[i]) ||
-      launch.bands > 1) {
-    WEFT_RETURN_IF_ERROR(SetArguments(kernels_[i], list, step, addresses_, launch,
-                                      workspace_->status_buffer(), first_faults_[i], band));
-    is_changed_[i] = false;
-  }
+  if (!step.faults.empty()) workspace_->WatchForFaults();
   opencl::Event* event = nullptr;
   if (workspace_->diagnostics().profile) {
     RunStats::Step entry = {&step, loaded_->KernelOf(step).name, 0, launch.flops};
@@ -175,9 +218,7 @@ absl::Status Launcher::LaunchStep(size_t i, int32_t band) {
       entry.bytes += geometry_->sizes[tensor] / launch.bands;
     event = workspace_->Profile(entry);
   }
-  const absl::Status launched =
-      opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernels_[i], launch.work_items,
-                                        loaded_->KernelOf(step).work_group_size, event);
+  const absl::Status launched = kernels_[i] ? LaunchAlone(i, band, event) : AddToChain(i, band);
   if (!launched.ok()) return Annotate(launched, "the kernel for ", Quote(step.label));
   const int64_t launches = ++workspace_->stats().kernel_launches;
   if (loaded_->flush_interval() > 0 && launches % loaded_->flush_interval() == 0)
@@ -189,12 +230,8 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
                                                          absl::Span<const AnyTensor> inputs,
                                                          Destination destination) {
   const StepList& list = loaded_->list();
-  WEFT_RETURN_IF_ERROR(Prepare(dims, destination == Destination::kHost));
-  if (arena_version_ != workspace_->arena().version()) {
-    arena_version_.reset();
-    WEFT_RETURN_IF_ERROR(PlaceActivations());
-  }
-  WEFT_ASSIGN_OR_RETURN(const auto apart, PlacePorts(inputs, destination));
+  WEFT_RETURN_IF_ERROR(Begin(dims, destination == Destination::kHost));
+  WEFT_ASSIGN_OR_RETURN(auto apart, PlacePorts(inputs, destination));
   if (!apart.empty() || ports_version_ != workspace_->ports().version()) ports_version_.reset();
   WEFT_RETURN_IF_ERROR(Launch());
   arena_version_ = workspace_->arena().version();
@@ -207,11 +244,46 @@ absl::StatusOr<std::vector<AnyTensor>> Launcher::Enqueue(const Bindings& dims,
       outputs.push_back(apart.at(tensor));
       continue;
     }
+    // If it is named again, that output is a copy.
+    if (const auto own = apart.extract(tensor);
+        own && std::holds_alternative<HostTensor>(own.mapped())) {
+      WEFT_RETURN_IF_ERROR(workspace_->Reclaim(std::get<HostTensor>(own.mapped())));
+      outputs.push_back(own.mapped());
+      continue;
+    }
     WEFT_ASSIGN_OR_RETURN(outputs.emplace_back(),
                           workspace_->Read(addresses_[tensor], list.tensors[tensor].dtype,
                                            geometry_->output_dims[i]));
   }
   return outputs;
+}
+
+absl::StatusOr<std::vector<AnyTensor>> Launcher::Repeat(const Bindings& dims,
+                                                        absl::Span<const AnyTensor> inputs,
+                                                        const Repetition& trips) {
+  const StepList& list = loaded_->list();
+  if (trips.count < 1 || trips.carried < 0 || !dims.contains(trips.number) ||
+      trips.carried > std::min(std::ssize(list.inputs), std::ssize(list.outputs)))
+    return Invalid("the program has a malformed loop");
+  WEFT_RETURN_IF_ERROR(Begin(dims, /*ports=*/false));
+  ports_version_.reset();
+  for (size_t i = 0; i < inputs.size(); ++i)
+    addresses_[list.inputs[i]] = {std::get<DeviceTensor>(inputs[i]).buffer()};
+  WEFT_ASSIGN_OR_RETURN(
+      const TripOutputs outputs,
+      TripOutputs::Create(list, *geometry_, trips.count, trips.carried, *workspace_));
+  const int64_t first = dims.at(trips.number);
+  for (int64_t trip = 0; trip < trips.count; ++trip) {
+    WEFT_RETURN_IF_ERROR(workspace_->PaceTrip());
+    geometry_->dims[trips.number] = first + trip;
+    WEFT_RETURN_IF_ERROR(loaded_->UpdateScalars(*geometry_));
+    is_changed_.assign(is_changed_.size(), true);
+    outputs.Place(trip, addresses_);
+    WEFT_RETURN_IF_ERROR(Launch());
+    arena_version_ = workspace_->arena().version();
+    WEFT_RETURN_IF_ERROR(outputs.PassOn(trip, addresses_));
+  }
+  return outputs.Results();
 }
 
 }  // namespace weft

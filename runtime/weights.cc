@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "weft/opencl/queue.h"
-#include "weft/opencl/queue_access.h"
 #include "weft/program/limits.h"
 #include "weft/runtime/images.h"
 #include "weft/support/scanner.h"
@@ -15,6 +14,10 @@ namespace {
 
 // Between waits for the device.
 constexpr size_t kUploadBytes = 64 << 20;
+
+bool HasData(const StepList::Tensor& tensor) {
+  return tensor.role == StepList::Role::kWeight && !tensor.computed;
+}
 
 }  // namespace
 
@@ -28,7 +31,7 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const StepList& 
   std::vector<size_t> tensors;  // For each of those.
   for (size_t i = 0; i < list.tensors.size(); ++i) {
     const StepList::Tensor& tensor = list.tensors[i];
-    if (tensor.role != StepList::Role::kWeight || weights.addresses_[i].buffer != nullptr) continue;
+    if (!HasData(tensor) || weights.addresses_[i].buffer != nullptr) continue;
     const std::pair source(tensor.data.view.data(), tensor.data.view.size());
     if (tensor.is_texture()) {
       const opencl::ImageShape shape =
@@ -55,11 +58,7 @@ absl::StatusOr<Weights> Weights::Upload(opencl::Device& device, const StepList& 
       Annotate(placer.Place({}, PartSize(device.info())), "a weight does not fit"));
   WEFT_RETURN_IF_ERROR(weights.buffers_.Grow(placement.total()));
   WEFT_ASSIGN_OR_RETURN(opencl::Queue queue, opencl::Queue::Create(device));
-  const int64_t part = PartSize(device.info());
-  for (int64_t at = 0;
-       device.info().type == opencl::DeviceInfo::Type::kCpu && at < placement.total(); at += part)
-    WEFT_RETURN_IF_ERROR(opencl::QueueAccess::PreferHugePages(
-        queue, weights.buffers_.At(at).buffer, std::min(part, placement.total() - at)));
+  WEFT_RETURN_IF_ERROR(weights.buffers_.PreferHugePages(queue));
   for (size_t first = 0, end = 0; first < tensors.size();) {
     absl::Status status;
     for (size_t queued = 0; end < tensors.size() && queued < kUploadBytes && status.ok(); ++end) {
@@ -83,7 +82,7 @@ absl::StatusOr<Weights> Weights::Share(opencl::Device& device, const StepList& l
   weights.addresses_ = std::move(known);
   for (size_t i = 0; i < list.tensors.size(); ++i) {
     const StepList::Tensor& tensor = list.tensors[i];
-    if (tensor.role != StepList::Role::kWeight || weights.addresses_[i].buffer != nullptr) continue;
+    if (!HasData(tensor) || weights.addresses_[i].buffer != nullptr) continue;
     WEFT_ASSIGN_OR_RETURN(weights.shared_.emplace_back(),
                           Annotate(store.OnDevice(tensor), Quote(tensor.name)));
     weights.addresses_[i].buffer = weights.shared_.back()->get();

@@ -19,6 +19,9 @@
 #include "weft/runtime/session.h"
 #include "weft/runtime/split_buffer.h"
 #include "weft/runtime/tensor_pool.h"
+#include "weft/runtime/host_pool.h"
+#include "weft/runtime/wait_chooser.h"
+#include "weft/runtime/chain.h"
 
 namespace weft {
 
@@ -29,13 +32,18 @@ class Workspace {
       Diagnostics diagnostics);
 
   const Diagnostics& diagnostics() const { return diagnostics_; }
-  opencl::Queue& queue() { return queue_; }
+  // Commands come after the steps in the chain, which this launches. Wait reports if that failed.
+  opencl::Queue& queue();
+  // Empty until a launcher has a step for it.
+  std::optional<Chain>& chain() { return chain_; }
   SplitBuffer& arena() { return arena_; }
   SplitBuffer& ports() { return ports_; }
   TensorPool& pool() { return *pool_; }
+  HostPool& host_pool() { return *host_pool_; }
   RunStats& stats() { return stats_; }
   cl_mem status_buffer() const { return status_.get(); }
 
+  absl::Status GrowArena(int64_t size);
   // Returns the number of the first. The messages outlive the workspace.
   int32_t AddFaults(const std::vector<std::string>& messages);
 
@@ -44,11 +52,23 @@ class Workspace {
   absl::Status CheckNotCancelled() const;
   // Comes before each launch. It waits for the device if much is queued.
   absl::Status Pace(Pacer::Rate& rate, double units);
+  // The same before a region, which may queue only copies.
+  absl::Status PaceTrip() { return Pace(trip_rate_, 0); }
+  // Comes before a launch that may set the status.
+  void WatchForFaults() { may_fault_ = true; }
   // Keeps `bytes` until the device has them.
   absl::Status Write(DeviceAddress address, const HostTensor& bytes);
   // The result has its elements after Wait.
   absl::StatusOr<HostTensor> Read(DeviceAddress address, DType dtype, Dims dims);
-  // Adds a launch to the profile, and returns the event that is to time it.
+  absl::Status Copy(DeviceAddress from, DeviceAddress to, int64_t size);
+  // Whether kernels should work on a tensor of that size where it lies on the host.
+  bool Lends(int64_t size) const;
+  // Lets them, until End. What they write is the host's after Reclaim and Wait.
+  absl::StatusOr<DeviceAddress> Lend(const HostTensor& tensor, bool writable);
+  absl::Status Reclaim(const HostTensor& tensor);
+  // Follows a run's last Wait.
+  void End();
+  // Adds a launch to the profile, and returns the event that is to time it, unless the chain does.
   opencl::Event* Profile(const RunStats::Step& launch);
   int64_t Draw() { return draws_++ % (1 << 30); }
   int64_t Entropy();
@@ -63,13 +83,22 @@ class Workspace {
             opencl::Queue queue, opencl::Buffer status);
 
   bool Maps(DeviceAddress address, const HostTensor& tensor) const;
+  // Whether the chain is to copy that many bytes, which spares the driver a command. If so it makes
+  // room there.
+  bool CopiesInChain(int64_t size);
+  absl::Status ReadInto(DeviceAddress address, int64_t size, void* bytes);
 
+  const opencl::Device* device_;
   Diagnostics diagnostics_;
   // What commands read and write on the host. It outlives the queue, for a device that is lost.
   std::vector<HostTensor> in_flight_;
+  std::map<std::pair<const char*, size_t>, std::pair<HostTensor, opencl::Buffer>> lent_;
+  std::optional<Chain> chain_;
+  absl::Status chain_status_;
   int32_t fault_ = 0;
   absl::Status lost_;
   std::shared_ptr<TensorPool> pool_;
+  std::shared_ptr<HostPool> host_pool_ = std::make_shared<HostPool>();
   opencl::Queue queue_;
   opencl::Buffer status_;
   SplitBuffer arena_;
@@ -84,6 +113,9 @@ class Workspace {
   std::optional<std::mt19937_64> entropy_;
   const std::atomic<bool>* cancelled_ = nullptr;
   Pacer pacer_;
+  WaitChooser waits_;
+  Pacer::Rate trip_rate_;
+  bool may_fault_ = false;
 };
 
 }  // namespace weft

@@ -29,12 +29,6 @@ constexpr int kMaxRegroupings = 4;
 // The most operations that are repeated in each consumer to save storing a mask.
 constexpr int kMaxRecomputed = 24;
 
-bool IsSlow(Op op) {
-  return op == Op::kExp || op == Op::kLog || op == Op::kSin || op == Op::kCos || op == Op::kTanh ||
-         op == Op::kAsin || op == Op::kAtan || op == Op::kSinh || op == Op::kAsinh ||
-         op == Op::kAtanh || op == Op::kErf || op == Op::kPow || op == Op::kSqrt;
-}
-
 bool Regroups(const ir::Graph& graph, const Node& node) {
   if (node.op != Op::kReshape) return false;
   ir::Shape from = graph[node.operands[0]].type.shape;
@@ -126,7 +120,8 @@ class Fuser {
   // is then cut back to the last point at which only its last node was read from outside.
   Group Grow(NodeId anchor) const {
     Group group = {{anchor}};
-    if (graph_[anchor].op == Op::kScatter || graph_[anchor].op == Op::kSort) return group;
+    if (graph_[anchor].op == Op::kScatter || KindOf(graph_[anchor].op) == OpKind::kSort)
+      return group;
     size_t closed = 1;
     bool viewed = false;
     int regroupings = 0;
@@ -259,10 +254,17 @@ class Fuser {
 
 }  // namespace
 
+bool IsSlow(Op op) {
+  return op == Op::kExp || op == Op::kLog || op == Op::kSin || op == Op::kCos || op == Op::kTanh ||
+         op == Op::kAsin || op == Op::kAtan || op == Op::kSinh || op == Op::kAsinh ||
+         op == Op::kAtanh || op == Op::kErf || op == Op::kPow || op == Op::kSqrt;
+}
+
 bool IsAnchor(Op op) {
   const OpKind kind = KindOf(op);
   return kind == OpKind::kReduce || kind == OpKind::kScan || kind == OpKind::kWindow ||
-         kind == OpKind::kContraction || kind == OpKind::kScatter || kind == OpKind::kSort;
+         kind == OpKind::kContraction || kind == OpKind::kScatter || kind == OpKind::kSort ||
+         kind == OpKind::kFourier;
 }
 
 Fusion Fuse(const ir::Graph& graph, const std::vector<bool>& quantised) {

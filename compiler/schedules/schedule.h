@@ -21,6 +21,10 @@ struct Launch {
   std::function<void(Emitter&)> write;
   // The temporary that it writes. Otherwise it writes the group's root.
   std::optional<int> output;
+  // How many tensors it writes: that one, and the first others that it asks the emitter for.
+  int written = 1;
+  // A graph expression. The kernel is launched that many times, and `code.Band()` counts them.
+  std::optional<Expr> repeats;
 };
 
 // One way to compute the group.

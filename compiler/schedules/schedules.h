@@ -15,10 +15,19 @@ std::string TuningKey(const Task& task);
 Schedule ScheduleElementwise(const Task& task);
 // Reductions, with the elementwise ops and reductions of the same rows that follow them.
 Schedule ScheduleRows(const Task& task);
+// The same, with a variant that spreads a few long rows over a whole GPU.
+Schedule ScheduleSplitRows(const Task& task);
 Schedule ScheduleScan(const Task& task);
 Schedule ScheduleScatter(const Task& task);
 Schedule ScheduleSort(const Task& task);
-// Pooling and depthwise convolution.
+// A sort of bools, which finds where a mask is true.
+Schedule SchedulePartition(const Task& task);
+Schedule ScheduleSuppress(const Task& task);
+Schedule ScheduleFourier(const Task& task);
+// A concatenation of which some parts are in place already.
+Schedule ScheduleConcat(const Task& task);
+// Pooling, and the convolutions that this says.
+bool SuitsWindow(const Task& task);
 Schedule ScheduleWindow(const Task& task);
 Schedule ScheduleWinogradInput(const Task& task);
 Schedule ScheduleWinogradOutput(const Task& task);
@@ -26,6 +35,8 @@ Schedule ScheduleMatMul(const Task& task);
 // Any other convolution.
 Schedule ScheduleConv(const Task& task);
 Schedule ScheduleAttention(const Task& task);
+// Many trips of a loop.
+Schedule ScheduleTrips(const Task& task);
 
 // The columns of a panel of quantised weights. Products and gathers may share those constants, so
 // they have one layout for the whole graph.

@@ -63,6 +63,9 @@ struct Profile {
   double winograd_transform_cost = 0;  // Of storing and loading an element, in multiply-adds.
   int64_t band_bytes = 8 << 20;        // Of its temporaries, past which it works in bands.
 
+  // The most multiply-adds in one row of a loop's trip, for a work-group to make the trips alone.
+  int64_t trip_work = 3 << 16;
+
   bool prefers_textures = false;
   texture::Limits texture_limits;
   // Whether a few products of halves may be summed as halves, on a device that can. Narrowing
@@ -70,6 +73,8 @@ struct Profile {
   bool half_products = false;
   // Launches between flushes of the queue, or 0 for none. A phone's screen stalls without them.
   int flush_interval = 0;
+  // Whether kernels take inputs at any address, so that a CPU can read them where they lie.
+  bool unaligned_inputs = false;
 };
 
 // "cpu", "gpu", "adreno" or "mali". The last three fit work-groups of 64 and 16 KiB of local

@@ -72,8 +72,7 @@ struct ProductProblem {
   Expr depth;         // All the steps of the sum.
   Expr inner_depth;   // Those of each call of AddSteps.
   Expr row_elements;  // How much of the left operand one more row brings into the cache.
-  // Whether it is a plain matrix product, whose right operand is indexed [batch..., k, column]. Its
-  // sum is little code, which can be written again for a shorter last tile.
+  // Whether it is a plain matrix product, whose right operand is indexed [batch..., k, column].
   bool is_matmul = false;
   std::optional<Weights> weights;  // If the right operand is a constant.
   // `packed` has the weights, if they are in panels.
@@ -113,8 +112,6 @@ Launch SplitSum(const ProductProblem& problem, const Tiling& tiling, int group_s
 ir::Shape TileCounts(const ProductProblem& problem, const Tiling& tiling);
 // Of the right operand's vector with that number. In a texture, one past the end repeats the last.
 Expr FirstColumn(const ProductProblem& problem, const Tiling& tiling, const Expr& vector);
-// Makes the macro PREFETCH(address) known, which takes an integer and may do nothing.
-void DefinePrefetch(Code& code);
 // The weights, if they are in panels.
 std::optional<Accessor> PackedWeights(Emitter& emitter, const Tiling& tiling);
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "weft/compiler/schedules/product/product.h"
+#include "weft/compiler/codegen/scratch.h"
 
 namespace weft::compiler {
 
@@ -30,6 +31,8 @@ class Tile {
   // Puts the whole sum back in the accumulators.
   void CollectPartialSums() { Move(earlier_, accumulators_); }
 
+  // Has the cache fetch where the tile will be stored, while a short sum is made.
+  void PrefetchResult(const ProductOperands& operands, const TileRows& rows, const Expr& across);
   // Applies the product's consumers, and stores what lies within the result. The tile is number
   // `across` among those of its rows.
   void Store(const ProductOperands& operands, const Index& batch, const Expr& first_row,
@@ -42,6 +45,9 @@ class Tile {
  private:
   void StoreFromRegisters(const ProductOperands& operands, const Index& batch,
                           const Expr& first_row, const Expr& across);
+  bool ColumnsLieApart(const ProductOperands& operands, const Index& batch);
+  void StoreByColumns(const ProductOperands& operands, const Index& batch, const Expr& first_row,
+                      const Expr& across, Scratch& finished);
   void Move(const std::vector<Val>& from, const std::vector<Val>& to);
 
   Emitter& emitter_;
