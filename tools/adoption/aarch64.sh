@@ -16,6 +16,11 @@ make_arm64_root() {
   for package in apt/archives/*.deb; do dpkg-deb -x "$package" "$arm64"; done
   # PoCL finds its files from its own path, and qemu does not redirect every call that looks for one.
   sed -i "s|^|$arm64/usr/lib/aarch64-linux-gnu/|" "$arm64/etc/OpenCL/vendors/pocl.icd"
+  # ONNX Runtime crashes on the host's description of its processors.
+  mkdir -p "$arm64/proc"
+  # shellcheck disable=SC2046
+  printf 'processor: %s\nCPU implementer: 0x41\nCPU architecture: 8\nCPU variant: 0x4\nCPU part: 0xd0b\nCPU revision: 1\n\n' \
+    $(seq 0 $(($(nproc --all) - 1))) >"$arm64/proc/cpuinfo"
   # PoCL links each kernel, and the linker runs outside qemu.
   cat >"$arm64/ld/ld" <<END
 #!/bin/sh
