@@ -9,13 +9,18 @@
 #include "weft/compiler/assembly/memory_plan.h"
 #include "weft/compiler/assembly/shared_weights.h"
 #include "weft/compiler/control/regions.h"
+#include "weft/compiler/control/setup.h"
 #include "weft/compiler/decisions/bands.h"
+#include "weft/compiler/decisions/constants.h"
 #include "weft/compiler/decisions/fusion.h"
 #include "weft/compiler/decisions/ordering.h"
 #include "weft/compiler/decisions/precision.h"
 #include "weft/compiler/decisions/quantised.h"
+#include "weft/compiler/decisions/trip_plan.h"
 #include "weft/compiler/rewrites/byte_products.h"
+#include "weft/compiler/rewrites/channels_last.h"
 #include "weft/compiler/rewrites/last_position.h"
+#include "weft/compiler/rewrites/separate_windows.h"
 #include "weft/compiler/rewrites/sibling_products.h"
 #include "weft/compiler/rewrites/state.h"
 #include "weft/compiler/rewrites/tied_tables.h"
@@ -24,17 +29,12 @@
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/ir/graph_access.h"
 #include "weft/ir/op_kind.h"
+#include "weft/ir/passes/passes.h"
 #include "weft/ir/passes/rewrite.h"
 #include "weft/ir/queries.h"
 #include "weft/support/notice.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
-#include "weft/compiler/decisions/trip_plan.h"
-#include "weft/compiler/control/setup.h"
-#include "weft/compiler/decisions/constants.h"
-#include "weft/ir/passes/passes.h"
-#include "weft/compiler/rewrites/separate_windows.h"
-#include "weft/compiler/rewrites/channels_last.h"
 
 namespace weft {
 namespace {
@@ -118,7 +118,7 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
 // A region that makes many trips of a loop is one kernel, over buffers of floats.
 absl::StatusOr<Region> CompileTrips(const ir::Graph& body, const ir::Trips& trips,
                                     const CompileOptions& options, const Profile& profile,
-                                    compiler::KernelSet& kernels) {
+                                    const Tuning& tuning, compiler::KernelSet& kernels) {
   const std::optional<compiler::TripPlan> plan = compiler::PlanTrips(body, trips, profile);
   if (!plan) return absl::InternalError("a loop has lost its plan");
   std::vector<compiler::Layout> layouts;
@@ -127,10 +127,9 @@ absl::StatusOr<Region> CompileTrips(const ir::Graph& body, const ir::Trips& trip
   const std::vector<bool> quantised = compiler::FindQuantisedWeights(plan->graph);
   const compiler::Context context = {plan->graph, profile, layouts, plan->stored, quantised};
   const compiler::StoragePlan storage = {{plan->group}};
-  const Tuning untuned;
   compiler::PackedConstants packed;
   WEFT_ASSIGN_OR_RETURN(StepList list,
-                        compiler::Assembler(context, storage, untuned, packed, kernels)
+                        compiler::Assembler(context, storage, tuning, packed, kernels)
                             .Assemble(compiler::ChooseSchedule, [](const compiler::Group&) {}));
   WEFT_RETURN_IF_ERROR(compiler::PlanMemory(list, body.facts(), options.planner));
   return Region{std::move(list)};
@@ -190,7 +189,8 @@ absl::StatusOr<Program> CompileRegions(ir::Graph graph, const CompileOptions& op
     ir::Graph part = std::move(split.graphs[i]);
     Region& region = program.regions.emplace_back();
     if (split.trips.contains(i)) {
-      WEFT_ASSIGN_OR_RETURN(region, CompileTrips(part, split.trips[i], options, profile, kernels));
+      WEFT_ASSIGN_OR_RETURN(region,
+                            CompileTrips(part, split.trips[i], options, profile, tuning, kernels));
       continue;
     }
     const auto first = static_cast<int>(setup.outputs().size());

@@ -6,14 +6,13 @@
 #include "weft/opencl/driver.h"
 #include "weft/runtime/chain_source.h"
 #include "weft/support/status.h"
-#include <cstdlib>
 
 namespace weft {
 
 namespace {
 
 // Less work than this is done before a second thread has woken, and its cache has been filled.
-const double kLeastSharedWork = getenv("SHARED") ? atof(getenv("SHARED")) : 6e6;
+constexpr double kLeastSharedWork = 6e6;
 // What a work-item counts for, since it may move memory and compute nothing.
 constexpr double kItemWork = 1 << 16;
 
@@ -89,7 +88,7 @@ absl::Status Chain::Launch(opencl::Queue& queue) {
   words_.clear();
   const std::vector<opencl::Buffer> buffers = std::exchange(buffers_, {});
   WEFT_RETURN_IF_ERROR(kernel_.SetArguments(uint64_t{reinterpret_cast<uintptr_t>(list.data())},
-std::exchange(steps_, 0), int32_t{timed_}));
+                                            std::exchange(steps_, 0), int32_t{timed_}));
   for (int i = 0; i < kChainBuffers; ++i) {
     WEFT_RETURN_IF_ERROR(
         kernel_.SetArgument(3 + i, i < std::ssize(buffers) ? buffers[i].get() : nullptr));

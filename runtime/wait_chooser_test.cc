@@ -35,7 +35,7 @@ TEST(WaitChooserTest, FollowsAMachineThatChanges) {
 
 TEST(WaitChooserTest, SleepsThroughLongBatchesAndWhereNothingIsGained) {
   WaitChooser chooser;
-  EXPECT_EQ(Watched(chooser, 10, 20'000, 40'000), 0);
+  EXPECT_EQ(Watched(chooser, 10, 2000, 4000), 0);
   EXPECT_LE(Watched(chooser, 11, 99, 100), 10);
 }
 
