@@ -2,15 +2,16 @@
 // trips. Its items share each stage of a trip, and meet at a barrier after it. For a simple RNN:
 //
 //     for (int i = id; i < 128; i += 64) state[row][i] = initial[row][i];
-//     for (int trip = 0; trip < count; ++trip) {
+//     barrier(CLK_GLOBAL_MEM_FENCE);
+//     for (int t = 0; t < count; ++t) {
+//       for (int i = id; i < 32; i += 64) sums4[row][i] = sum over k of state[row][k] * w4[k][i];
 //       barrier(CLK_GLOBAL_MEM_FENCE);
-//       for (int i = id; i < 32; i += 64) sums[row][4 * i...] = sum over k of state[row][k] * w[k][4 * i...];
+//       for (int i = id; i < 128; i += 64) next[row][i] = tanh(sums[row][i] + x[t][row][i]);
 //       barrier(CLK_GLOBAL_MEM_FENCE);
-//       for (int i = id; i < 128; i += 64) next[row][i] = tanh(sums[row][i] + x[first + trip][row][i]);
-//       barrier(CLK_GLOBAL_MEM_FENCE);
-//       for (int i = id; i < 128; i += 64) stack[trip][row][i] = next[row][i];
+//       for (int i = id; i < 128; i += 64) stack[t][row][i] = next[row][i];
 //       barrier(CLK_GLOBAL_MEM_FENCE);
 //       for (int i = id; i < 128; i += 64) state[row][i] = next[row][i];
+//       barrier(CLK_GLOBAL_MEM_FENCE);
 //     }
 //
 // On a CPU the group is one work-item, which takes vectors and needs no barrier.
@@ -74,7 +75,9 @@ class TripWriter {
     const Expr most = code_.Size(plan_.group_rows);
     first_row_ = code_.NameIndex("row", code_.Int(item[0] * most), all);
     rows_ = most == 1 || Mod(all, most) == 0 ? most : code_.Simplify(Min(most, all - first_row_));
-    for (const NodeId state : kernel_.states) Store(state, BoxOf(state));
+    Stage([&] {
+      for (const NodeId state : kernel_.states) Store(state, BoxOf(state));
+    });
     if (!kernel_.again) {
       code_.For("trip", code_.Size(kernel_.count), [&](const Expr& trip) { WriteTrip(trip); });
       return;
@@ -127,9 +130,11 @@ class TripWriter {
     return again;
   }
 
+  // The barrier comes last. Where a branch that only some items take leads straight to the loop's
+  // own, PoCL 3.1 takes it the same way in all.
   void Stage(Code::Block work) {
-    if (plan_.items > 1) code_.Barrier(/*global=*/true);
     code_.If(going_, work);
+    if (plan_.items > 1) code_.Barrier(/*global=*/true);
   }
 
   Accessor Tensor(NodeId id) {

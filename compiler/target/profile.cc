@@ -84,7 +84,7 @@ Profile CpuProfile(int lanes) {
                  .winograd_weight_bytes = 16 << 20,
                  .winograd_transform_cost = 16,
                  .band_bytes = 2 << 20,
-                 .trip_work = 3 << 18,
+                 .trip_work = 5 << 16,
                  .unaligned_inputs = true};
   // Processors with vectors of 16 floats have 32 registers.
   if (lanes >= 16) {
