@@ -306,7 +306,7 @@ Index Code::WorkItem() {
 }
 
 void Code::Barrier(bool global) {
-  Line("barrier(CLK_", global ? "GLOBAL" : "LOCAL", "_MEM_FENCE);");
+  Line("barrier(CLK_LOCAL_MEM_FENCE", global ? " | CLK_GLOBAL_MEM_FENCE" : "", ");");
   has_barrier_ = true;
   barrier_in_branch_ |= levels_.back().in_branch;
 }

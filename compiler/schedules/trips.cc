@@ -70,6 +70,8 @@ class TripWriter {
       for (const NodeId id : *list) Tensor(id);
     }
     const Index item = code_.WorkItem();
+    // PoCL 3.1 miscompiles a loop of one trip or none before the first barrier, too.
+    if (plan_.items > 1) code_.Barrier();
     id_ = item[1];
     const Expr all = code_.Size(kernel_.rows);
     const Expr most = code_.Size(plan_.group_rows);
