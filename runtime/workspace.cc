@@ -4,6 +4,7 @@
 #include "weft/runtime/diagnostics.h"
 #include "weft/support/status.h"
 #include "weft/opencl/device_access.h"
+#include "weft/opencl/queue_access.h"
 
 namespace weft {
 namespace {
