@@ -81,9 +81,9 @@ TEST_P(TripsTest, AGatedLayerRunsBackwardsOverAnyBatch) {
 }
 
 TEST_P(TripsTest, MostItemsOfAGroupMayHaveNothingToDo) {
-  const Value x = Input({3, 1, 12});
+  const Value x = Input({3, 2, 12});
   const Value weights = Weights({3, 12});
-  const Value zeros = builder_.Full({1, 3}, DType::kF32, 0);
+  const Value zeros = builder_.Full({2, 3}, DType::kF32, 0);
   Return(While(builder_, 3, {zeros, zeros}, [&](Builder& body, const Expr& trip, const Values& s) {
     const Value sums = MatMul(s[0], Use(body, weights)) + Take(Use(body, x), body.Dim(trip), 0);
     const Value c = s[1] * SliceAxis(sums, 1, 0, 3) + SliceAxis(sums, 1, 3, 3);
