@@ -22,10 +22,8 @@ absl::Status CheckUsable(const DeviceInfo& info) {
 // image functions as 1.2.
 std::string LanguageOptions(const DeviceInfo& info) {
   if (!info.sub_groups) return "-cl-std=CL1.2";
-  // PoCL 6 ignores this option, and its note on that takes the place of a failed build's errors.
-  const bool is_pocl = info.platform == "Portable Computing Language";
   return absl::StrCat("-cl-std=CL", info.version.starts_with("OpenCL 3") ? "3.0" : "2.0",
-                      is_pocl ? "" : " -cl-uniform-work-group-size");
+                      " -cl-uniform-work-group-size");
 }
 
 // Never fast math, which assumes that there are no infinities; attention masks have them.

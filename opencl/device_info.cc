@@ -65,6 +65,9 @@ absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, c
                         ? number(kMaxSubGroups, cl_uint{}) > 0
                         : info.version.starts_with("OpenCL 2") &&
                               absl::StrContains(extensions, "cl_khr_subgroups");
+  // With PoCL 6's sub-groups, an attention gives NaN in some runs.
+  if (info.platform == "Portable Computing Language" && info.driver_version.starts_with("6."))
+    info.sub_groups = false;
   info.fp16 = absl::StrContains(extensions, "cl_khr_fp16");
   info.fp64 = absl::StrContains(extensions, "cl_khr_fp64");
   info.int64 = text(CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
