@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "weft/compiler/codegen/accessor.h"
 #include "weft/compiler/codegen/values.h"
+#include "absl/strings/match.h"
 
 namespace weft::compiler {
 namespace {
@@ -39,12 +40,14 @@ struct Rest {
 // A value for each kernel that has one.
 using Column = std::vector<std::optional<Blank>>;
 
-std::string Declaration(const TensorParameter& tensor, size_t i, bool is_written) {
+// Items that read what others of their group have written must not say `restrict`, which would let
+// a compiler move those loads across barriers.
+std::string Declaration(const TensorParameter& tensor, size_t i, bool is_written, bool is_shared) {
   const std::string type = StorageType(tensor.stored);
   if (tensor.kind == Kind::kTexels) return absl::StrCat("TEXELS(", type, ", t", i, ")");
   if (tensor.kind == Kind::kImage)
     return absl::StrCat(i == 0 ? "__write_only" : "__read_only", " image2d_t t", i);
-  return absl::StrCat("__global ", is_written ? "" : "const ", type, "* restrict t", i, ", uint t", i,
+  return absl::StrCat("__global ", is_written ? "" : "const ", type, is_written && is_shared ? "* t" : "* restrict t", i, ", uint t", i,
                       "_offset");
 }
 
@@ -234,7 +237,7 @@ class Writer {
     std::vector<std::string> names;
     bool out_of_line = first.group_size == 1 && first.body.find("barrier(") == std::string::npos;
     for (size_t i = 0; i < slots_.size(); ++i) {
-      absl::StrAppend(&parameters, Declaration(slots_[i].second, i, slots_[i].first < first.written), ",\n    ");
+      absl::StrAppend(&parameters, Declaration(slots_[i].second, i, slots_[i].first < first.written, absl::StrContains(first.body, "CLK_GLOBAL_MEM_FENCE")), ",\n    ");
       names.push_back(absl::StrCat("t", i, ", t", i, "_offset"));
       if (slots_[i].second.kind == Kind::kBuffer) {
         absl::StrAppend(&offsets, "  t", i, " += t", i, "_offset;\n");

@@ -160,8 +160,14 @@ class TripWriter {
       code_.ForAll("i", extents, visit);
       return;
     }
-    ForEachVector(code_, Product(extents), 1, {.items = {plan_.items, id_}},
-                  [&](const Expr& flat) { visit(code_.Unflatten(flat, extents)); });
+    // All make the same number of turns: PoCL 3.1 loses stores in loops whose ends differ by item.
+    const Expr count = Product(extents);
+    code_.For("turn", CeilDiv(count, plan_.items), [&](const Expr& turn) {
+      const Expr flat = turn * plan_.items + id_;
+      code_.If(code_.AtMost(flat, count - 1), [&] {
+        visit(code_.Unflatten(code_.NameIndex("i", code_.Int(flat), count), extents));
+      });
+    });
   }
 
   // With `in_lanes`, an item that has the group to itself takes vectors along the innermost axis.
@@ -262,7 +268,7 @@ class TripWriter {
       const auto place = [&](int i) {
         Index index = corner;
         index[row_axis] = index[row_axis] + i / vectors;
-        index.back() = index.back() + i % vectors * lanes + lane;
+        index.back() = index.back() + int64_t{i % vectors} * lanes + lane;
         return index;
       };
       std::vector<Val> sums(static_cast<size_t>(height) * vectors);
