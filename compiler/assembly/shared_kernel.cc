@@ -6,11 +6,11 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "weft/compiler/codegen/accessor.h"
 #include "weft/compiler/codegen/values.h"
-#include "absl/strings/match.h"
 
 namespace weft::compiler {
 namespace {
@@ -47,7 +47,8 @@ std::string Declaration(const TensorParameter& tensor, size_t i, bool is_written
   if (tensor.kind == Kind::kTexels) return absl::StrCat("TEXELS(", type, ", t", i, ")");
   if (tensor.kind == Kind::kImage)
     return absl::StrCat(i == 0 ? "__write_only" : "__read_only", " image2d_t t", i);
-  return absl::StrCat("__global ", is_written ? "" : "const ", type, is_written && is_shared ? "* t" : "* restrict t", i, ", uint t", i,
+  return absl::StrCat("__global ", is_written ? "" : "const ", type,
+                      is_written && is_shared ? "* t" : "* restrict t", i, ", uint t", i,
                       "_offset");
 }
 
@@ -237,7 +238,10 @@ class Writer {
     std::vector<std::string> names;
     bool out_of_line = first.group_size == 1 && first.body.find("barrier(") == std::string::npos;
     for (size_t i = 0; i < slots_.size(); ++i) {
-      absl::StrAppend(&parameters, Declaration(slots_[i].second, i, slots_[i].first < first.written, absl::StrContains(first.body, "CLK_GLOBAL_MEM_FENCE")), ",\n    ");
+      absl::StrAppend(&parameters,
+                      Declaration(slots_[i].second, i, slots_[i].first < first.written,
+                                  absl::StrContains(first.body, "CLK_GLOBAL_MEM_FENCE")),
+                      ",\n    ");
       names.push_back(absl::StrCat("t", i, ", t", i, "_offset"));
       if (slots_[i].second.kind == Kind::kBuffer) {
         absl::StrAppend(&offsets, "  t", i, " += t", i, "_offset;\n");
@@ -259,8 +263,8 @@ class Writer {
     draft.functions["OUT_OF_LINE"] = kOutOfLine;
     draft.preface = absl::StrCat("static OUT_OF_LINE void ", BodyName("$"), parameters,
                                  ", size_t position) {\n", offsets, body_, "}\n");
-    draft.definition = absl::StrCat(parameters, ") {\n  ", BodyName("$"), "(", absl::StrJoin(names, ", "),
-                                    ",\n      ", position, ");\n}\n");
+    draft.definition = absl::StrCat(parameters, ") {\n  ", BodyName("$"), "(",
+                                    absl::StrJoin(names, ", "), ",\n      ", position, ");\n}\n");
     return draft;
   }
 

@@ -172,7 +172,8 @@ class TripWriter {
 
   // With `in_lanes`, an item that has the group to itself takes vectors along the innermost axis.
   void ForEachElement(const Box& box, bool in_lanes, Code::BlockOf<Index> visit) {
-    const int axis = Layout::RowMajor(static_cast<int>(box.extents.size())).InnermostAxis(box.extents);
+    const int axis =
+        Layout::RowMajor(static_cast<int>(box.extents.size())).InnermostAxis(box.extents);
     if (!in_lanes || plan_.items > 1 || axis < 0) {
       Share(box.extents, [&](const Index& at) { visit(box.origin + at); });
       return;
@@ -332,7 +333,8 @@ Schedule ScheduleTrips(const Task& task) {
   }
   if (has_product) {
     const int64_t least = profile.lockstep ? kLeastTiledRowsOfGroups : plan.tile_rows;
-    plan.group_rows = plan.tile_rows - (plan.tile_rows - 1) * IsAtMost(task, kernel.rows, least - 1);
+    plan.group_rows =
+        plan.tile_rows - (plan.tile_rows - 1) * IsAtMost(task, kernel.rows, least - 1);
   } else if (kernel.rows != 1) {
     ir::Shape row = graph[kernel.states[0]].type.shape;
     row[kernel.row_axes[kernel.states[0]]] = 1;

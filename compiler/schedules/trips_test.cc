@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "weft/ir/body.h"
 #include "weft/ir/control.h"
 #include "weft/runtime/diagnostics.h"
 #include "weft/tensor/random.h"
 #include "weft/testing/device.h"
 #include "weft/testing/status_matchers.h"
-#include "absl/strings/match.h"
 
 namespace weft {
 namespace {
@@ -130,7 +130,8 @@ TEST_P(TripsTest, ReductionsAndProductsMayMixTheRows) {
     return Trip{1, {y}, {Reduce(Op::kReduceSum, y, {1}), Reduce(Op::kReduceMin, y, {0, 1})}};
   }));
   // With the second limit, only the smaller batch is small enough.
-  ExpectMatches({{{"t", 3}, {"n", 2}}, {{"t", 2}, {"n", 9}}}, {1 << 20, GetParam() == "cpu" ? 12'000 : 60'000});
+  ExpectMatches({{{"t", 3}, {"n", 2}}, {{"t", 2}, {"n", 9}}},
+                {1 << 20, GetParam() == "cpu" ? 12'000 : 60'000});
 }
 
 TEST_P(TripsTest, ALoopStopsWhenItsDataSaySo) {
