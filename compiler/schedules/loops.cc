@@ -28,9 +28,15 @@ void ForEachVector(Code& code, const Expr& extent, int lanes, const Chunk& chunk
   if (whole != 0 && items.size == 1) code.For("i", begin, end, whole, visit);
   if (whole != 0 && items.size > 1) {
     const Expr turns = CeilDiv(end - begin - items.local_id, items.size);
-    code.For("turn", 0, turns, kInt64Max, [&](const Expr& turn) {
+    const auto take = [&](const Expr& turn) {
       visit(code.NameIndex("i", code.Int(begin + turn * items.size + items.local_id), whole));
-    });
+    };
+    // Before a barrier too, PoCL 3.1 may never leave a loop that has one trip or none.
+    if (code.facts().Proves(Le(end - begin, items.size))) {
+      code.If(code.AtMost(begin + items.local_id, end - 1), [&] { take(0); });
+    } else {
+      code.For("turn", 0, turns, kInt64Max, take);
+    }
   }
   if (Mod(extent, lanes) == 0) return;
 

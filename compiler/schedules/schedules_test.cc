@@ -296,6 +296,21 @@ TEST_P(ScheduleTest, SoftmaxAcrossRowsThatEndInPartOfAVector) {
   }
 }
 
+TEST_P(ScheduleTest, SoftmaxOfRowsWithFewerVectorsThanAGroupHasItems) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[5, 70]) {
+      %peak = reduce_max(%x) {axes = [1]}
+      %peaks = broadcast(%peak) {shape = [5, 70]}
+      %below = sub(%x, %peaks)
+      %weights = exp(%below)
+      %total = reduce_sum(%weights) {axes = [1]}
+      %totals = broadcast(%total) {shape = [5, 70]}
+      %y = div(%weights, %totals)
+      return %y
+    })",
+                    {{}}));
+}
+
 TEST_P(ScheduleTest, ALongSumKeepsItsPrecision) {
   EXPECT_OK(Matches(R"(
     func(%x: f32[n]) {
