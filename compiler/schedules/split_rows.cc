@@ -119,7 +119,8 @@ Expr Splits(const Task& task, const Split& split) {
   // spared the kernels.
   if (least_rows > kMostRows || (is_shared && !rows.is_constant() && !steps.back().is_constant()))
     return 0;
-  if (is_shared) steps.back() = CeilDiv(steps.back(), profile.work_group_size * profile.wide_lanes);
+  if (is_shared)
+    steps.back() = CeilDiv(steps.back(), int64_t{profile.work_group_size} * profile.wide_lanes);
   return task.graph().facts().Simplify(
       Min(IsAtMost(task, rows, kMostRows), IsAbove(Product(steps), kMostSteps)));
 }

@@ -128,7 +128,7 @@ void Stockham::Join(Emitter& emitter, int radix, const Expr& side, const std::st
       return Apply(code, ir::Op::kCast, dtype_, {whole});
     };
     const Val step =
-        Apply(code, ir::Op::kDiv, dtype_, {Literal(dtype_, 2), real(joined * (lanes_ * radix))});
+        Apply(code, ir::Op::kDiv, dtype_, {Literal(dtype_, 2), real(joined * lanes_ * radix)});
     const Complex root =
         Clockwise(code, Apply(code, ir::Op::kMul, dtype_, {real(k * lanes_ + lane), step}));
     std::vector<Complex> v = {Read(emitter, side, row, vector * lanes_ + lane)};
@@ -155,7 +155,7 @@ void Stockham::Add(const Task& task, Variant& variant, const Expr& rows, const E
     };
     const Sweep sweep = {{rows, FloorDiv(room_, radix)}, Layout::RowMajor(2), 1, 1, lanes_};
     Launch& launch = variant.launches.emplace_back(
-        SweepLaunch(task, name, sweep, rows * room_ * (16 * lanes_), visit));
+        SweepLaunch(task, name, sweep, rows * room_ * lanes_ * 16, visit));
     launch.output = 0;
     launch.repeats = std::move(repeats);
   };

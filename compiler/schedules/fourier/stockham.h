@@ -20,7 +20,7 @@ class Stockham {
   static Stockham AtLeast(const Task& task, DType dtype, const Expr& rows, const Expr& size);
 
   // It has to be the variant's first.
-  ir::Type Temporary() const { return {dtype_, {rows_ * room_ * (4 * lanes_)}}; }
+  ir::Type Temporary() const { return {dtype_, {rows_ * room_ * lanes_ * 4}}; }
   // Adds the launches that transform the first `rows`, which `input` gives element by element. The
   // first writes `side`, a graph expression that is 0 or 1.
   void Add(const Task& task, Variant& variant, const Expr& rows, const Expr& side,

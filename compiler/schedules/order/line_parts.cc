@@ -77,8 +77,8 @@ Val LineParts::FoldStored(Emitter& emitter, int temporary, Index index, const Ex
   return total;
 }
 
-LineParts::Carry LineParts::Before(Emitter& emitter, Index part) const {
-  const Expr number = part[fold_.axis];
+LineParts::Carry LineParts::Before(Emitter& emitter, const Index& part) const {
+  const Expr& number = part[fold_.axis];
   const Expr group = groups_ == 0 ? 0 : FloorDiv(number, kGroup);
   return {FoldStored(emitter, 1, part, 0, group),
           FoldStored(emitter, 0, part, group * kGroup, number)};
@@ -87,7 +87,7 @@ LineParts::Carry LineParts::Before(Emitter& emitter, Index part) const {
 Schedule LineParts::Around(const Task& task, const std::string& name, Visit visit) const {
   const Expr flops = Product(task.operand(0).type.shape);
   Variant variant;
-  const auto add = [&](const Expr& count, const Expr& steps, auto total) {
+  const auto add = [&](const Expr& count, const Expr& steps, const auto& total) {
     if (count == 0) return;
     const auto temporary = static_cast<int>(variant.launches.size());
     Sweep sweep = sweep_;

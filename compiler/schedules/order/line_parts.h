@@ -39,7 +39,7 @@ class LineParts {
   // These take such an index. The first two give positions along the axis.
   Expr Begin(Code& code, const Index& part) const;
   Expr End(Code& code, const Index& part) const;
-  Carry Before(Emitter& emitter, Index part) const;
+  Carry Before(Emitter& emitter, const Index& part) const;
   // Calls `each` with the index of each of the part's elements, and their total so far.
   Val Scan(Emitter& emitter, Index part,
            absl::FunctionRef<void(const Index&, const Val&)> each) const;
