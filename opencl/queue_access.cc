@@ -1,9 +1,10 @@
 #include "weft/opencl/queue_access.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <memory>
+#include <thread>
+#include "weft/opencl/driver.h"
+
+#include "weft/support/system.h"
 
 namespace weft::opencl {
 
@@ -19,16 +20,21 @@ absl::Status QueueAccess::LaunchFolded(Queue& queue, const Kernel& kernel, int64
   return queue.LaunchRange(kernel, GlobalSize(work_items, work_group_size), work_group_size, event);
 }
 
+void QueueAccess::Watch(Queue& queue, std::chrono::steady_clock::duration time) {
+  if (time.count() <= 0 || queue.commands_.empty() || !queue.Flush().ok()) return;
+  const auto deadline = std::chrono::steady_clock::now() + time;
+  cl_int state = CL_QUEUED;
+  while (std::chrono::steady_clock::now() < deadline &&
+         queue.driver_->clGetEventInfo(queue.commands_.back().get(),
+                                       CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state,
+                                       nullptr) == CL_SUCCESS &&
+         state > CL_COMPLETE)
+    std::this_thread::yield();
+}
+
 absl::Status QueueAccess::PreferHugePages(Queue& queue, cl_mem buffer, int64_t size) {
   return queue.WithMapping(buffer, CL_MAP_WRITE_INVALIDATE_REGION, 0, size,
-                           [&]([[maybe_unused]] void* mapped) {
-#ifdef MADV_HUGEPAGE
-                             constexpr size_t kPage = 2 << 20;
-                             size_t room = size;
-                             if (std::align(kPage, kPage, mapped, room) != nullptr)
-                               madvise(mapped, room - room % kPage, MADV_HUGEPAGE);
-#endif
-                           });
+                           [&](void* mapped) { sys::PreferHugePages(mapped, size); });
 }
 
 }  // namespace weft::opencl

@@ -14,7 +14,10 @@ namespace weft {
 
 struct Instruction {
   enum class Kind : uint8_t {
-    kRun,       // Region `target`, from `inputs` to `outputs`.
+    // Region `target`, from `inputs` to `outputs`. With a symbol it is the body of a loop, whose
+    // trips that counts. The values are then how many to make, and how many of the first outputs
+    // become the first inputs. The other outputs are stacked.
+    kRun,
     kRead,      // Waits for the device, and gives `symbols` the elements of the input.
     kBindDims,  // Gives `symbols` the dims of the input. An empty name skips one.
     kSet,       // Gives `symbols` the `values`, all at once.
@@ -22,7 +25,9 @@ struct Instruction {
     kCheck,
     kMove,     // From `inputs` to `outputs`, all at once.
     kJump,     // To `target`, if its value is 0.
-    kStack,    // Adds the input to the stack that the output holds.
+    // Adds the input to the stack that the output holds. A first value is how many the stack will
+    // have, or 0 if that is not known. With a second, that many rows of the input are added.
+    kStack,
     kJoin,     // Makes a tensor of a stack or, of an empty one, one with `dtype` and dims `values`.
     kReturn,   // The inputs are the program's outputs.
     kEntropy,  // Gives its symbol 62 random bits.

@@ -52,6 +52,8 @@ struct Program {
   std::optional<Control> control;
   // The one region, or the control, takes these after the inputs and gives them after the outputs.
   std::vector<State> states;
+  // Runs once, at load, and gives the weights that are computed. It has no inputs and no dims.
+  std::optional<StepList> setup;
   // Whether kernels need an input aligned only to its elements.
   bool unaligned_inputs = false;
 };
@@ -59,6 +61,8 @@ struct Program {
 // Checks that every index refers to something, and that sizes agree.
 absl::Status Validate(const Program& program);
 
+// Those of its regions, less their fallbacks, and its setup.
+std::vector<const StepList*> MainLists(const Program& program);
 // Those that its regions launch, with or without their fallbacks.
 std::set<int> KernelsOf(const Program& program, bool fallbacks);
 // The OpenCL C of a program, less what only fallbacks need.

@@ -20,6 +20,7 @@
 #include "weft/runtime/split_buffer.h"
 #include "weft/runtime/tensor_pool.h"
 #include "weft/runtime/host_pool.h"
+#include "weft/runtime/wait_chooser.h"
 #include "weft/runtime/chain.h"
 
 namespace weft {
@@ -51,13 +52,18 @@ class Workspace {
   absl::Status CheckNotCancelled() const;
   // Comes before each launch. It waits for the device if much is queued.
   absl::Status Pace(Pacer::Rate& rate, double units);
+  // The same before a region, which may queue only copies.
+  absl::Status PaceTrip() { return Pace(trip_rate_, 0); }
+  // Comes before a launch that may set the status.
+  void WatchForFaults() { may_fault_ = true; }
   // Keeps `bytes` until the device has them.
   absl::Status Write(DeviceAddress address, const HostTensor& bytes);
   // The result has its elements after Wait.
   absl::StatusOr<HostTensor> Read(DeviceAddress address, DType dtype, Dims dims);
+  absl::Status Copy(DeviceAddress from, DeviceAddress to, int64_t size);
   // Whether kernels should work on a tensor of that size where it lies on the host.
   bool Lends(int64_t size) const;
-  // Lets them, until End. What they write is the host's after Reclaim.
+  // Lets them, until End. What they write is the host's after Reclaim and Wait.
   absl::StatusOr<DeviceAddress> Lend(const HostTensor& tensor, bool writable);
   absl::Status Reclaim(const HostTensor& tensor);
   // Follows a run's last Wait.
@@ -77,6 +83,10 @@ class Workspace {
             opencl::Queue queue, opencl::Buffer status);
 
   bool Maps(DeviceAddress address, const HostTensor& tensor) const;
+  // Whether the chain is to copy that many bytes, which spares the driver a command. If so it makes
+  // room there.
+  bool CopiesInChain(int64_t size);
+  absl::Status ReadInto(DeviceAddress address, int64_t size, void* bytes);
 
   const opencl::Device* device_;
   Diagnostics diagnostics_;
@@ -103,6 +113,9 @@ class Workspace {
   std::optional<std::mt19937_64> entropy_;
   const std::atomic<bool>* cancelled_ = nullptr;
   Pacer pacer_;
+  WaitChooser waits_;
+  Pacer::Rate trip_rate_;
+  bool may_fault_ = false;
 };
 
 }  // namespace weft

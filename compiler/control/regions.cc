@@ -11,6 +11,8 @@
 #include "weft/ir/op_kind.h"
 #include "weft/ir/queries.h"
 #include "weft/support/status.h"
+#include "weft/compiler/control/straight_body.h"
+#include "weft/compiler/control/host_value.h"
 
 namespace weft::compiler {
 namespace {
@@ -24,8 +26,10 @@ using Slots = std::vector<int>;
 // Writes the instructions for one graph or body.
 class Splitter {
  public:
-  Splitter(const ir::Graph& graph, Regions& out, Facts facts, std::set<std::string> symbols)
+  Splitter(const ir::Graph& graph, Regions& out, Facts facts, std::set<std::string> symbols,
+           TripJudge judge)
       : graph_(graph),
+        judge_(judge),
         out_(out),
         facts_(std::move(facts)),
         symbols_(std::move(symbols)),
@@ -92,12 +96,26 @@ class Splitter {
     }
   }
 
+  // False if the value needs the device.
+  bool AddReadOnHost(const Node& read) {
+    if (read.binds.size() != 1 || slot_of_.contains(read.operands[0])) return false;
+    const std::optional<HostValue> found =
+        FindHostValue(graph_, read.operands[0], Expr::Symbol(read.binds[0]),
+                      [&](NodeId id) { return slot_of_.contains(id); });
+    if (!found) return false;
+    symbols_.insert(read.binds[0]);
+    Add({Kind::kRead, {slot_of_.at(found->source)}, {}, read.binds});
+    Add({.kind = Kind::kSet, .symbols = read.binds, .values = {found->value}});
+    return true;
+  }
+
   absl::Status AddControl(NodeId id) {
     const Node& node = graph_[id];
     if (node.op == Op::kResult) {
       AddResult(id);
       return absl::OkStatus();
     }
+    if (node.op == Op::kRead && AddReadOnHost(node)) return absl::OkStatus();
     WEFT_ASSIGN_OR_RETURN(const Slots operands, Compute(node.operands));
     symbols_.insert(node.binds.begin(), node.binds.end());
     if (node.op == Op::kWhile || node.op == Op::kDraw)
@@ -112,7 +130,7 @@ class Splitter {
 
   absl::StatusOr<Slots> AddBody(const ir::Graph& body, absl::Span<const int> inputs,
                                 size_t first_output = 0) {
-    return Splitter(body, out_, facts_, symbols_).Run(inputs, first_output);
+    return Splitter(body, out_, facts_, symbols_, judge_).Run(inputs, first_output);
   }
 
   absl::Status AddBranches(const Node& node, absl::Span<const int> operands, Slots& results) {
@@ -129,6 +147,14 @@ class Splitter {
     return absl::OkStatus();
   }
 
+  // Returns the slots of its outputs. `run` lacks those, and its target.
+  Slots AddRun(ir::Graph graph, Instruction run) {
+    run.outputs = NewSlots(graph.outputs().size());
+    run.target = static_cast<int>(out_.graphs.size());
+    out_.graphs.push_back(std::move(graph));
+    return code()[Add(std::move(run))].outputs;
+  }
+
   absl::Status AddLoop(const Node& node, Slots operands, Slots& results) {
     const ir::Graph& body = *node.bodies[0];
     const int64_t count = node.ints("carried")[0];
@@ -136,6 +162,9 @@ class Splitter {
     const Slots carried(results.begin(), results.begin() + count);
     const std::string& trip = node.binds[0];
     const std::string again = trip + " goes on";
+    const Expr number = Expr::Symbol(trip);
+    const Expr limit = node.attr("limit")[0];
+    const Expr goes_on = SymbolicValue(body, body.outputs()[0].node)->front();
     Add({Kind::kMove, {operands.begin(), operands.begin() + count}, carried});
     Add({.kind = Kind::kSet,
          .symbols = {trip, again},
@@ -144,19 +173,43 @@ class Splitter {
     std::ranges::copy(carried, operands.begin());
 
     const int top = Add({.kind = Kind::kJump, .values = {Expr::Symbol(again)}});
-    Add({.kind = Kind::kJump,
-         .values = {Max(node.attr("limit")[0], Expr::Symbol(trip)) - Expr::Symbol(trip)}});
-    WEFT_ASSIGN_OR_RETURN(const Slots next, AddBody(body, operands, 1));
-    for (size_t i = count; i < next.size(); ++i)
-      Add({.kind = Kind::kStack,
-           .inputs = {next[i]},
-           .outputs = {results[i]},
-           .origin = node.origin});
-    Add({Kind::kMove, {next.begin(), next.begin() + count}, carried});
-    Add({.kind = Kind::kSet,
-         .symbols = {trip, again},
-         .values = {Expr::Symbol(trip) + 1, SymbolicValue(body, body.outputs()[0].node)->front()}});
-    Add({.kind = Kind::kJump, .values = {0}, .target = top});
+    Add({.kind = Kind::kJump, .values = {Max(limit, number) - number}});
+    const auto go_round = [&](const Slots& next, std::optional<Expr> made, const Expr& further) {
+      ir::Shape rows = {goes_on.AsConstant().value_or(0) != 0 ? limit : 0};
+      if (made) rows.push_back(*made);
+      for (size_t i = count; i < results.size(); ++i) {
+        Add({.kind = Kind::kStack,
+             .inputs = {next[i]},
+             .outputs = {results[i]},
+             .values = rows,
+             .origin = node.origin});
+      }
+      Add({Kind::kMove, {next.begin(), next.begin() + count}, carried});
+      Add({.kind = Kind::kSet,
+           .symbols = {trip, again},
+           .values = {number + made.value_or(1), further}});
+      Add({.kind = Kind::kJump, .values = {0}, .target = top});
+    };
+    const std::optional<StraightBody> straight = Straighten(node, facts_, symbols_);
+    const TripsAtOnce at_once = straight ? judge_(straight->graph, straight->trips) : TripsAtOnce();
+    if (straight && !straight->checks.empty())
+      Add({.kind = Kind::kCheck, .checks = straight->checks});
+    if (straight && at_once.suits != 0) {
+      const ir::Trips& trips = out_.trips[out_.graphs.size()] = straight->trips;
+      const int otherwise = Add({.kind = Kind::kJump, .values = {at_once.suits}});
+      Add({Kind::kSet, {}, {}, {trips.count}, {Min(limit - number, at_once.most)}});
+      const Slots next = AddRun(straight->graph, {Kind::kRun, operands});
+      if (trips.stops) Add({Kind::kRead, {next.back()}, {}, {trips.count, again}});
+      go_round(next, Expr::Symbol(trips.count), Expr::Symbol(again));
+      code()[otherwise].target = Here();
+    }
+    if (at_once.suits != 1 && straight && !straight->trips.stops) {
+      go_round(AddRun(straight->graph, {Kind::kRun, operands, {}, {trip}, {limit - number, count}}),
+               limit - number, 1);
+    } else if (at_once.suits != 1) {
+      WEFT_ASSIGN_OR_RETURN(const Slots next, AddBody(body, operands, 1));
+      go_round(next, std::nullopt, goes_on);
+    }
     code()[top].target = code()[top + 1].target = Here();
     return absl::OkStatus();
   }
@@ -235,6 +288,7 @@ class Splitter {
   }
 
   const ir::Graph& graph_;
+  TripJudge judge_;
   Regions& out_;
   Facts facts_;
   std::set<std::string> symbols_;
@@ -267,13 +321,13 @@ void AddDrops(Control& control, const Slots& inputs, const Slots& outputs) {
 }  // namespace
 
 absl::StatusOr<Regions> SplitIntoRegions(const ir::Graph& graph,
-                                         const std::set<std::string>& given) {
+const std::set<std::string>& given, TripJudge judge) {
   Regions out;
   Facts facts;
   for (const std::string& size : given) facts.Assume(Ge(Expr::Symbol(size), 0));
   Slots inputs(graph.inputs().size());
   for (int& slot : inputs) slot = out.control.slots++;
-  WEFT_ASSIGN_OR_RETURN(const Slots outputs, Splitter(graph, out, facts, given).Run(inputs));
+  WEFT_ASSIGN_OR_RETURN(const Slots outputs, Splitter(graph, out, facts, given, judge).Run(inputs));
   out.control.instructions.push_back({Kind::kReturn, outputs});
   AddDrops(out.control, inputs, outputs);
   return out;
