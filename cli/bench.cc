@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "weft/cli/arguments.h"
 #include "weft/cli/commands.h"
 #include "weft/cli/json.h"
@@ -10,7 +11,6 @@
 #include "weft/harness/measure.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
-#include "absl/strings/str_join.h"
 
 namespace weft::cli {
 namespace {

@@ -9,9 +9,9 @@
 #include "absl/strings/str_cat.h"
 #include "weft/support/file.h"
 #include "weft/tensor/npy.h"
+#include "weft/tensor/random.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
-#include "weft/tensor/random.h"
 
 namespace weft {
 namespace {

@@ -54,7 +54,9 @@ TEST(LimitsTest, FoldingLeavesALargeProductToTheDevice) {
   const auto steps = [](const std::string& side) {
     const std::string text = "func() { %a: f32[" + side + ", " + side +
                              "] = const random %y = matmul(%a, %a) return %y }";
-    return Compile(ir::ParseGraph(text).value(), {}).value().regions[0].main.steps.size();
+    const Program program = Compile(ir::ParseGraph(text).value(), {}).value();
+    EXPECT_TRUE(program.regions[0].main.steps.empty());
+    return program.setup.value_or(StepList()).steps.size();
   };
   EXPECT_EQ(steps("16"), 0);
   EXPECT_EQ(steps("1024"), 1);

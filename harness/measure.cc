@@ -60,8 +60,8 @@ absl::StatusOr<Measurement> Measure(Session& session, const Bindings& dims, int 
       after.source_builds + after.binary_builds - before.source_builds - before.binary_builds;
   result.device_allocations = after.allocations - before.allocations;
   for (const RunStats::Step& step : LastRun(session).steps)
-    result.steps.push_back(
-        {step.kernel, step.step->label, Median(step_times[step.step]), step.flops, step.bytes, step.step->nodes});
+    result.steps.push_back({step.kernel, step.step->label, Median(step_times[step.step]),
+                            step.flops, step.bytes, step.step->nodes});
   if (ProgramOf(model).control) result.arena_bytes = session.memory().arena_bytes;
   return result;
 }

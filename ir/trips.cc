@@ -13,7 +13,8 @@ namespace {
 // Adds nodes without folding them, since that would bring the trip's number back into expressions.
 class TripGraphMaker {
  public:
-  TripGraphMaker(Graph signature, const Trips& trips) : trips_(trips), made_{std::move(signature)} {}
+  TripGraphMaker(Graph signature, const Trips& trips)
+      : trips_(trips), made_{std::move(signature)} {}
 
   std::optional<TripGraph> Make(const Graph& body) && {
     std::vector<NodeId> mapped(body.size());
@@ -110,7 +111,8 @@ class TripGraphMaker {
     NodeId value = ScalarOf(atom.args[0]);
     if (atom.kind == Kind::kMin || atom.kind == Kind::kMax) {
       for (size_t i = 1; i < atom.args.size(); ++i)
-        value = Add({atom.kind == Kind::kMin ? Op::kMin : Op::kMax, {value, ScalarOf(atom.args[i])}});
+        value =
+            Add({atom.kind == Kind::kMin ? Op::kMin : Op::kMax, {value, ScalarOf(atom.args[i])}});
       return value;
     }
     // A divisor may be a constant that is too large to add to the remainder.
@@ -148,7 +150,8 @@ class TripGraphMaker {
       NodeId index = everywhere(start);
       if (along[axis] = shape[axis]; shape[axis] != 1) {
         const NodeId iota = Add({.op = Op::kIota, .type = {DType::kI64, {shape[axis]}}});
-        const NodeId offset = Add({Op::kMul, {Spread(Reshape(iota, along), shape), everywhere(step)}});
+        const NodeId offset =
+            Add({Op::kMul, {Spread(Reshape(iota, along), shape), everywhere(step)}});
         index = Add({Op::kAdd, {index, offset}});
       }
       gather.operands.push_back(index);

@@ -125,7 +125,8 @@ absl::StatusOr<Buffer> Device::Allocate(int64_t size, bool mappable) {
 
 absl::StatusOr<Buffer> DeviceAccess::OverHostMemory(const Device& device, void* bytes, int64_t size,
                                                     bool writable) {
-  const cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
+  const cl_mem_flags flags =
+      CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
   cl_int code = CL_SUCCESS;
   Buffer buffer(TheDriver().clCreateBuffer(device.context(), flags, size, bytes, &code),
                 TheDriver().clReleaseMemObject);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <thread>
-#include "weft/opencl/driver.h"
 
+#include "weft/opencl/driver.h"
 #include "weft/support/system.h"
 
 namespace weft::opencl {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 
 #include "absl/status/status.h"
 #include "weft/opencl/queue.h"
-#include <chrono>
 
 namespace weft::opencl {
 

@@ -23,8 +23,8 @@ struct Instruction {
     kSet,       // Gives `symbols` the `values`, all at once.
     kDraw,      // Gives its symbol the count of the session's earlier draws, modulo 2^30.
     kCheck,
-    kMove,     // From `inputs` to `outputs`, all at once.
-    kJump,     // To `target`, if its value is 0.
+    kMove,  // From `inputs` to `outputs`, all at once.
+    kJump,  // To `target`, if its value is 0.
     // Adds the input to the stack that the output holds. A first value is how many the stack will
     // have, or 0 if that is not known. With a second, that many rows of the input are added.
     kStack,

@@ -1,8 +1,8 @@
 #include "weft/program/kernel_table.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/match.h"
 
 namespace weft {
 

@@ -86,7 +86,9 @@ int64_t WeightBytes(const Program& program) {
   std::set<const char*> seen;
   std::set<int> computed;
   for (const StepList::Tensor& tensor : EndToEnd(program).tensors) {
-    if (tensor.role == Role::kWeight && (tensor.computed ? computed.insert(*tensor.computed).second : seen.insert(tensor.data.view.data()).second))
+    if (tensor.role == Role::kWeight &&
+        (tensor.computed ? computed.insert(*tensor.computed).second
+                         : seen.insert(tensor.data.view.data()).second))
       bytes += tensor.size.constant();
   }
   return bytes;

@@ -25,8 +25,9 @@ bool IsWellFormed(const Program& program, const Instruction& instruction) {
   switch (instruction.kind) {
     case Kind::kRun:
       return instruction.values.size() == 2 * instruction.symbols.size() &&
-             target < program.regions.size() && takes(program.regions[target].main.inputs.size(),
-                                                      program.regions[target].main.outputs.size());
+             target < program.regions.size() &&
+             takes(program.regions[target].main.inputs.size(),
+                   program.regions[target].main.outputs.size());
     case Kind::kRead:
     case Kind::kBindDims:
       return takes(1, 0);

@@ -35,7 +35,8 @@ absl::Status ValidateSizes(const StepList& list) {
 
 absl::Status ValidateTensors(const StepList& list) {
   for (const StepList::Tensor& tensor : list.tensors) {
-    if (tensor.role == Role::kWeight && !tensor.computed && tensor.size != std::ssize(tensor.data.view)) {
+    if (tensor.role == Role::kWeight && !tensor.computed &&
+        tensor.size != std::ssize(tensor.data.view)) {
       return Invalid("weight ", Quote(tensor.name), " does not have its size");
     }
     const bool has_image = tensor.is_texture() && tensor.role == Role::kActivation;

@@ -78,7 +78,7 @@ struct StepList {
     std::optional<Expr> bands;
     bool starts_bands = false;  // It is the first of such a run.
     std::string tuning_key;     // What a tuning calls its kernel. A file does not keep this.
-    std::vector<Node> nodes;  // Those that it does work for. The one that shapes it is first.
+    std::vector<Node> nodes;    // Those that it does work for. The one that shapes it is first.
   };
 
   std::vector<int> inputs;  // Tensors, each dense and row-major.

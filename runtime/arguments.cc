@@ -1,4 +1,5 @@
 #include "weft/runtime/arguments.h"
+
 #include <cstring>
 #include <utility>
 
@@ -12,7 +13,8 @@ int64_t ArgumentBytes(const StepList& list, const StepList::Step& step) {
 
 absl::Status SetArguments(opencl::Kernel& kernel, const StepList& list, const StepList::Step& step,
                           absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
-                          cl_mem status, int32_t first_fault, int32_t band, std::vector<uint64_t>* known) {
+                          cl_mem status, int32_t first_fault, int32_t band,
+                          std::vector<uint64_t>* known) {
   absl::Status result;
   int position = 0;
   const auto add = [&](const auto& value) {

@@ -1,13 +1,14 @@
 // Hands a step's arguments to its kernel, in the order that KernelTable::Kernel describes.
 #pragma once
 
+#include <vector>
+
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "weft/opencl/device.h"
 #include "weft/program/step_list.h"
 #include "weft/runtime/geometry.h"
 #include "weft/runtime/split_buffer.h"
-#include <vector>
 
 namespace weft {
 
@@ -19,6 +20,7 @@ int64_t ArgumentBytes(const StepList& list, const StepList::Step& step);
 // has already, which are not set again. It must be emptied once a buffer among them may be gone.
 absl::Status SetArguments(opencl::Kernel& kernel, const StepList& list, const StepList::Step& step,
                           absl::Span<const DeviceAddress> addresses, const Geometry::Launch& launch,
-                          cl_mem status, int32_t first_fault, int32_t band = 0, std::vector<uint64_t>* known = nullptr);
+                          cl_mem status, int32_t first_fault, int32_t band = 0,
+                          std::vector<uint64_t>* known = nullptr);
 
 }  // namespace weft

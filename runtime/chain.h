@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <list>
+#include <variant>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -14,7 +15,6 @@
 #include "weft/opencl/queue.h"
 #include "weft/runtime/geometry.h"
 #include "weft/runtime/split_buffer.h"
-#include <variant>
 
 namespace weft {
 

@@ -104,7 +104,9 @@ std::string CaseFor(const KernelTable::Kernel& kernel, const StepList::Step& ste
 
 std::set<int> ChainedKernels(const opencl::DeviceInfo& device, const Program& program) {
   // The kernel needs the host's memory, and clang's atomics and assembly.
-  if (device.type != opencl::DeviceInfo::Type::kCpu  || device.platform != "Portable Computing Language") return {};
+  if (device.type != opencl::DeviceInfo::Type::kCpu ||
+      device.platform != "Portable Computing Language")
+    return {};
   std::set<int> kernels = KernelsOf(program, /*fallbacks=*/false);
   std::erase_if(kernels, [&](int i) { return BodyOf(program.kernels.kernels[i]).empty(); });
   for (const StepList* list : MainLists(program)) {
@@ -139,7 +141,8 @@ std::string SourceWithChain(const Program& program, const std::set<int>& kernels
   }
   return SourceOf(table, kernels) +
          absl::StrReplaceAll(kChain, {{"$NAME", kChainKernel},
-{"$CASES", all_cases}, {"$COPY", absl::StrCat(kChainCopy)},
+                                      {"$CASES", all_cases},
+                                      {"$COPY", absl::StrCat(kChainCopy)},
                                       {"$PARAMETERS", parameters},
                                       {"$BUFFERS", buffers},
                                       {"$STRIDE", absl::StrCat(kChainCounterStride)},

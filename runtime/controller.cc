@@ -10,7 +10,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-
 }  // namespace
 
 absl::StatusOr<DeviceTensor> Controller::OnDevice(int slot) {
@@ -33,12 +32,19 @@ absl::Status Controller::RunRegion(const Instruction& instruction, const Dims& v
   WEFT_ASSIGN_OR_RETURN(Launcher* const launcher, find_launcher_(instruction.target, symbols_));
   std::vector<AnyTensor> inputs;
   for (const int slot : instruction.inputs) {
+    if (const Slot& given = slots_[slot];
+        values.empty() && !given.device && given.host && launcher->ReadsInPlace(*given.host)) {
+      inputs.emplace_back(*given.host);
+      continue;
+    }
     WEFT_ASSIGN_OR_RETURN(DeviceTensor input, OnDevice(slot));
     inputs.emplace_back(std::move(input));
   }
-  WEFT_ASSIGN_OR_RETURN(std::vector<AnyTensor> outputs,
-values.empty() ? launcher->Enqueue(symbols_, inputs, Destination::kDevice)
- : launcher->Repeat(symbols_, inputs, {instruction.symbols[0], values[0], values[1]}));
+  WEFT_ASSIGN_OR_RETURN(
+      std::vector<AnyTensor> outputs,
+      values.empty()
+          ? launcher->Enqueue(symbols_, inputs, Destination::kDevice)
+          : launcher->Repeat(symbols_, inputs, {instruction.symbols[0], values[0], values[1]}));
   for (size_t i = 0; i < outputs.size(); ++i)
     slots_[instruction.outputs[i]] = {.device = std::get<DeviceTensor>(std::move(outputs[i]))};
   return absl::OkStatus();
@@ -72,8 +78,7 @@ absl::Status Controller::Stack(const Instruction& instruction, const Dims& value
     grown[0] = std::max({2 * held, dims[0], expected});
     WEFT_ASSIGN_OR_RETURN(DeviceTensor larger, workspace_.pool().Allocate(added.dtype(), grown));
     if (room)
-      WEFT_RETURN_IF_ERROR(
-workspace_.Copy({room->buffer()}, {larger.buffer()}, held * bytes));
+      WEFT_RETURN_IF_ERROR(workspace_.Copy({room->buffer()}, {larger.buffer()}, held * bytes));
     room = std::move(larger);
   }
   return workspace_.Copy({added.buffer()}, {room->buffer(), held * bytes}, rows * bytes);

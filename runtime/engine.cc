@@ -1,6 +1,7 @@
 #include "weft/runtime/engine.h"
 
 #include <functional>
+#include <set>
 #include <utility>
 
 #include "weft/opencl/driver.h"
@@ -9,7 +10,6 @@
 #include "weft/runtime/loaded_program.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
-#include <set>
 
 namespace weft {
 namespace {

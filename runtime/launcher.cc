@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "weft/opencl/queue_access.h"
+#include "weft/program/limits.h"
 #include "weft/runtime/arguments.h"
 #include "weft/runtime/diagnostics.h"
+#include "weft/runtime/trip_outputs.h"
 #include "weft/support/scanner.h"
 #include "weft/support/status.h"
-#include "weft/program/limits.h"
-#include "weft/runtime/trip_outputs.h"
 
 namespace weft {
 
@@ -30,7 +30,8 @@ absl::StatusOr<Launcher> Launcher::Create(const LoadedSteps& loaded, Workspace& 
       WEFT_ASSIGN_OR_RETURN(own, loaded.CreateKernel(step));
     } else if (!workspace.chain()) {
       WEFT_ASSIGN_OR_RETURN(opencl::Kernel kernel, loaded.CreateKernel(step));
-      workspace.chain().emplace(std::move(kernel), loaded.device().info().compute_units, workspace.diagnostics().profile);
+      workspace.chain().emplace(std::move(kernel), loaded.device().info().compute_units,
+                                workspace.diagnostics().profile);
     }
     launcher.first_faults_.push_back(workspace.AddFaults(step.faults));
     launcher.touches_port_.push_back(std::ranges::any_of(
@@ -90,11 +91,10 @@ absl::Status Launcher::Begin(const Bindings& dims, bool ports) {
   return absl::OkStatus();
 }
 
-bool Launcher::CanLend(int tensor, const HostTensor& input) const {
+bool Launcher::ReadsInPlace(const HostTensor& input) const {
   const int64_t alignment = loaded_->unaligned_inputs() ? SizeOf(input.dtype()) : kTensorAlignment;
   return workspace_->Lends(std::ssize(input.bytes())) &&
-         reinterpret_cast<uintptr_t>(input.bytes().data()) % alignment == 0 &&
-         std::ranges::count(loaded_->list().outputs, tensor, &StepList::Output::tensor) == 0;
+         reinterpret_cast<uintptr_t>(input.bytes().data()) % alignment == 0;
 }
 
 absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const AnyTensor> inputs,
@@ -116,14 +116,15 @@ absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const A
   };
   for (size_t i = 0; i < inputs.size(); ++i) {
     const int tensor = list.inputs[i];
+    const bool is_output = std::ranges::count(list.outputs, tensor, &StepList::Output::tensor) > 0;
     if (const auto* resident = std::get_if<DeviceTensor>(&inputs[i])) {
       addresses_[tensor] = {resident->buffer()};
       apart.emplace(tensor, *resident);
-    } else if (const auto& host = std::get<HostTensor>(inputs[i]); CanLend(tensor, host)) {
+    } else if (const auto& host = std::get<HostTensor>(inputs[i]);
+               !is_output && ReadsInPlace(host)) {
       WEFT_ASSIGN_OR_RETURN(addresses_[tensor], workspace_->Lend(host, /*writable=*/false));
       apart.emplace(tensor, host);
-    } else if (is_used_[tensor] ||
-               std::ranges::count(list.outputs, tensor, &StepList::Output::tensor) > 0) {
+    } else if (is_used_[tensor] || is_output) {
       WEFT_RETURN_IF_ERROR(place(tensor, DimsOf(inputs[i])));
       WEFT_RETURN_IF_ERROR(workspace_->Write(addresses_[tensor], host));
     }
@@ -143,8 +144,8 @@ absl::StatusOr<std::map<int, AnyTensor>> Launcher::PlacePorts(absl::Span<const A
     } else if (destination == Destination::kDevice) {
       WEFT_ASSIGN_OR_RETURN(DeviceTensor copy,
                             workspace_->pool().Allocate(list.tensors[tensor].dtype, dims));
-      WEFT_RETURN_IF_ERROR(workspace_->Copy(addresses_[tensor], {copy.buffer()},
-                                                    geometry_->sizes[tensor]));
+      WEFT_RETURN_IF_ERROR(
+          workspace_->Copy(addresses_[tensor], {copy.buffer()}, geometry_->sizes[tensor]));
       apart.emplace(tensor, std::move(copy));
     }
   }
@@ -187,7 +188,8 @@ absl::Status Launcher::LaunchAlone(size_t i, int32_t band, opencl::Event* event)
   if (!arena_version_ || is_changed_[i] || (!ports_version_ && touches_port_[i]) ||
       launch.bands > 1) {
     WEFT_RETURN_IF_ERROR(SetArguments(kernel, loaded_->list(), step, addresses_, launch,
-                                      workspace_->status_buffer(), first_faults_[i], band, &arguments_[i]));
+                                      workspace_->status_buffer(), first_faults_[i], band,
+                                      &arguments_[i]));
     is_changed_[i] = false;
   }
   return opencl::QueueAccess::LaunchFolded(workspace_->queue(), kernel, launch.work_items,

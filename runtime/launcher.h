@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -10,7 +11,6 @@
 #include "weft/runtime/images.h"
 #include "weft/runtime/loaded_steps.h"
 #include "weft/runtime/workspace.h"
-#include <string>
 
 namespace weft {
 
@@ -18,8 +18,8 @@ enum class Destination : uint8_t { kHost, kDevice };
 
 // The trips of a loop whose body is a list of steps. No size depends on the trip.
 struct Repetition {
-  std::string number;  // The symbol that counts them.
-  int64_t count = 0;   // At least 1.
+  std::string number;   // The symbol that counts them.
+  int64_t count = 0;    // At least 1.
   int64_t carried = 0;  // That many of the first outputs become the first inputs.
 };
 
@@ -43,6 +43,9 @@ class Launcher {
                                                 absl::Span<const AnyTensor> inputs,
                                                 const Repetition& trips);
 
+  // Whether kernels can use that input where it lies.
+  bool ReadsInPlace(const HostTensor& input) const;
+
   int64_t image_bytes() const { return images_.size(); }
   void Trim();
 
@@ -54,7 +57,6 @@ class Launcher {
   bool FindChanges(const Geometry& next);
   // Prepares, and puts all but the ports in their places.
   absl::Status Begin(const Bindings& dims, bool ports);
-  bool CanLend(int tensor, const HostTensor& input) const;
   // Puts ports where their tensors are or will be. Those that are not in the workspace's range of
   // ports are in the result, by their number in the program.
   absl::StatusOr<std::map<int, AnyTensor>> PlacePorts(absl::Span<const AnyTensor> inputs,

@@ -15,11 +15,11 @@
 #include "weft/opencl/queue_access.h"
 #include "weft/program/limits.h"
 #include "weft/runtime/arguments.h"
+#include "weft/runtime/chain.h"
+#include "weft/runtime/chain_source.h"
 #include "weft/runtime/prebuilt_search.h"
 #include "weft/support/notice.h"
 #include "weft/support/status.h"
-#include "weft/runtime/chain.h"
-#include "weft/runtime/chain_source.h"
 
 namespace weft {
 namespace {
@@ -204,7 +204,8 @@ absl::StatusOr<opencl::Kernel> LoadedKernels::Create(int kernel) {
     part = std::ranges::find_if(fallbacks_, has_it);
   }
   const KernelTable::Kernel& entry = program_.kernels.kernels[kernel];
-  return device_.CreateKernel(part->module, IsChained(kernel) ? kChainKernel : entry.name, entry.work_group_size);
+  return device_.CreateKernel(part->module, IsChained(kernel) ? kChainKernel : entry.name,
+                              entry.work_group_size);
 }
 
 absl::Status LoadedKernels::WarmUp(const StepList& list, std::set<int>& launched, Advance advance) {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "weft/runtime/device_support.h"
-#include "weft/support/status.h"
 #include "weft/runtime/setup.h"
+#include "weft/support/status.h"
 
 namespace weft {
 

@@ -7,9 +7,9 @@
 #include "absl/status/statusor.h"
 #include "weft/opencl/device.h"
 #include "weft/program/program.h"
+#include "weft/runtime/checker.h"
 #include "weft/runtime/loaded_steps.h"
 #include "weft/runtime/model.h"
-#include "weft/runtime/checker.h"
 
 namespace weft {
 

@@ -10,11 +10,11 @@
 #include "absl/status/statusor.h"
 #include "weft/opencl/device.h"
 #include "weft/program/program.h"
+#include "weft/runtime/device_tensor.h"
 #include "weft/runtime/geometry.h"
 #include "weft/runtime/loaded_kernels.h"
 #include "weft/runtime/model.h"
 #include "weft/runtime/weights.h"
-#include "weft/runtime/device_tensor.h"
 
 namespace weft {
 
@@ -49,7 +49,9 @@ class LoadedSteps {
 
   const StepList& list() const { return list_; }
   opencl::Device& device() const { return *shared_.device; }
-  bool IsChained(const StepList::Step& step) const { return shared_.kernels->IsChained(step.kernel); }
+  bool IsChained(const StepList::Step& step) const {
+    return shared_.kernels->IsChained(step.kernel);
+  }
   bool unaligned_inputs() const { return shared_.program.unaligned_inputs; }
   int flush_interval() const { return shared_.program.flush_interval; }
   const KernelTable::Kernel& KernelOf(const StepList::Step& step) const {

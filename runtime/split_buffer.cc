@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "weft/opencl/queue_access.h"
 #include "weft/program/limits.h"
 #include "weft/support/status.h"
-#include "weft/opencl/queue_access.h"
 
 namespace weft {
 

@@ -31,9 +31,8 @@ absl::StatusOr<TripOutputs> TripOutputs::Create(const StepList& list, const Geom
     const int tensor = list.outputs[i].tensor;
     if (list.tensors[tensor].role != StepList::Role::kOutput || made.written_at_.contains(tensor))
       continue;
-    WEFT_ASSIGN_OR_RETURN(
-        DeviceTensor place,
-        workspace.pool().Allocate(list.tensors[tensor].dtype, geometry.output_dims[i]));
+    WEFT_ASSIGN_OR_RETURN(DeviceTensor place, workspace.pool().Allocate(list.tensors[tensor].dtype,
+                                                                        geometry.output_dims[i]));
     made.apart_.emplace(tensor, std::move(place));
   }
   return made;

@@ -1,10 +1,11 @@
 #include "weft/runtime/workspace.h"
 
-#include "weft/program/limits.h"
-#include "weft/runtime/diagnostics.h"
-#include "weft/support/status.h"
 #include "weft/opencl/device_access.h"
 #include "weft/opencl/queue_access.h"
+#include "weft/program/limits.h"
+#include "weft/runtime/diagnostics.h"
+#include "weft/runtime/run_watcher.h"
+#include "weft/support/status.h"
 
 namespace weft {
 namespace {
@@ -66,7 +67,8 @@ int64_t Workspace::Entropy() {
 }
 
 absl::Status Workspace::CheckNotCancelled() const {
-  return *cancelled_ ? absl::CancelledError("the run was cancelled") : absl::OkStatus();
+  return *cancelled_ || RunWatcher::WantsToStop() ? absl::CancelledError("the run was cancelled")
+                                                  : absl::OkStatus();
 }
 
 absl::Status Workspace::Pace(Pacer::Rate& rate, double units) {
@@ -123,9 +125,9 @@ absl::StatusOr<HostTensor> Workspace::Read(DeviceAddress address, DType dtype, D
   WEFT_ASSIGN_OR_RETURN(HostTensor value, host_pool_->Allocate(dtype, std::move(dims)));
   in_flight_.push_back(value);
   const int64_t size = std::ssize(value.bytes());
-  WEFT_RETURN_IF_ERROR(
-      Maps(address, value) ? queue().ReadMapped(address.buffer, address.offset, size, value.mutable_data())
-                           : ReadInto(address, size, value.mutable_data()));
+  WEFT_RETURN_IF_ERROR(Maps(address, value) ? queue().ReadMapped(address.buffer, address.offset,
+                                                                 size, value.mutable_data())
+                                            : ReadInto(address, size, value.mutable_data()));
   return value;
 }
 
@@ -140,8 +142,8 @@ absl::StatusOr<DeviceAddress> Workspace::Lend(const HostTensor& tensor, bool wri
   if (buffer.get() == nullptr) {
     kept = tensor;
     WEFT_ASSIGN_OR_RETURN(buffer,
-                          opencl::DeviceAccess::OverHostMemory(
-                              *device_, kept.mutable_data(), std::ssize(kept.bytes()), writable));
+                          opencl::DeviceAccess::OverHostMemory(*device_, kept.mutable_data(),
+                                                               std::ssize(kept.bytes()), writable));
   }
   return DeviceAddress{buffer.get()};
 }

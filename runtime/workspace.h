@@ -14,14 +14,14 @@
 #include "absl/status/statusor.h"
 #include "weft/opencl/queue.h"
 #include "weft/program/program.h"
+#include "weft/runtime/chain.h"
 #include "weft/runtime/diagnostics.h"
+#include "weft/runtime/host_pool.h"
 #include "weft/runtime/pacer.h"
 #include "weft/runtime/session.h"
 #include "weft/runtime/split_buffer.h"
 #include "weft/runtime/tensor_pool.h"
-#include "weft/runtime/host_pool.h"
 #include "weft/runtime/wait_chooser.h"
-#include "weft/runtime/chain.h"
 
 namespace weft {
 

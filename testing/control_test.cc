@@ -6,12 +6,12 @@
 #include "weft/ir/interpreter.h"
 #include "weft/ir/text.h"
 #include "weft/program/file.h"
+#include "weft/runtime/diagnostics.h"
 #include "weft/runtime/loaded_program.h"
 #include "weft/tensor/random.h"
 #include "weft/testing/device.h"
 #include "weft/testing/onnx_model.h"
 #include "weft/testing/status_matchers.h"
-#include "weft/runtime/diagnostics.h"
 
 namespace weft {
 namespace {

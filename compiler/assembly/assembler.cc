@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "weft/compiler/assembly/model_nodes.h"
 #include "weft/compiler/assembly/packing.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/ir/queries.h"
 #include "weft/support/status.h"
-#include "weft/compiler/assembly/model_nodes.h"
 
 namespace weft::compiler {
 

@@ -34,9 +34,8 @@ std::vector<StepList::Node> ModelNodesOf(const Task& task) {
   if (group.trips) written = group.trips->stages;
   std::set<NodeId> computed;
   for (const NodeId id : written) {
-    for (const NodeId part : Ancestors(graph, id, [&](NodeId n) {
-           return n != id && (group.is_copy || task.IsLoaded(n));
-         }))
+    for (const NodeId part : Ancestors(
+             graph, id, [&](NodeId n) { return n != id && (group.is_copy || task.IsLoaded(n)); }))
       computed.insert(part);
   }
   std::vector<StepList::Node> nodes;

@@ -1,13 +1,13 @@
 #include "weft/compiler/codegen/accessor.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/codegen/values.h"
 #include "weft/program/limits.h"
-#include <bit>
 
 namespace weft::compiler {
 namespace {
@@ -53,7 +53,7 @@ Expr Accessor::Offset(const Index& index) const {
   for (const int64_t axis : layout_.order) {
     offset = axis == layout_.panel_axis
                  ? offset * CeilDiv(dims_[axis], panel) + FloorDiv(index[axis], panel)
-: offset * dims_[axis] + index[axis] + (corner_.empty() ? 0 : corner_[axis]);
+                 : offset * dims_[axis] + index[axis] + (corner_.empty() ? 0 : corner_[axis]);
   }
   if (layout_.panel_axis >= 0) offset = offset * panel + Mod(index[layout_.panel_axis], panel);
   return code_->Simplify(offset) - origin_;
@@ -90,7 +90,8 @@ std::string Accessor::IntegerAddress(const Expr& offset) const {
 }
 
 bool Accessor::IsAligned(const Expr& offset, int lanes) const {
-  return !unaligned_ && int64_t{lanes} * element_bytes() <= kTensorAlignment && Mod(origin_ + offset, lanes) == 0;
+  return !unaligned_ && int64_t{lanes} * element_bytes() <= kTensorAlignment &&
+         Mod(origin_ + offset, lanes) == 0;
 }
 
 // The name of `builtin` for that many lanes, or of what stands in for it at `offset`.
@@ -167,7 +168,8 @@ Val Accessor::Load(const Index& index) const {
   const Expr offset = Offset(index);
   if (!code_->Varies(offset)) return Loaded(1, Read(offset, 1));
   const int lanes = code_->lanes();
-  std::string text = IsContiguous(offset) ? Read(code_->AtLane(offset, 0), lanes) : ReadSpan(offset);
+  std::string text =
+      IsContiguous(offset) ? Read(code_->AtLane(offset, 0), lanes) : ReadSpan(offset);
   if (text.empty()) text = ReadLanes([&](int lane) { return code_->AtLane(offset, lane); });
   return Loaded(lanes, text);
 }

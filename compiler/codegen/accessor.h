@@ -3,10 +3,10 @@
 
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "weft/compiler/codegen/code.h"
 #include "weft/compiler/codegen/texels.h"
 #include "weft/compiler/decisions/layout.h"
-#include "absl/functional/function_ref.h"
 
 namespace weft::compiler {
 

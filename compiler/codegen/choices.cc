@@ -96,8 +96,10 @@ std::optional<Val> ReadAtOffsets(Emitter& emitter, const ir::Node& node, Index a
     const Val wrap = Apply(code, ir::Op::kSelect, value.dtype,
                            {apply(ir::Op::kLt, DType::kBool, value, zero), dim, zero});
     const Val place = places[axis] = apply(ir::Op::kAdd, value.dtype, value, wrap);
-    inside = apply(ir::Op::kAnd, DType::kBool, inside, apply(ir::Op::kLe, DType::kBool, zero, place));
-    inside = apply(ir::Op::kAnd, DType::kBool, inside, apply(ir::Op::kLt, DType::kBool, place, dim));
+    inside =
+        apply(ir::Op::kAnd, DType::kBool, inside, apply(ir::Op::kLe, DType::kBool, zero, place));
+    inside =
+        apply(ir::Op::kAnd, DType::kBool, inside, apply(ir::Op::kLt, DType::kBool, place, dim));
   }
   Val result = Variable(code, Literal(node.type.dtype, 0), code.lanes());
   const auto read = [&] {

@@ -50,7 +50,8 @@ Accessor Emitter::Add(const Argument& argument, const ir::Type& type) {
 
 Accessor Emitter::Stored(NodeId id, Storage storage) {
   const auto home = group().homes.find(id);
-  if (home == group().homes.end()) return Add({id, storage, std::nullopt, layout(id)}, graph()[id].type);
+  if (home == group().homes.end())
+    return Add({id, storage, std::nullopt, layout(id)}, graph()[id].type);
   return Stored(home->second.whole, storage).Part(code_.Sizes(home->second.corner));
 }
 

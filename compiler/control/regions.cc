@@ -6,13 +6,13 @@
 #include <string_view>
 #include <utility>
 
+#include "weft/compiler/control/host_value.h"
+#include "weft/compiler/control/straight_body.h"
 #include "weft/ir/fold.h"
 #include "weft/ir/graph_access.h"
 #include "weft/ir/op_kind.h"
 #include "weft/ir/queries.h"
 #include "weft/support/status.h"
-#include "weft/compiler/control/straight_body.h"
-#include "weft/compiler/control/host_value.h"
 
 namespace weft::compiler {
 namespace {
@@ -320,8 +320,8 @@ void AddDrops(Control& control, const Slots& inputs, const Slots& outputs) {
 
 }  // namespace
 
-absl::StatusOr<Regions> SplitIntoRegions(const ir::Graph& graph,
-const std::set<std::string>& given, TripJudge judge) {
+absl::StatusOr<Regions> SplitIntoRegions(const ir::Graph& graph, const std::set<std::string>& given,
+                                         TripJudge judge) {
   Regions out;
   Facts facts;
   for (const std::string& size : given) facts.Assume(Ge(Expr::Symbol(size), 0));

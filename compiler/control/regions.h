@@ -1,17 +1,17 @@
 // Cuts a graph with control ops into straight graphs, and instructions that run them.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "weft/ir/graph.h"
-#include "weft/program/control.h"
-#include <map>
-#include <optional>
-#include "absl/functional/function_ref.h"
 #include "weft/ir/trips.h"
+#include "weft/program/control.h"
 
 namespace weft::compiler {
 
@@ -34,6 +34,7 @@ inline TripsAtOnce OneTripAtATime(const ir::Graph&, const ir::Trips&) { return {
 // knows just the facts that have been checked before it runs. Constants and views are made again
 // in each region that reads them. `given` has the sizes that a run knows, but no input's shape has.
 absl::StatusOr<Regions> SplitIntoRegions(const ir::Graph& graph,
-const std::set<std::string>& given = {}, TripJudge judge = OneTripAtATime);
+                                         const std::set<std::string>& given = {},
+                                         TripJudge judge = OneTripAtATime);
 
 }  // namespace weft::compiler

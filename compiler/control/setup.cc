@@ -17,12 +17,14 @@ absl::StatusOr<ir::Graph> MoveToSetup(const ir::Graph& region, const std::vector
   std::map<NodeId, NodeId> moved;
   std::map<NodeId, std::string> names;
   for (const NodeId constant : constants) {
-    for (const NodeId id : Ancestors(region, constant, [&](NodeId n) { return moved.contains(n); })) {
+    for (const NodeId id :
+         Ancestors(region, constant, [&](NodeId n) { return moved.contains(n); })) {
       ir::Node node = region[id];
       for (NodeId& operand : node.operands) operand = moved.at(operand);
       WEFT_ASSIGN_OR_RETURN(moved[id], setup.Add(std::move(node)));
     }
-    names[constant] = absl::StrCat(region[constant].name, " (constant ", setup.outputs().size(), ")");
+    names[constant] =
+        absl::StrCat(region[constant].name, " (constant ", setup.outputs().size(), ")");
     setup.AddOutput(names[constant], moved.at(constant));
   }
   const auto rule = [&](ir::Graph& target, ir::Node node, NodeId id, const auto&) {

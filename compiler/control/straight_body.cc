@@ -73,8 +73,9 @@ std::optional<StraightBody> Straighten(const ir::Node& loop, Facts facts,
   for (NodeId id = 0; id < body.size(); ++id) {
     ir::Node node = body[id];
     if (!live[id] && node.op != Op::kInput) continue;
-    if (!UsesOnly(node.type.shape, steady) ||
-        !std::ranges::all_of(node.attrs, [&](const auto& a) { return UsesOnly(a.second, symbols); }))
+    if (!UsesOnly(node.type.shape, steady) || !std::ranges::all_of(node.attrs, [&](const auto& a) {
+          return UsesOnly(a.second, symbols);
+        }))
       return std::nullopt;
     for (NodeId& operand : node.operands) operand = mapped[operand];
     const absl::StatusOr<NodeId> added =

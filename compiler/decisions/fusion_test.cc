@@ -78,8 +78,9 @@ TEST(FusionTest, SoftmaxAndNormalisationAreOneKernelEach) {
 TEST(FusionTest, OneTensorAsBothOperandsIsOneArgumentAndNoCopy) {
   const Program program = CompileText(
       "func(%x: f32[n, k]) { %t = transpose(%x) {perm = [1, 0]} %y = matmul(%x, %t) return %y }");
-  ASSERT_THAT(Steps(program), ElementsAre("matmul y"));
-  EXPECT_EQ(program.regions[0].main.steps[0].tensors.size(), 2);
+  ASSERT_THAT(Steps(program), ElementsAre("matmul y", "dots y", "parts y"));
+  for (const StepList::Step& step : program.regions[0].main.steps)
+    EXPECT_EQ(step.tensors.size(), 2);
   EXPECT_TRUE(CompileText("func(%x: f32[n, k]) { %t = transpose(%x) {perm = [1, 0]} return %t }")
                   .regions[0]
                   .main.steps[0]

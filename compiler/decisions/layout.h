@@ -34,7 +34,8 @@ struct Layout {
 std::vector<Layout> PreferredLayouts(const ir::Graph& graph);
 // The same, but inputs and outputs are row-major, and quantised weights are in panels. With
 // `whole_patches`, the points of each of Winograd's tiles lie together, which suits a cache.
-std::vector<Layout> AssignLayouts(const ir::Graph& graph, int64_t panel = 1, bool whole_patches = false);
+std::vector<Layout> AssignLayouts(const ir::Graph& graph, int64_t panel = 1,
+                                  bool whole_patches = false);
 
 // How a tensor is kept. A buffer has its node's layout; an image has none.
 struct Storage {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "weft/compiler/decisions/concat_in_place.h"
 #include "weft/compiler/decisions/reads.h"
 #include "weft/ir/op_kind.h"
 #include "weft/support/status.h"
 #include "weft/texture/annotate.h"
 #include "weft/texture/axes.h"
-#include "weft/compiler/decisions/concat_in_place.h"
 
 namespace weft::compiler {
 namespace {

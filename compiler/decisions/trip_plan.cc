@@ -23,8 +23,8 @@ constexpr int kMostTensors = 40;
 constexpr int kMostNodes = 600;
 
 // Work is counted in multiply-adds.
-constexpr int64_t kElementWork = 4;    // Of an elementwise op.
-constexpr int64_t kStageWork = 256;    // Of a barrier, and of waiting for memory after it.
+constexpr int64_t kElementWork = 4;  // Of an elementwise op.
+constexpr int64_t kStageWork = 256;  // Of a barrier, and of waiting for memory after it.
 constexpr int64_t kLaunchWork = 1 << 26;
 // A loop that stops passes over the rest of its launch's trips, and the host waits after each.
 constexpr int64_t kMostTripsThatStop = 256;
@@ -128,9 +128,8 @@ Expr WorkOf(const ir::Graph& graph, const std::vector<bool>& stored, const Profi
   const Expr sums = Max(Product(shape), profile.work_group_size);
   if (node.op != Op::kMatMul) return sums * ReducedCount(graph, node) * each;
   // Columns that do not lie side by side are loaded one by one.
-  const bool gathers = std::ranges::any_of(computed(node.operands[1]), [&](NodeId id) {
-    return graph[id].op == Op::kTranspose;
-  });
+  const bool gathers = std::ranges::any_of(
+      computed(node.operands[1]), [&](NodeId id) { return graph[id].op == Op::kTranspose; });
   return sums * graph[node.operands[0]].type.shape.back() * (gathers ? 16 : 1);
 }
 
@@ -171,13 +170,12 @@ std::optional<TripPlan> PlanTrips(const ir::Graph& body, const ir::Trips& trips,
   ChooseRows(graph, kernel);
 
   Expr row = 0;
-  for (const auto* list : {&kernel.states, &kernel.stages})  {
+  for (const auto* list : {&kernel.states, &kernel.stages}) {
     for (const NodeId id : *list)
       row = row + WorkOf(graph, plan.stored, profile, id, kernel.row_axes[id]);
   }
   for (const NodeId id : kernel.stacks) {
-    row = row + WorkOf(graph, plan.stored, profile, graph[id].operands[0],
-                       kernel.row_axes[id]);
+    row = row + WorkOf(graph, plan.stored, profile, graph[id].operands[0], kernel.row_axes[id]);
   }
   kernel.work = graph.facts().Simplify(row * kernel.rows);
   plan.suits = graph.facts().Simplify(Min(Max(profile.trip_work + 1 - row, 0), 1));

@@ -33,7 +33,8 @@ ir::Node Along(ir::Node node, size_t axis) {
   for (const char* name : {"window", "strides", "dilations", "low", "high"}) {
     const bool is_padding = name == std::string("low") || name == std::string("high");
     std::vector<Expr>& values = node.attrs[name];
-    for (size_t i = 0; i < values.size(); ++i) values[i] = i == axis ? values[i] : is_padding ? 0 : 1;
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = i == axis ? values[i] : is_padding ? 0 : 1;
   }
   return node;
 }

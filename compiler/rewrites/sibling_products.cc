@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "weft/ir/graph_access.h"
 #include "weft/ir/passes/passes.h"
 #include "weft/ir/passes/rewrite.h"
@@ -13,7 +14,6 @@
 #include "weft/ir/rounding.h"
 #include "weft/support/status.h"
 #include "weft/tensor/strided.h"
-#include "absl/strings/match.h"
 
 namespace weft::compiler {
 namespace {

@@ -39,7 +39,8 @@ std::optional<Val> Limit(Emitter& emitter, NodeId mask, Index index, const Index
   const NodeId limit = BehindViews(emitter, node.operands[1], index);
   for (const Expr& position : index) {
     const auto is_in = [&](const Expr& counter) { return position.Mentions(counter.name()); };
-    if (emitter.code().Varies(position) || std::ranges::any_of(counters, is_in)) return std::nullopt;
+    if (emitter.code().Varies(position) || std::ranges::any_of(counters, is_in))
+      return std::nullopt;
   }
   // One that the kernel computes may be a member of the group, which has no value yet.
   return emitter.IsLoaded(limit) ? std::optional(emitter.Emit(limit, index)) : std::nullopt;

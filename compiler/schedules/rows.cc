@@ -12,10 +12,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "weft/compiler/schedules/ragged.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
 #include "weft/ir/op_kind.h"
-#include "weft/compiler/schedules/ragged.h"
 
 namespace weft::compiler {
 namespace {

@@ -43,10 +43,10 @@ void Update(Emitter& emitter, const Index& index, const Owner& owner) {
     Expr key = 0;
     for (const auto& entry : unchecked)
       key = key * code.Size(node.type.shape[entry.first]) + place[entry.first];
-    const Predicate is_own =
-        owner.count == 1
-            ? Predicate()
-            : Predicate(absl::StrCat(code.Int(Mod(key, owner.count)), " == ", code.Int(owner.number)));
+    const Predicate is_own = owner.count == 1
+                                 ? Predicate()
+                                 : Predicate(absl::StrCat(code.Int(Mod(key, owner.count)),
+                                                          " == ", code.Int(owner.number)));
     code.If(is_own, [&] {
       Val value = emitter.Emit(node.operands[1], index);
       const Accessor result = emitter.Root();
@@ -110,10 +110,10 @@ Launch PutUpdates(const Task& task) {
   if (!serial.empty() && task.profile().least_work_items > 0) {
     constexpr int64_t kLeastUpdates = 16;  // For each owner.
     const Expr items = Max(Product(apart), 1);
-    owners = apart[serial[0]] = task.graph().facts().Simplify(
-        Max(Min(FloorDiv(task.profile().least_work_items / 2, items),
-                FloorDiv(Product(shape), items * kLeastUpdates)),
-            1));
+    owners = apart[serial[0]] =
+        task.graph().facts().Simplify(Max(Min(FloorDiv(task.profile().least_work_items / 2, items),
+                                              FloorDiv(Product(shape), items * kLeastUpdates)),
+                                          1));
   }
   const int rank = task.operand(1).type.rank();
   const Sweep sweep = {Product(shape) == 0 ? shape : apart, Layout::RowMajor(rank), rank - 1,

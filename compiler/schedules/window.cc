@@ -46,7 +46,8 @@ class WindowWriter {
   void WriteTile(Index first, const Expr& skipped = 0) {
     std::vector<Val> totals(tile_);
     for (Val& total : totals)
-      total = Variable(code_, Literal(IdentityOf(Combiner(node_.op), node_.type.dtype)), code_.lanes());
+      total =
+          Variable(code_, Literal(IdentityOf(Combiner(node_.op), node_.type.dtype)), code_.lanes());
     AddWindow(first, {}, totals);
     const Expr start = first.back();
     const auto store = [&](const Expr& t, const Predicate& wanted, const Val& value) {
@@ -92,7 +93,8 @@ class WindowWriter {
     });
   }
 
-  // Of the input at `position`, which is that far from the first of a whole tile, and from its last.
+  // Of the input at `position`, which is that far from the first of a whole tile, and from its
+  // last.
   Predicate Inside(const Expr& position, const Expr& from_first, const Expr& from_last) {
     const auto covers = [&](const Expr& distance, const char* padding) {
       return is_whole_ && distance.is_constant() &&
@@ -144,7 +146,8 @@ class WindowWriter {
     };
     std::map<int64_t, std::vector<std::pair<int, int64_t>>> uses;
     for (int t = 0; t < tile_; ++t) {
-      for (int64_t tap = 0; tap < count; ++tap) uses[distance(t, tap).constant()].emplace_back(t, tap);
+      for (int64_t tap = 0; tap < count; ++tap)
+        uses[distance(t, tap).constant()].emplace_back(t, tap);
     }
     for (const auto& use : uses) {
       at.back() = origin + use.first;

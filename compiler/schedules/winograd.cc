@@ -10,10 +10,10 @@
 
 #include <cmath>
 
+#include "weft/compiler/codegen/prefetch.h"
 #include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/schedules/schedules.h"
 #include "weft/compiler/schedules/sweep.h"
-#include "weft/compiler/codegen/prefetch.h"
 
 namespace weft::compiler {
 namespace {
@@ -123,9 +123,11 @@ void TransformInput(Emitter& emitter, const Index& at, const Expr& row) {
   const auto load = [&](int64_t i, const Expr& j) {
     const Expr h = at[2] * tile + i - low[0];
     const Expr w = at[3] * tile + j - low[1];
-    if (const Accessor result = emitter.Root(); emitter.profile().block_bytes > 0 && !result.is_texture()) {
+    if (const Accessor result = emitter.Root();
+        emitter.profile().block_bytes > 0 && !result.is_texture()) {
       const Expr offset = result.Offset({i * (tile + 2) + j, row, at[3], at[1]});
-      code.Line(PrefetchToWrite(code, result.IntegerAddress(code.Varies(offset) ? code.AtLane(offset, 0) : offset)));
+      code.Line(PrefetchToWrite(
+          code, result.IntegerAddress(code.Varies(offset) ? code.AtLane(offset, 0) : offset)));
     }
     Val value = Variable(code, Literal(node.type.dtype, 0), code.lanes());
     code.If(code.InRange(h, code.Size(shape[2])) && code.InRange(w, code.Size(shape[3])),
@@ -171,8 +173,10 @@ Launch OverTiles(const Task& task, const char* name, const ir::Shape& image, con
         Code& code = emitter.code();
         const Expr all = code.Size(Product(rows));
         Expr row = bands ? code.Band() * code.Size(bands->rows) + at[0] : at[0];
-        // A band of rows from all over the image leaves each core the part that it has in other steps.
-        if (bands && emitter.profile().block_bytes > 0) row = at[0] * code.Size(bands->count) + code.Band();
+        // A band of rows from all over the image leaves each core the part that it has in other
+        // steps.
+        if (bands && emitter.profile().block_bytes > 0)
+          row = at[0] * code.Size(bands->count) + code.Band();
         code.If(code.AtMost(row, all - 1), [&] {
           const Index place =
               code.Unflatten(code.NameIndex("row", code.Int(row), all), code.Sizes(rows));

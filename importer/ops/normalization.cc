@@ -1,9 +1,9 @@
 // Normalisation layers.
 #include <algorithm>
+#include <optional>
 
 #include "weft/importer/call.h"
 #include "weft/ir/composites.h"
-#include <optional>
 
 namespace weft::onnx {
 namespace {
@@ -120,10 +120,12 @@ Value InstanceNormalization(Call& call) {
   const Value given = call[0];
   const std::optional<Value> x = BeforeGrouping(given);
   if (!x)
-    return ScaleChannels(Standardize(given, AxisRange(2, given.rank()), Epsilon(call)), call[1], call[2]);
+    return ScaleChannels(Standardize(given, AxisRange(2, given.rank()), Epsilon(call)), call[1],
+                         call[2]);
   const Value y = StandardizeGroups(*x, given.dim(1), Epsilon(call));
   const Value scale = ByChannel(call[1], given.dim(1), x->dim(1));
-  return Reshape(ScaleChannels(y, scale, ByChannel(call[2], given.dim(1), x->dim(1))), given.shape());
+  return Reshape(ScaleChannels(y, scale, ByChannel(call[2], given.dim(1), x->dim(1))),
+                 given.shape());
 }
 
 Value GroupNormalization(Call& call) {

@@ -18,11 +18,16 @@ TEST(NormalizationTest, EachTakesItsOwnAxes) {
 
 TEST(NormalizationTest, AGroupSharesItsStatistics) {
   const HostTensor x = Floats({1, 1, 3, 3, 10, 30, 30, 10}, {1, 4, 2});
-  EXPECT_OK(Gives({"GroupNormalization", {x, Floats({1, 2, 3, 4}), Floats({0, 0, 0, 1})}, {{"num_groups", 2}}},
-                  Floats({-1, -1, 2, 2, -3, 3, 5, -3}, {1, 4, 2})));
-  EXPECT_OK(Gives({"GroupNormalization", {x, Floats({1, 2}), Floats({0, 1})}, {{"num_groups", 2}}, 18},
-                  Floats({-1, -1, 1, 1, -1, 3, 3, -1}, {1, 4, 2})));
-  EXPECT_FALSE(RunOp({"GroupNormalization", {x, Floats({1, 2, 3, 4}), Floats({0, 0, 0, 1})}, {{"num_groups", 3}}}).ok());
+  EXPECT_OK(Gives(
+      {"GroupNormalization", {x, Floats({1, 2, 3, 4}), Floats({0, 0, 0, 1})}, {{"num_groups", 2}}},
+      Floats({-1, -1, 2, 2, -3, 3, 5, -3}, {1, 4, 2})));
+  EXPECT_OK(
+      Gives({"GroupNormalization", {x, Floats({1, 2}), Floats({0, 1})}, {{"num_groups", 2}}, 18},
+            Floats({-1, -1, 1, 1, -1, 3, 3, -1}, {1, 4, 2})));
+  EXPECT_FALSE(RunOp({"GroupNormalization",
+                      {x, Floats({1, 2, 3, 4}), Floats({0, 0, 0, 1})},
+                      {{"num_groups", 3}}})
+                   .ok());
 }
 
 TEST(NormalizationTest, BatchNormalizationUsesTheGivenStatistics) {

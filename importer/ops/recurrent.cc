@@ -118,8 +118,9 @@ Results Recurrent(Call& call, int states, std::vector<std::string> defaults,
     const Value weights = matrix(2, d);
     Values initial;
     for (int i = 5; i < 5 + states; ++i) {
-      const Value state = initial.emplace_back(call.HasInput(i) ? Pick(time_first(call[i]), 0, d)
-                                         : builder.Full({x.dim(1), size}, x.dtype(), 0));
+      const Value state =
+          initial.emplace_back(call.HasInput(i) ? Pick(time_first(call[i]), 0, d)
+                                                : builder.Full({x.dim(1), size}, x.dtype(), 0));
       // Broadcasting would let the state's shape change between the steps.
       builder.Require(Eq(state.dim(0), x.dim(1)), "the initial state has another batch size");
       builder.Require(Eq(state.dim(1), size), "the initial state has another hidden size");

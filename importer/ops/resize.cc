@@ -1,13 +1,13 @@
 // Resize and Upsample, as gathers: one for the nearest element, and else along each axis in turn.
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "weft/importer/call.h"
 #include "weft/ir/composites.h"
 #include "weft/ir/control.h"
 #include "weft/ir/fold.h"
-#include <map>
 
 namespace weft::onnx {
 namespace {
@@ -26,7 +26,7 @@ struct Target {
   Expr size;
   Value scale;
   std::optional<Value> region;  // Its start and end, for tf_crop_and_resize.
-  bool is_stretched = false;  // The scale is the size over the dim.
+  bool is_stretched = false;    // The scale is the size over the dim.
 };
 
 // The numerator and the denominator of the simplest fraction that rounds to the float `scale`.
@@ -142,9 +142,9 @@ int64_t Repeats(Call& call, const Method& method, const Expr& dim, const Target&
   const std::string& name = method.coordinates;
   const bool is_centred = name == "half_pixel" || name == "pytorch_half_pixel";
   const bool rounds_down =
-      is_centred ? method.rounding == "round_prefer_floor" || method.rounding == "round_prefer_ceil"
-                 : name == "asymmetric" &&
-                       (method.rounding == "floor" || method.rounding == "outwards");
+      is_centred
+          ? method.rounding == "round_prefer_floor" || method.rounding == "round_prefer_ceil"
+          : name == "asymmetric" && (method.rounding == "floor" || method.rounding == "outwards");
   const auto scale = ir::ConstantValue(call.builder().graph(), target.scale.id(), 1);
   for (int64_t times = 2; times <= 8 && rounds_down; ++times) {
     if (target.size == dim * times &&
@@ -216,7 +216,8 @@ std::vector<Target> BySizes(Call& call, const Dims& axes) {
     const Expr dim = call[0].dim(axes[i]);
     targets.push_back({axes[i], sizes[i],
                        call.facts().Proves(Eq(sizes[i], dim)) ? builder.Scalar(DType::kF32, 1)
-: size / Real(builder, dim), std::nullopt, true});
+                                                              : size / Real(builder, dim),
+                       std::nullopt, true});
   }
   const std::string policy = call.String("keep_aspect_ratio_policy", "stretch");
   if (policy == "stretch" || targets.empty()) return targets;

@@ -127,8 +127,8 @@ Value RoiAlign(Call& call) {
   const int64_t fixed = call.Int("sampling_ratio", 0);
   const Value regions = ReshapeAxes(
       call[1] * call.Float("spatial_scale", 1) - (half_pixel ? 0.5 : 0), 1, 0, Shape(5, 1));
-  Shape shape = {
-      call[1].dim(0), call.Int("output_height", 1), call.Int("output_width", 1), 1, 1, x.dim(1)};
+  Shape shape = {call[1].dim(0), call.Int("output_height", 1), call.Int("output_width", 1), 1, 1,
+                 x.dim(1)};
   std::vector<std::vector<Tap>> taps;
   Value count = builder.Scalar(x.dtype(), 1);
   std::vector<Value> lengths;

@@ -80,7 +80,8 @@ Value OverlapAndAdd(Value x, const Geometry& g, const Shape& image, int count) {
   std::optional<Value> sum;
   for (int64_t a = 0; a < overlaps; ++a) {
     const int64_t first = (a * stride + dilation - 1) / dilation;
-    const int64_t end = std::min(((a + 1) * stride + dilation - 1) / dilation, g.window[i].constant());
+    const int64_t end =
+        std::min(((a + 1) * stride + dilation - 1) / dilation, g.window[i].constant());
     if (first >= end) continue;
     Value part = OverlapAndAdd(SliceAxis(x, taps, first, end - first), g, image, i);
     // Zeros go between the taps, and around them.

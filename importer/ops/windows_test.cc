@@ -1,7 +1,8 @@
 // Expected values are worked out from the specification.
+#include <random>
+
 #include "weft/importer/one_op.h"
 #include "weft/testing/status_matchers.h"
-#include <random>
 
 namespace weft {
 namespace {
@@ -61,14 +62,17 @@ TEST(WindowsTest, ColumnsLandWhereTheirTapsAre) {
     std::vector<double> expected(image[0] * image[1]);
     for (int64_t i = 0; i < columns.size(); ++i) {
       const int64_t tap = i / count;
-      const int64_t y = i % count / positions[1] * strides[0] + tap / window[1] * dilations[0] - pads[0];
+      const int64_t y =
+          i % count / positions[1] * strides[0] + tap / window[1] * dilations[0] - pads[0];
       const int64_t x = i % positions[1] * strides[1] + tap % window[1] * dilations[1] - pads[1];
-      if (y >= 0 && y < image[0] && x >= 0 && x < image[1]) expected[y * image[1] + x] += columns.GetDouble(i);
+      if (y >= 0 && y < image[0] && x >= 0 && x < image[1])
+        expected[y * image[1] + x] += columns.GetDouble(i);
     }
-    EXPECT_OK(Gives({"Col2Im",
-                     {columns, HostTensor::OfInts(DType::kI64, image), HostTensor::OfInts(DType::kI64, window)},
-                     {{"strides", strides}, {"dilations", dilations}, {"pads", pads}}},
-                    Floats(expected, {1, 1, image[0], image[1]})))
+    EXPECT_OK(Gives(
+        {"Col2Im",
+         {columns, HostTensor::OfInts(DType::kI64, image), HostTensor::OfInts(DType::kI64, window)},
+         {{"strides", strides}, {"dilations", dilations}, {"pads", pads}}},
+        Floats(expected, {1, 1, image[0], image[1]})))
         << "trial " << trial;
   }
 }

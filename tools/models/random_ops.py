@@ -129,7 +129,14 @@ def write_model(case: Case, path: Path) -> None:
 def main() -> int:
     first = int(sys.argv[1]) if len(sys.argv) > 1 else 0
     count = int(sys.argv[2]) if len(sys.argv) > 2 else 100
-    makers: list[Callable[[Random], Case]] = [convolution, pooling, resize, resize, padding, regions]
+    makers: list[Callable[[Random], Case]] = [
+        convolution,
+        pooling,
+        resize,
+        resize,
+        padding,
+        regions,
+    ]
     failed = 0
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.onnx"

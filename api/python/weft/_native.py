@@ -20,6 +20,7 @@ _SIGNATURES: dict[str, list[Any]] = {
     "error_free": [None, _P],
     "device_open": [_ERROR, c_char_p, c_char_p, _P],
     "device_free": [None, _P],
+    "python_run": [_ERROR, _P, _P, c_size_t, _P, c_size_t, _P],
     "python_loading": [_ERROR, _P, c_char_p, _P],
     "python_load_compiled": [_ERROR, _P, _P, c_char_p, c_char_p, c_size_t, _P],
     "model_input": [_P, _P, c_size_t],

@@ -4,7 +4,7 @@ import copy
 import ctypes
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Unpack
@@ -12,13 +12,23 @@ from typing_extensions import Unpack
 from weft._compile import CompileOptions, PathLike
 from weft._description import ModelMetadata
 from weft._errors import Fail, InvalidArgument
-from weft._loading import Loading, OnProgress
+from weft._loading import Loading
 from weft._models import NodeArg, load
-from weft._native import encode, library, make
+from weft._native import Handle, encode, library, make
 from weft._onnxruntime import PROVIDERS, RunOptions, SessionOptions, refuse_promises
-from weft._run import POLL_SECONDS, Run
+from weft._run import Run
 from weft._state import StateHolder
-from weft._tensors import to_tensor
+from weft._tensors import to_array, to_tensor
+from weft._watcher import OnProgress, Watcher
+
+
+class _Call(NamedTuple):
+    session: Handle
+    idle: list[Handle]  # Where the session goes back after the run.
+    inputs: dict[str, Handle]
+    addresses: Any  # Of those, in the model's order.
+    output_count: int
+    wanted: list[int]
 
 
 class InferenceSession:
@@ -100,25 +110,35 @@ class InferenceSession:
 
         Ctrl-C, or setting `run_options.terminate` in another thread, cancels the run.
         """
-        if run_options is not None and run_options.terminate:
-            raise Fail("the run was cancelled, because RunOptions.terminate is set")
-        run = self._start(output_names, input_feed, copy=False)
+
+        def check(_done: float) -> None:
+            if run_options is not None and run_options.terminate:
+                raise Fail("the run was cancelled, because RunOptions.terminate is set")
+
+        check(0)
+        call = self._prepare(output_names, input_feed, copy=False)
+        results = (ctypes.c_void_p * call.output_count)()
+        watcher = Watcher(check)
+        arguments = (call.addresses, len(call.addresses), results, len(results), watcher.callback)
         try:
-            while not run.wait(POLL_SECONDS):
-                if run_options is not None and run_options.terminate:
-                    break
+            watcher.call(library.weft_python_run, call.session, *arguments)
         finally:
-            run.cancel()
-            run.wait()
-        return run.result()
+            tensors = [Handle(address, "tensor") for address in results if address]
+            call.idle.append(call.session)
+        return [to_array(tensors[i]) for i in call.wanted]
 
     def start(self, output_names: Sequence[str] | None, input_feed: Mapping[str, ArrayLike]) -> Run:
         """Like `run`, but returns at once. The inputs are copied, so they may then be changed."""
-        return self._start(output_names, input_feed, copy=True)
+        call = self._prepare(output_names, input_feed, copy=True)
+        arguments = (call.session, call.addresses, len(call.addresses))
+        handle = make("run", library.weft_session_start, *arguments)
+        handle.keeps = call.inputs
+        idle, session = call.idle, call.session
+        return Run(handle, call.output_count, call.wanted, lambda: idle.append(session))
 
-    def _start(
+    def _prepare(
         self, output_names: Sequence[str] | None, input_feed: Mapping[str, ArrayLike], *, copy: bool
-    ) -> Run:
+    ) -> _Call:
         inputs, outputs = list(self._model.inputs), list(self._model.outputs)
         ports = self._model.inputs | self._model.defaults
         _refuse([name for name in input_feed if name not in ports], "input", "unknown", inputs)
@@ -138,10 +158,8 @@ class InferenceSession:
             session = idle.pop()
         except IndexError:
             session = make("session", library.weft_session_create, variant.model)
-        handle = make("run", library.weft_session_start, session, addresses, len(addresses))
-        handle.keeps = given
         positions = [outputs.index(name) for name in wanted]
-        return Run(handle, len(outputs), positions, lambda: idle.append(session))
+        return _Call(session, idle, given, addresses, len(outputs), positions)
 
 
 def _refuse(names: list[str], role: str, problem: str, known: list[str]) -> None:

@@ -12,10 +12,10 @@
 // that fit the cache whole are not shared out: an item then takes all panels for each of its tiles.
 #include <algorithm>
 
+#include "weft/compiler/codegen/prefetch.h"
 #include "weft/compiler/schedules/product/private_sum.h"
 #include "weft/compiler/schedules/product/product.h"
 #include "weft/compiler/schedules/product/staged_panel.h"
-#include "weft/compiler/codegen/prefetch.h"
 
 namespace weft::compiler {
 
@@ -59,7 +59,8 @@ Blocks Decide(const Task& task, const ProductProblem& problem, const Tiling& til
     // Each block reads all the weights, which pays if its rows are not much smaller.
     const int64_t depth = problem.depth.AsConstant().value_or(1);
     const int64_t columns = problem.columns.AsConstant().value_or(1);
-    const int64_t least = depth * columns / std::max<int64_t>(4 * (depth + columns) * tiling.rows, 1) + 1;
+    const int64_t least =
+        depth * columns / std::max<int64_t>(4 * (depth + columns) * tiling.rows, 1) + 1;
     plan.blocks = Max(Min(FloorDiv(plan.tiles, least), 2), CeilDiv(plan.tiles, kMostTiles));
     plan.blocks = Max(plan.blocks, Min(plan.tiles, 1));
   }
@@ -76,7 +77,8 @@ std::string StartPrefetch(Code& code, const ProductProblem& problem, const Tilin
   code.Line("size_t ahead = ", weights.IntegerAddress(next * problem.depth * tiling.columns()),
             ";");
   code.Line("const size_t pace = ",
-            code.Int(CeilDiv(tiling.columns() * weights.element_bytes(), Max(end - begin, 1))), ";");
+            code.Int(CeilDiv(tiling.columns() * weights.element_bytes(), Max(end - begin, 1))),
+            ";");
   return Prefetch(code, "ahead += pace");
 }
 

@@ -76,7 +76,8 @@ void WriteTile(Emitter& emitter, const ProductProblem& problem, const Plan& plan
   Index across;
   std::vector<Cursor> right;
   for (int c = 0; c < plan.columns; ++c) {
-    across.push_back(code.NameIndex("column", code.Int(Min(first_column + c, columns - 1)), columns));
+    across.push_back(
+        code.NameIndex("column", code.Int(Min(first_column + c, columns - 1)), columns));
     right.emplace_back(emitter, emitter.anchor().operands[1], Joined(batch, {0, across[c]}));
   }
   std::vector<Val> sums(static_cast<size_t>(plan.rows) * plan.columns);
@@ -104,9 +105,10 @@ void WriteTile(Emitter& emitter, const ProductProblem& problem, const Plan& plan
   for (int r = 0; r < plan.rows; ++r) {
     for (int c = 0; c < plan.columns; ++c) {
       const Val total = FoldLanes(code, Op::kAdd, sums[r * plan.columns + c]);
-      code.If(code.AtMost(first_row + r, code.Size(Product(problem.rows)) - 1) &&
-                  code.AtMost(first_column + c, columns - 1),
-              [&] { emitter.Temporary(0).Store(Joined(Joined({part}, rows[r]), {across[c]}), total); });
+      code.If(
+          code.AtMost(first_row + r, code.Size(Product(problem.rows)) - 1) &&
+              code.AtMost(first_column + c, columns - 1),
+          [&] { emitter.Temporary(0).Store(Joined(Joined({part}, rows[r]), {across[c]}), total); });
     }
   }
 }
@@ -121,7 +123,8 @@ Launch SumParts(const Task& task, const ProductProblem& problem, const Plan& pla
     const auto over_block = [&](const Expr& block, const Expr& tiles, Code::BlockOf<Expr> body) {
       const Expr count = code.Size(tiles);
       const Expr first = block * plan.tiles;
-      code.For("tile", first, plan.tiles == 1 ? first + 1 : Min(first + plan.tiles, count), count, body);
+      code.For("tile", first, plan.tiles == 1 ? first + 1 : Min(first + plan.tiles, count), count,
+               body);
     };
     over_block(item[2], down, [&](const Expr& row) {
       over_block(item[3], across, [&](const Expr& column) {
@@ -129,12 +132,13 @@ Launch SumParts(const Task& task, const ProductProblem& problem, const Plan& pla
       });
     });
   };
-  return {"dots",
-          {{Product(problem.batch), plan.parts, CeilDiv(down, plan.tiles), CeilDiv(across, plan.tiles)},
-           task.profile().work_group_size},
-          problem.flops(),
-          write,
-          0};
+  return {
+      "dots",
+      {{Product(problem.batch), plan.parts, CeilDiv(down, plan.tiles), CeilDiv(across, plan.tiles)},
+       task.profile().work_group_size},
+      problem.flops(),
+      write,
+      0};
 }
 
 Launch AddParts(const Task& task, const Expr& parts) {
@@ -149,9 +153,10 @@ Launch AddParts(const Task& task, const Expr& parts) {
     total.dtype = emitter.anchor().type.dtype;
     emitter.Finish(index, total);
   };
-  return SweepLaunch(task, "parts",
-                     {type.shape, Layout::RowMajor(type.rank()), type.rank() - 1, task.profile().lanes, 4},
-                     Product(type.shape) * parts, visit);
+  return SweepLaunch(
+      task, "parts",
+      {type.shape, Layout::RowMajor(type.rank()), type.rank() - 1, task.profile().lanes, 4},
+      Product(type.shape) * parts, visit);
 }
 
 }  // namespace
@@ -170,7 +175,9 @@ std::vector<Variant> WithDotVariant(const Task& task, const ProductProblem& prob
   const Expr results = Product(problem.rows) * problem.columns;
   // A processor stages the panels of a short sum, if it knows their size, and a GPU with many
   // results shares its loads.
-  const int64_t short_sum = !has_caches ? 4096 : problem.depth.is_constant() ? kMostStagedDepth : 64;
+  const int64_t short_sum = !has_caches                   ? 4096
+                            : problem.depth.is_constant() ? kMostStagedDepth
+                                                          : 64;
   Expr runs = 1 - IsAtMost(task, problem.depth, short_sum);
   if (!has_caches) runs = runs * IsAtMost(task, results, kFewResults);
   if (runs == 0) return general;

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "weft/compiler/codegen/cursor.h"
+#include "weft/compiler/schedules/product/dot_tiles.h"
 #include "weft/compiler/schedules/product/product.h"
 #include "weft/compiler/schedules/product/word_sum.h"
 #include "weft/compiler/schedules/schedules.h"
-#include "weft/compiler/schedules/product/dot_tiles.h"
 
 namespace weft::compiler {
 
@@ -77,7 +77,9 @@ Schedule ScheduleMatMul(const Task& task) {
     access.weights = {batch_rank + 1,
                       task.operand(0).op == ir::Op::kWinogradInput ? Dims{3, 3} : Dims()};
   }
-  return {WithDotVariant(task, problem, WithWordVariants(task, problem, ProductVariants(task, problem))), access};
+  return {WithDotVariant(task, problem,
+                         WithWordVariants(task, problem, ProductVariants(task, problem))),
+          access};
 }
 
 }  // namespace weft::compiler

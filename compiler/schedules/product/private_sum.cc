@@ -61,7 +61,9 @@ struct Steps {
     Scratch widened(code, DType::kF32, lanes, height);
     for (int r = 0; r < height; ++r) widened.WriteAt(r * lanes + k - first, left(r, k));
     code.ForRolled("k", lanes, [&](const Expr& step) {
-      AddStep(first + step, [&](int r, const Expr&) { return widened.ReadAt(r * lanes + step); }, right);
+      AddStep(
+          first + step, [&](int r, const Expr&) { return widened.ReadAt(r * lanes + step); },
+          right);
     });
   }
 
@@ -71,8 +73,9 @@ struct Steps {
     const int64_t rest = widens ? 0 : extent.AsConstant().value_or(0) % depth_lanes;
     const auto add = [&](Chunk chunk) {
       chunk.items = sum.slices;
-      ForEachVector(code, extent - rest, depth_lanes, chunk,
-                    [&](const Expr& k) { widens && code.Varies(k) ? AddWidenedSteps(k, left, right) : AddStep(k, left, right); });
+      ForEachVector(code, extent - rest, depth_lanes, chunk, [&](const Expr& k) {
+        widens&& code.Varies(k) ? AddWidenedSteps(k, left, right) : AddStep(k, left, right);
+      });
     };
     if (tile.StartPartialSums(depth)) {
       code.For("part", code.Size(CeilDiv(depth - rest, Tile::kStepsPerPartialSum)),

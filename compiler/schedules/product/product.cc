@@ -132,7 +132,6 @@ Expr FirstColumn(const ProductProblem& problem, const Tiling& tiling, const Expr
   return Min(vector, CeilDiv(problem.columns, tiling.lanes) - 1) * tiling.lanes;
 }
 
-
 std::optional<Accessor> PackedWeights(Emitter& emitter, const Tiling& tiling) {
   if (tiling.panel == 0) return std::nullopt;
   const Accessor weights = emitter.Weights(emitter.anchor().operands[1]);

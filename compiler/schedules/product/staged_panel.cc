@@ -1,4 +1,5 @@
 #include "weft/compiler/schedules/product/staged_panel.h"
+
 #include "weft/compiler/schedules/product/dot_tiles.h"
 
 namespace weft::compiler {
@@ -7,8 +8,8 @@ bool ShouldStage(const Task& task, const ProductProblem& problem, const Tiling& 
   constexpr int64_t kMostElements = 1 << 16;
   const int64_t elements = (problem.depth * tiling.columns()).AsConstant().value_or(0);
   return problem.is_matmul &&
-         (task.IsQuantised(task.anchor().operands[1]) || LiesAlongSum(task, 1)) && tiling.panel == 0 &&
-         elements > 0 && elements <= kMostElements;
+         (task.IsQuantised(task.anchor().operands[1]) || LiesAlongSum(task, 1)) &&
+         tiling.panel == 0 && elements > 0 && elements <= kMostElements;
 }
 
 Scratch StagePanel(Emitter& emitter, const ProductProblem& problem, const Tiling& tiling,

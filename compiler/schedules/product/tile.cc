@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "weft/compiler/codegen/prefetch.h"
 #include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/schedules/loops.h"
-#include "weft/compiler/codegen/prefetch.h"
 
 namespace weft::compiler {
 
@@ -91,9 +91,10 @@ bool Tile::ColumnsLieApart(const ProductOperands& operands, const Index& batch) 
   return stride != 1 && !(offset - stride * Expr::Symbol(name)).Mentions(name);
 }
 
-void Tile::PrefetchResult(const ProductOperands& operands, const TileRows& rows, const Expr& across) {
+void Tile::PrefetchResult(const ProductOperands& operands, const TileRows& rows,
+                          const Expr& across) {
   const Accessor root = emitter_.Root();
-  if (root.is_texture() || ColumnsLieApart(operands, rows.batch)  || !IsShort(problem_)) return;
+  if (root.is_texture() || ColumnsLieApart(operands, rows.batch) || !IsShort(problem_)) return;
   for (const Index& row : rows.rows) {
     const Index index = operands.ResultIndex(rows.batch, row, across * tiling_.columns());
     const std::string address = root.IntegerAddress(root.Offset(emitter_.RootIndex(index)));
@@ -114,12 +115,15 @@ void Tile::StoreByColumns(const ProductOperands& operands, const Index& batch,
   }
   const Expr columns = code_.Size(problem_.columns);
   const Expr first = across * tiling_.columns();
-  code_.For("column", first, Min(first + tiling_.columns(), columns), columns, [&](const Expr& column) {
-    for (int r = 0; r < tiling_.rows; ++r) {
-      const Val value = finished.ReadAt(Min(last - first_row, r) * tiling_.columns() + column - first);
-      emitter_.Root().Store(emitter_.RootIndex(operands.ResultIndex(batch, rows[r], column)), value);
-    }
-  });
+  code_.For("column", first, Min(first + tiling_.columns(), columns), columns,
+            [&](const Expr& column) {
+              for (int r = 0; r < tiling_.rows; ++r) {
+                const Val value =
+                    finished.ReadAt(Min(last - first_row, r) * tiling_.columns() + column - first);
+                emitter_.Root().Store(
+                    emitter_.RootIndex(operands.ResultIndex(batch, rows[r], column)), value);
+              }
+            });
 }
 
 void Tile::Store(const ProductOperands& operands, const Index& batch, const Expr& first_row,

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "weft/compiler/schedules/product/product.h"
 #include "weft/compiler/codegen/scratch.h"
+#include "weft/compiler/schedules/product/product.h"
 
 namespace weft::compiler {
 

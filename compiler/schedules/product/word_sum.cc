@@ -4,12 +4,12 @@
 #include <optional>
 #include <utility>
 
+#include "weft/compiler/codegen/prefetch.h"
 #include "weft/compiler/codegen/scratch.h"
 #include "weft/compiler/schedules/loops.h"
 #include "weft/compiler/schedules/product/byte_rows.h"
 #include "weft/compiler/schedules/product/private_sum.h"
 #include "weft/ir/op_kind.h"
-#include "weft/compiler/codegen/prefetch.h"
 
 namespace weft::compiler {
 namespace {
@@ -137,7 +137,8 @@ class WordSum {
     if (!tensor) return;
     const std::string address = tensor->IntegerAddress(tensor->Offset(index));
     for (int64_t i = 0; i < tiling_.columns() * tensor->element_bytes(); i += kCacheLine)
-code_.Line(compiler::Prefetch(code_, absl::StrCat(address, " + ", (operand == 0 ? kAhead : kAhead / 4) + i)));
+      code_.Line(compiler::Prefetch(
+          code_, absl::StrCat(address, " + ", (operand == 0 ? kAhead : kAhead / 4) + i)));
   }
 
   // Calls `visit` with the number of each word of the block, from its start, and its vectors.
@@ -187,7 +188,8 @@ code_.Line(compiler::Prefetch(code_, absl::StrCat(address, " + ", (operand == 0 
     auto sum = sums.begin();
     if (form.is_whole) {
       for (int i = 0; i < std::ssize(sums); ++i)
-        code_.Line(tile_.accumulator(i / tiling_.vectors, i % tiling_.vectors).text, " += ", sums[i].text, ";");
+        code_.Line(tile_.accumulator(i / tiling_.vectors, i % tiling_.vectors).text,
+                   " += ", sums[i].text, ";");
       return;
     }
     const std::vector<Val> scales = Load(1, block);
