@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import onnx
@@ -26,7 +26,7 @@ class Cliff:
     feed: Callable[[int], Tensors]
     sizes: tuple[int, ...]  # For `feed`: a usual one, and one with ten times the data.
     weights: Tensors = field(default_factory=dict)
-    precision: str = "fp32"
+    precision: Literal["fp32", "fp16"] = "fp32"
     opset: int = 21
     exact: Callable[[Tensors], list[Any]] | None = None  # Where ONNX Runtime's results are not.
 

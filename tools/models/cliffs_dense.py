@@ -1,5 +1,7 @@
 """Cliffs of ops that should run at the speed of memory, or of the products."""
 
+from typing import Literal
+
 import numpy as np
 from cliff import RANDOM, Cliff, f, i64
 from harness import Tensors
@@ -23,11 +25,11 @@ def resize(mode: str) -> Cliff:
         f'(float[1,64,h,w] x) => (y) {{ y = Resize<mode="{mode}">(x, "", scales) }}',
         lambda n: {"x": f(1, 64, n, n)},
         (80, 253),
-        {"scales": np.float32([1, 1, 2, 2])},
+        {"scales": np.array([1, 1, 2, 2], np.float32)},
     )
 
 
-def product(precision: str) -> Cliff:
+def product(precision: Literal["fp32", "fp16"]) -> Cliff:
     return Cliff(
         f"product_{precision}",
         "(float[n,64] x) => (y) { a = MatMul(x, w1) b = Relu(a) y = MatMul(b, w2) }",
@@ -103,7 +105,7 @@ CLIFFS = [
         "(float[3,h,1920] x) => (y) { y = Pow(x, power) }",
         lambda n: {"x": np.abs(f(3, n, 1920))},
         (1080, 10800),
-        {"power": np.float32(1 / 2.2)},
+        {"power": np.array(1 / 2.2, np.float32)},
     ),
     Cliff(
         "wide_pool",

@@ -29,7 +29,11 @@ def suppression(name: str, feed: Callable[[int], Tensors]) -> Cliff:
           y = NonMaxSuppression(boxes, scores, most, overlap, least) }""",
         feed,
         (8400, 84000),
-        {"most": i64(300), "overlap": np.float32([0.5]), "least": np.float32([0.25])},
+        {
+            "most": i64(300),
+            "overlap": np.array([0.5], np.float32),
+            "least": np.array([0.25], np.float32),
+        },
     )
 
 

@@ -47,12 +47,9 @@ def measure(name: str, model: Path, dims: Dims, flags: list[str], rounds: int) -
     program = zoo.folder() / "speed.weft"
     harness.weft("compile", model, "-o", program, *flags)
     inputs = zoo.inputs_for(dims, model)
-    sessions = [
-        weft.InferenceSession(program),
-        reference(model, optimise=True),
-        openvino_peer.Session(model, inputs),
-    ]
-    names = [output.name for output in sessions[0].get_outputs()]
+    ours = weft.InferenceSession(program)
+    sessions = [ours, reference(model, optimise=True), openvino_peer.Session(model, inputs)]
+    names = [output.name for output in ours.get_outputs()]
     expected = reference(model, optimise=False).run(None, inputs)
     for session in sessions:
         agree(names, session.run(None, inputs), expected)
