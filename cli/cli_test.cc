@@ -330,7 +330,7 @@ TEST_F(CliTest, InspectGivesSizesAsExpressionsOrBytes) {
   const std::string inspect = "inspect cases/models/same_operand/model.onnx --json";
   const json symbolic = json::parse(Weft(inspect).out);
   EXPECT_EQ(symbolic["copies"], 0);
-  EXPECT_EQ(symbolic["kernels"], 4);
+  EXPECT_EQ(symbolic["kernels"], 8);  // Two products have two more steps, for long sums.
   EXPECT_EQ(symbolic["tensors"][0]["size"], "4*batch*k*n");
   EXPECT_FALSE(symbolic.contains("arena_bytes"));
   EXPECT_EQ(json::parse(Weft(inspect + " --shape batch=2,n=3,k=5").out)["tensors"][0]["bytes"],
