@@ -70,6 +70,23 @@ Value ByData(Value x) {
   return Accumulate(Op::kCumSum, Scatter(x, {0, -1}, {largest}, -TakeAlong(x, largest, 1)), 1);
 }
 
+// Of a signal of [n, 1].
+Value Spectrum(Value x) {
+  return x.builder().Add(
+      {.op = Op::kFourier,
+       .operands = {x.id()},
+       .attrs = {{"length", {x.dim(0)}}, {"bins", {x.dim(0)}}, {"inverse", {0}}}});
+}
+
+// Of boxes of [1, n, 4], whose first coordinates are their scores too.
+Value BestBoxes(Value x) {
+  const Value scores = SwapAxes(SliceAxis(x, 2, 0, 1), 1, 2);
+  return x.builder().Add(
+      {.op = Op::kSuppress,
+       .operands = {x.id(), scores.id(), x.builder().Scalar(x.dtype(), 0.37).id()},
+       .attrs = {{"count", {5}}}});
+}
+
 }  // namespace
 
 std::vector<BuiltInModel> BuiltInModels(int64_t largest_weight) {
@@ -112,6 +129,11 @@ std::vector<BuiltInModel> BuiltInModels(int64_t largest_weight) {
        Define({5, N()}, [](Value x) { return Softmax(Standardize(x, {1}, 1e-5), {1}); }),
        {3, 1027}},
       {"sort, scatter and scan", Define({N(), 37}, ByData), {1, 66}},
+      {"Gram matrix",
+       Define({5, N()}, [](Value x) { return MatMul(x, SwapAxes(x, 0, 1)); }),
+       {3, 4203}},
+      {"Fourier transform", Define({N(), 1}, Spectrum), {64, 301}},
+      {"suppression", Define({1, N(), 4}, BestBoxes), {7, 600}},
   };
 }
 

@@ -17,7 +17,7 @@ BuiltInModel Named(const std::string& name) {
   return models.at(std::ranges::find(models, name, &BuiltInModel::name) - models.begin());
 }
 
-TEST(SelfTestTest, TheModelsUseEverySchedule) {
+TEST(SelfTestTest, TheModelsUseTheSchedules) {
   std::set<std::string> stems;
   for (const BuiltInModel& model : BuiltInModels(4 << 20)) {
     ASSERT_OK_AND_ASSIGN(const Program program, Compile(model.graph, {"mali"}));
@@ -26,7 +26,8 @@ TEST(SelfTestTest, TheModelsUseEverySchedule) {
   }
   EXPECT_THAT(stems, testing::IsSupersetOf({"attention", "conv", "depthwise", "elementwise",
                                             "matmul", "pack", "pool", "reduce", "scan", "scatter",
-                                            "sort", "winograd_in", "winograd_out"}));
+                                            "rank", "dots", "merge", "suppress", "fourier",
+                                            "winograd_in", "winograd_out"}));
 }
 
 TEST(SelfTestTest, ChecksAndTimesAModel) {
