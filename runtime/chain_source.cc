@@ -13,8 +13,9 @@ namespace {
 // the same each time so that its data stay in its cache, and a counter of how far that has been
 // claimed. It then takes what others have left. It waits only once all of a step has been claimed,
 // and so for workers that are running: the chain ends however few of them the driver runs at once.
+// The assembly stays out of line, since PoCL 5 and 6 abort on any in a kernel itself.
 constexpr const char* kChain = R"(
-static void pause_chain(uint spins) {
+static OUT_OF_LINE void pause_chain(uint spins) {
   const long nap[2] = {0, 20000};
 #if defined(__x86_64__)
   __asm__ volatile("pause");
@@ -31,7 +32,7 @@ static void pause_chain(uint spins) {
 #endif
 }
 
-static ulong chain_clock(void) {
+static OUT_OF_LINE ulong chain_clock(void) {
   ulong ticks = 0;
 #if defined(__x86_64__)
   ticks = __builtin_readcyclecounter();
