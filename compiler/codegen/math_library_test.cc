@@ -44,7 +44,7 @@ TEST(MathLibraryTest, PowerIsAccurateAndKeepsItsSpecialCases) {
                        CompileText("func(%x: f32[n], %y: f32[n]) { %p = pow(%x, %y) return %p }"));
   ASSERT_OK_AND_ASSIGN(Session session, StartSession(program));
   std::vector<double> bases = {0.0, -0.0, 1, -1, INFINITY, -INFINITY, NAN};
-  for (double x = 2e-38; x < 3e38; x *= 1.0371) bases.push_back(x);
+  while (bases.size() < 4800) bases.push_back(2e-38 * std::pow(1.0371, bases.size() - 7));
   for (int i = 1; i < 200; ++i) bases.push_back(-i / 7.0);
   std::vector<double> xs;
   std::vector<double> ys;

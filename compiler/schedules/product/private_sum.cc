@@ -56,9 +56,9 @@ struct Steps {
   // The steps in the lanes of `k`, whose left operands are first widened into an array: one by one,
   // a processor takes longer over that than over the products.
   void AddWidenedSteps(const Expr& k, Left left, Right right) const {
-    const int lanes = code.lanes();
+    const int64_t lanes = code.lanes();
     const Expr first = code.AtLane(k, 0);
-    Scratch widened(code, DType::kF32, lanes, height);
+    Scratch widened(code, DType::kF32, code.lanes(), height);
     for (int r = 0; r < height; ++r) widened.WriteAt(r * lanes + k - first, left(r, k));
     code.ForRolled("k", lanes, [&](const Expr& step) {
       AddStep(
