@@ -27,7 +27,7 @@ int64_t Allocations(const Session& session) {
 
 // A CPU's kernels use such tensors where they lie, if they are aligned well enough.
 TEST(MemoryTest, LargeTensorsMayLieAnywhereAndOutputsStayTheCallers) {
-  constexpr int64_t kCount = 64 * 2048;
+  constexpr int64_t kCount = int64_t{64} * 2048;
   ASSERT_OK_AND_ASSIGN(Session session, StartSample(Chain()));
   std::vector<HostTensor> kept;
   for (int shift = 0; shift <= 64; ++shift) {

@@ -41,7 +41,7 @@ std::optional<Words> FindWords(const Task& task) {
   for (; !task.IsLoaded(id) && (graph[id].op == Op::kTranspose || graph[id].op == Op::kCast);
        id = graph[id].operands[0]) {
     const DType dtype = graph[id].type.dtype;
-    if (dtype != DType::kF32 && dtype != DType::kF16 && !(is_whole && dtype == DType::kI32))
+    if (dtype != DType::kF32 && dtype != DType::kF16 && (!is_whole || dtype != DType::kI32))
       return std::nullopt;
     transposes += graph[id].op == Op::kTranspose ? 1 : 0;
   }
