@@ -52,8 +52,10 @@ def test_ctrl_c_stops_a_build():
         reports.append(done)
         signal.raise_signal(signal.SIGINT)
 
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         weft.InferenceSession(AFFINE, on_progress=interrupt)
+    signal.signal(signal.SIGINT, previous)
     assert reports == [0]
 
 
