@@ -195,7 +195,8 @@ TEST_P(ScheduleTest, SmallGroupsAndWideWindows) {
       %g: f32[20, 2, 1, 3] = const random
       %pairs = conv(%fours, %g) {strides = [2, 2], dilations = [1, 2], low = [0, 3], high = [0, 2], groups = 10}
       %sums = window_sum(%pairs) {window = [5, 9], strides = [1, 2], dilations = [1, 1], low = [2, 4], high = [2, 4]}
-      %peaks = window_max(%pairs) {window = [7, 7], strides = [1, 1], dilations = [1, 1], low = [3, 3], high = [3, 3]}
+      %few = slice(%pairs) {starts = [0, 0, 0, 0], steps = [1, 1, 1, 1], shape = [n, 3, (h + 1) // 2, (w + 2) // 2]}
+      %peaks = window_max(%few) {window = [7, 7], strides = [1, 1], dilations = [1, 1], low = [3, 3], high = [3, 3]}
       return %sums, %peaks
     })",
                     ImageShapes()));
