@@ -42,6 +42,15 @@ static OUT_OF_LINE ulong chain_clock(void) {
   return ticks;
 }
 
+// About 0.1 ms.
+static OUT_OF_LINE ulong late_ticks(void) {
+  ulong each_second = 3000000000ul;
+#if defined(__aarch64__)
+  __asm__ volatile("mrs %0, cntfrq_el0" : "=r"(each_second));
+#endif
+  return each_second / 10000;
+}
+
 static void copy_bytes(__global uchar* restrict to, __global const uchar* restrict from, ulong size) {
   for (ulong i = 0; i < size; ++i) to[i] = from[i];
 }
@@ -59,9 +68,18 @@ void $NAME(ulong list, int steps, int timed$PARAMETERS) {
   const uint workers = get_global_size(0);
   __global ulong* done = (__global ulong*)list;
   __global ulong* a = done + (workers + 1) * $STRIDE;
+  __atomic_fetch_add(done + 2, 1, __ATOMIC_RELAXED);
+  const ulong arrival = chain_clock();
+  bool awaits_others = true;
   ulong unset = 0;
-  __atomic_compare_exchange_n(done + 1, &unset, chain_clock(), false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  __atomic_compare_exchange_n(done + 1, &unset, arrival, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   for (ulong start = 0; steps > 0; --steps, start += a[2], a += a[0]) {
+    // The system may have queued a late worker behind this one, beside an idle core. After a nap
+    // this one wakes there.
+    if (awaits_others && chain_clock() - arrival > late_ticks()) {
+      awaits_others = false;
+      if (__atomic_load_n(done + 2, __ATOMIC_RELAXED) < workers) pause_chain(UINT_MAX);
+    }
     const ulong items = a[2];
     for (uint turn = 0, spins = 0; __atomic_load_n(done, __ATOMIC_ACQUIRE) < start + items;) {
       // A share's own worker has a moment to finish it.

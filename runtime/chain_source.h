@@ -16,7 +16,8 @@ inline constexpr int kChainBuffers = 32;
 // The list is of 64-bit words. It starts with counters, which are zero and this far apart: one, and
 // one for each work-item. Each step then has the number of its own words, its kernel, its
 // work-items, the address of the status, the address of each tensor, its scalar arguments, and a
-// word that gets the processor's clock at its end. The list's word 1 gets the clock at the start.
+// word that gets the processor's clock at its end. The list's word 1 gets the clock at the start,
+// and word 2 counts the work-items that have begun.
 inline constexpr int kChainCounterStride = 16;
 // In place of a kernel, for a step that copies bytes. After its one work-item it has the address to
 // write, the address to read, and their count.
