@@ -1,6 +1,7 @@
 #include "weft/compiler/decisions/concat_in_place.h"
 
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -52,7 +53,6 @@ void ConcatenateInPlace(const Context& context, std::vector<Group>& groups) {
   const ir::Graph& graph = context.graph;
   std::map<NodeId, size_t> writers;
   std::map<NodeId, Home> homes;
-  std::set<NodeId> wholes;
   for (size_t at = 0; at < groups.size(); ++at) {
     Group& group = groups[at];
     const NodeId whole = group.root();
@@ -70,11 +70,12 @@ void ConcatenateInPlace(const Context& context, std::vector<Group>& groups) {
     const int64_t axis = concat.ints("axis")[0];
     ir::Shape corner(concat.type.rank(), 0);
     Group::Parts rest;
+    bool is_home = false;
     for (size_t i = 0; i < concat.operands.size();) {
       auto [part, count] = PartAt(context, concat, i);
       if (can_move(part)) {
         homes[part] = {whole, corner};
-        wholes.insert(whole);
+        is_home = true;
       } else {
         part = concat.operands[i];
         count = 1;
@@ -83,15 +84,19 @@ void ConcatenateInPlace(const Context& context, std::vector<Group>& groups) {
       corner[axis] = corner[axis] + graph[part].type.shape[axis];
       i += count;
     }
-    if (wholes.contains(whole)) group.parts_to_copy = std::move(rest);
+    if (is_home) group.parts_to_copy = std::move(rest);
   }
-  for (Group& group : groups) {
+  // Nothing may write over a part, nor over a whole whose parts are still to be read.
+  std::set<NodeId> in_use;
+  for (Group& group : std::views::reverse(groups)) {
     if (homes.contains(group.root())) group.homes.insert(*homes.find(group.root()));
     for (const auto& [id, storage] : group.reads) {
-      if (homes.contains(id)) group.homes.insert(*homes.find(id));
+      if (!homes.contains(id)) continue;
+      group.homes.insert(*homes.find(id));
+      in_use.insert(homes.at(id).whole);
     }
     if (group.overwrites && (homes.contains(group.root()) || homes.contains(*group.overwrites) ||
-                             wholes.contains(*group.overwrites)))
+                             in_use.contains(*group.overwrites)))
       group.overwrites.reset();
   }
 }

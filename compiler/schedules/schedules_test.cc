@@ -222,6 +222,25 @@ TEST_P(ScheduleTest, PartsOfAConcatenationAreMadeInPlace) {
   EXPECT_EQ(TensorBuffers(fallback.value_or(main), StepList::Role::kActivation).size(), 1);
 }
 
+TEST_P(ScheduleTest, NothingWritesOverAConcatenationWhosePartIsStillToBeRead) {
+  EXPECT_OK(Matches(R"(
+    func(%x: f32[n, 6]) {
+      %w: f32[6, 6] = const random
+      %part = matmul(%x, %w)
+      %whole = concat(%part, %x) {axis = 1}
+      %v: f32[12, 12] = const random
+      %product = matmul(%whole, %v)
+      %top = reduce_max(%product) {axes = [1]}
+      %tops = broadcast(%top) {shape = [n, 12]}
+      %shifted = sub(%whole, %tops)
+      %u: f32[12, 6] = const random
+      %narrow = matmul(%shifted, %u)
+      %y = add(%narrow, %part)
+      return %y
+    })",
+                    {{{"n", 5}}}));
+}
+
 TEST_P(ScheduleTest, Conv) {
   EXPECT_OK(Matches(R"(
     func(%x: f32[n, 3, h, w], %given: f32[5, 18, 1, 2]) {
