@@ -62,6 +62,18 @@ TEST(OnnxSessionTest, TakesRanksFromItsInputs) {
   EXPECT_THAT(graph.checks().back().message, testing::HasSubstr("--assume 'x_1 == 1'"));
 }
 
+TEST(OnnxSessionTest, NamesNoFlagForARankThatDependsOnData) {
+  const OnnxModel model = OnnxModel()
+                              .Input("x", kF32, {"2", "n"})
+                              .Node("NonZero", {"x"}, "places")
+                              .Node("Squeeze", {"places"}, "y")
+                              .Output("y");
+  ASSERT_OK_AND_ASSIGN(OnnxSession session, OnnxSession::Open(TestDevice(), Save(model)));
+  EXPECT_EQ(session.Run({{"x", Ones({2, 3})}}).value()[0].dims(), (Dims{2, 6}));
+  const HostTensor one = HostTensor::FromVector<float>({0, 0, 5, 0}, {2, 2}).value();
+  EXPECT_THAT(session.Run({{"x", one}}), FailsWith("a rank that depends on data is not supported"));
+}
+
 TEST(OnnxSessionTest, AnInputReplacesAnInitializer) {
   const OnnxModel model = OnnxModel()
                               .Input("x", kF32, {"2"})

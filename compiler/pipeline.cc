@@ -74,8 +74,8 @@ absl::StatusOr<Region> CompileRegion(ir::Graph simple, const CompileOptions& opt
   WEFT_ASSIGN_OR_RETURN(simple, compiler::ShareTiedTables(std::move(simple)));
   WEFT_ASSIGN_OR_RETURN(simple, compiler::CopyInputsChannelsLast(std::move(simple), profile));
   const std::vector<bool> halves = compiler::StoredAsHalves(simple);
-  std::vector<compiler::Layout> layouts =
-      compiler::AssignLayouts(simple, compiler::QuantisedPanel(profile), profile.block_bytes > 0);
+  std::vector<compiler::Layout> layouts = compiler::AssignLayouts(
+      simple, compiler::QuantisedPanel(profile), profile.blocks_for_cache());
   const std::vector<bool> quantised = compiler::FindQuantisedWeights(simple);
   compiler::Fusion fusion = compiler::Fuse(simple, quantised);
   compiler::WorkInBands(simple, profile, fusion.groups);

@@ -14,7 +14,8 @@ constexpr int kMostRevisions = 16;
 
 }  // namespace
 
-void Decisions::Start(Bindings example) {
+void Decisions::Start(std::set<std::string> dims, Bindings example) {
+  dims_ = std::move(dims);
   example_ = std::move(example);
   taken_.clear();
 }
@@ -29,8 +30,14 @@ bool Decisions::Decide(ir::Builder& builder, const Condition& condition, bool us
   }
   const Condition chosen = *holds ? condition : Not(condition);
   if (std::ranges::count(taken_, chosen) == 0) taken_.push_back(chosen);
-  builder.Require(chosen, absl::StrCat(why, ", so the graph is for one case; for the other, ",
-                                       "compile with --assume '", ToString(Not(chosen)), "'"));
+  std::set<std::string> names;
+  chosen.lhs.CollectSymbols(names);
+  chosen.rhs.CollectSymbols(names);
+  const std::string remedy =
+      std::ranges::includes(dims_, names)
+          ? absl::StrCat("for the other, compile with --assume '", ToString(Not(chosen)), "'")
+          : "a rank that depends on data is not supported";
+  builder.Require(chosen, absl::StrCat(why, ", so the graph is for one case; ", remedy));
   return *holds;
 }
 

@@ -2,6 +2,8 @@
 // which of two branches of different ranks is taken.
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "weft/ir/builder.h"
@@ -11,9 +13,9 @@ namespace weft::onnx {
 
 class Decisions {
  public:
-  // Forgets those of an earlier import, but not which guesses have failed. `example` has the dims
-  // of the inputs that the graph is for, if there are any.
-  void Start(Bindings example);
+  // Forgets those of an earlier import, but not which guesses have failed. `dims` are those of the
+  // inputs, and `example` has their values, if the graph is for some.
+  void Start(std::set<std::string> dims, Bindings example);
 
   // Returns whether `condition` is to hold, and requires that in `builder`.
   bool Decide(ir::Builder& builder, const Condition& condition, bool usually,
@@ -33,6 +35,7 @@ class Decisions {
     bool is_revised = false;
   };
 
+  std::set<std::string> dims_;
   Bindings example_;
   std::vector<Guess> guesses_;  // In the order that they were first needed.
   int revisions_ = 0;

@@ -74,7 +74,7 @@ class Signature {
       WEFT_RETURN_IF_ERROR(Annotate(AddInput(port), "input ", Quote(port.name)));
     WEFT_RETURN_IF_ERROR(builder_.status());
     WEFT_RETURN_IF_ERROR(Constrain());
-    scope_.context().decisions.Start(example_dims_);
+    scope_.context().decisions.Start(builder_.graph().symbols(), example_dims_);
     return builder_.status();
   }
 

@@ -14,6 +14,8 @@
 namespace weft::opencl {
 namespace {
 
+constexpr absl::string_view kPocl = "Portable Computing Language";
+
 // CL_DEVICE_IMAGE_PITCH_ALIGNMENT and CL_DEVICE_MAX_NUM_SUB_GROUPS, which the headers of OpenCL 1.2
 // leave out.
 constexpr cl_device_info kImagePitchAlignment = 0x104A;
@@ -65,9 +67,8 @@ absl::StatusOr<DeviceInfo> Describe(const Driver& cl, cl_platform_id platform, c
                         ? number(kMaxSubGroups, cl_uint{}) > 0
                         : info.version.starts_with("OpenCL 2") &&
                               absl::StrContains(extensions, "cl_khr_subgroups");
-  // With PoCL 6's sub-groups, an attention gives NaN in some runs.
-  if (info.platform == "Portable Computing Language" && info.driver_version.starts_with("6."))
-    info.sub_groups = false;
+  // PoCL 6 miscompiles some calls of them within a branch, and only emulates them anyway.
+  if (IsPocl(info) && info.driver_version.starts_with("6.")) info.sub_groups = false;
   info.fp16 = absl::StrContains(extensions, "cl_khr_fp16");
   info.fp64 = absl::StrContains(extensions, "cl_khr_fp64");
   info.int64 = text(CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
@@ -82,7 +83,7 @@ std::string WhyNoDevice(const Driver& cl, cl_platform_id platform) {
   const std::string name = QueryString(
       [&](auto... args) { return cl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, args...); });
   std::string why = absl::StrCat("the driver ", Quote(name), " is installed, but offers none");
-  if (name != "Portable Computing Language") return why;
+  if (name != kPocl) return why;
   const char* folder = std::getenv("POCL_CACHE_DIR");
   return absl::StrCat(why, ", as PoCL does when it cannot make its cache folder (",
                       folder != nullptr ? Quote(folder) : "pocl, in XDG_CACHE_HOME or ~/.cache",
@@ -99,6 +100,8 @@ absl::string_view Name(DeviceInfo::Type type) {
 bool IsTooOld(const DeviceInfo& device) {
   return device.version.starts_with("OpenCL 1.0") || device.version.starts_with("OpenCL 1.1");
 }
+
+bool IsPocl(const DeviceInfo& device) { return device.platform == kPocl; }
 
 absl::StatusOr<std::vector<DeviceInfo>> ListDevices() {
   WEFT_ASSIGN_OR_RETURN(const Driver* cl, SystemDriver());

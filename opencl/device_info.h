@@ -51,6 +51,7 @@ absl::string_view Name(DeviceInfo::Type type);
 
 // Weft needs OpenCL 1.2.
 bool IsTooOld(const DeviceInfo& device);
+bool IsPocl(const DeviceInfo& device);
 
 // Those of every platform, less any that cannot be queried. Having none is an error that says why,
 // or what to install.

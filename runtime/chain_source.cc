@@ -123,9 +123,7 @@ std::string CaseFor(const KernelTable::Kernel& kernel, const StepList::Step& ste
 
 std::set<int> ChainedKernels(const opencl::DeviceInfo& device, const Program& program) {
   // The kernel needs the host's memory, and clang's atomics and assembly.
-  if (device.type != opencl::DeviceInfo::Type::kCpu ||
-      device.platform != "Portable Computing Language")
-    return {};
+  if (device.type != opencl::DeviceInfo::Type::kCpu || !opencl::IsPocl(device)) return {};
   std::set<int> kernels = KernelsOf(program, /*fallbacks=*/false);
   std::erase_if(kernels, [&](int i) { return BodyOf(program.kernels.kernels[i]).empty(); });
   for (const StepList* list : MainLists(program)) {

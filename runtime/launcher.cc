@@ -198,10 +198,9 @@ absl::Status Launcher::LaunchAlone(size_t i, int32_t band, opencl::Event* event)
 
 absl::Status Launcher::AddToChain(size_t i, int32_t band) {
   const StepList::Step& step = loaded_->list().steps[i];
-  Chain& chain = *workspace_->chain();
-  if (!chain.HasRoomFor(step.tensors.size())) workspace_->queue();
-  return chain.Add(step, addresses_, geometry_->launches[i], workspace_->status_buffer(),
-                   first_faults_[i], band);
+  workspace_->MakeRoomInChain(step.tensors.size());
+  return workspace_->chain()->Add(step, addresses_, geometry_->launches[i],
+                                  workspace_->status_buffer(), first_faults_[i], band);
 }
 
 absl::Status Launcher::LaunchStep(size_t i, int32_t band) {

@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "weft/opencl/device_access.h"
 #include "weft/opencl/queue.h"
@@ -33,11 +34,28 @@ constexpr std::chrono::milliseconds kReportInterval(50);
 // PoCL compiles under one lock, at a kernel's first launch, and takes 0.3 s more for each program.
 // Oclgrind crashes if two threads build in one context.
 bool BuildsInParallel(const opencl::DeviceInfo& device) {
-  return device.platform != "Portable Computing Language" && device.platform != "Oclgrind";
+  return !opencl::IsPocl(device) && device.platform != "Oclgrind";
 }
 
 bool CachesLate(const opencl::DeviceInfo& device) {
   return device.type == opencl::DeviceInfo::Type::kCpu;
+}
+
+// PoCL 5 and 6 abort on assembly, unless it is in a body that stands apart from its kernel.
+bool TakesAssembly(const opencl::DeviceInfo& device, const KernelTable& table) {
+  const auto has_assembly = [&](int i) { return absl::StrContains(table.functions[i], "__asm__"); };
+  return !opencl::IsPocl(device) ||
+         std::ranges::none_of(table.kernels, [&](const KernelTable::Kernel& kernel) {
+           return std::ranges::any_of(kernel.functions, has_assembly) && BodyOf(kernel).empty();
+         });
+}
+
+bool HasVnni([[maybe_unused]] const opencl::DeviceInfo& device) {
+#ifdef __x86_64__
+  return device.type == opencl::DeviceInfo::Type::kCpu && __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
 }
 
 bool CanOutgrowAnImage(const StepList& list) {
@@ -56,10 +74,7 @@ LoadedKernels::LoadedKernels(opencl::Device& device, const Program& program, boo
   // Kernels have a portable body for each of these.
   std::vector<absl::string_view> flags;
   if (info.fp16) flags.emplace_back("-DHALF_ARITHMETIC");
-#ifdef __x86_64__
-  if (info.type == opencl::DeviceInfo::Type::kCpu && __builtin_cpu_supports("avx512vnni"))
-    flags.emplace_back("-DX86_VNNI");
-#endif
+  if (HasVnni(info) && TakesAssembly(info, program.kernels)) flags.emplace_back("-DX86_VNNI");
   if (info.sub_groups) flags.emplace_back("-DSUB_GROUPS");
   if (info.type == opencl::DeviceInfo::Type::kGpu) flags.emplace_back("-DNATIVE_EXP");
   if (texels_in_buffers) flags.emplace_back(kTexelsInBuffers);

@@ -27,8 +27,7 @@ Workspace::Workspace(const std::shared_ptr<opencl::Device>& device, Diagnostics 
       queue_(std::move(queue)),
       status_(std::move(status)),
       arena_(*device),
-      ports_(*device, /*mappable=*/true),
-      maps_ports_(device->info().shares_host_memory) {}
+      ports_(*device, /*mappable=*/true) {}
 
 absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(
     const std::shared_ptr<opencl::Device>& device, SessionOptions options,
@@ -42,9 +41,17 @@ absl::StatusOr<std::unique_ptr<Workspace>> Workspace::Create(
       new Workspace(device, diagnostics, std::move(queue), std::move(status)));
 }
 
-opencl::Queue& Workspace::queue() {
+void Workspace::LaunchChain() {
   if (chain_) chain_status_.Update(chain_->Launch(queue_));
+}
+
+opencl::Queue& Workspace::queue() {
+  LaunchChain();
   return queue_;
+}
+
+void Workspace::MakeRoomInChain(size_t tensors) {
+  if (!chain_->HasRoomFor(tensors)) LaunchChain();
 }
 
 absl::Status Workspace::GrowArena(int64_t size) {
@@ -92,13 +99,13 @@ absl::Status Workspace::Begin(const std::atomic<bool>& cancelled) {
 }
 
 bool Workspace::Maps(DeviceAddress address, const HostTensor& tensor) const {
-  return maps_ports_ && tensor.bytes().size() >= kLeastMappedBytes &&
+  return device_->info().shares_host_memory && tensor.bytes().size() >= kLeastMappedBytes &&
          address.buffer == ports_.At(0).buffer;
 }
 
 bool Workspace::CopiesInChain(int64_t size) {
   if (!chain_ || diagnostics_.profile || size == 0 || size > kMostChainedBytes) return false;
-  if (!chain_->HasRoomFor(2)) queue();
+  MakeRoomInChain(2);
   return true;
 }
 

@@ -32,8 +32,10 @@ class Workspace {
       Diagnostics diagnostics);
 
   const Diagnostics& diagnostics() const { return diagnostics_; }
-  // Commands come after the steps in the chain, which this launches. Wait reports if that failed.
+  // For commands that come after the steps in the chain, which this launches.
   opencl::Queue& queue();
+  // Launches the chain if it has no room for a step with that many tensors.
+  void MakeRoomInChain(size_t tensors);
   // Empty until a launcher has a step for it.
   std::optional<Chain>& chain() { return chain_; }
   SplitBuffer& arena() { return arena_; }
@@ -83,6 +85,7 @@ class Workspace {
             opencl::Queue queue, opencl::Buffer status);
 
   bool Maps(DeviceAddress address, const HostTensor& tensor) const;
+  void LaunchChain();  // Wait reports if that failed.
   // Whether the chain is to copy that many bytes, which spares the driver a command. If so it makes
   // room there.
   bool CopiesInChain(int64_t size);
@@ -103,7 +106,6 @@ class Workspace {
   opencl::Buffer status_;
   SplitBuffer arena_;
   SplitBuffer ports_;
-  bool maps_ports_;
   std::vector<const std::string*> faults_;
   bool status_is_clear_ = false;
   std::vector<std::pair<size_t, opencl::Event>> events_;

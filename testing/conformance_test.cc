@@ -44,16 +44,22 @@ absl::Status InterpretCase(const std::string& folder) {
   return absl::OkStatus();
 }
 
-// Those whose results are not random, in order.
+// Those whose results are random, or that a release of ONNX which Debian has gets wrong.
+bool IsLeftOut(const std::string& name) {
+  const auto has = [&](const char* part) { return absl::StrContains(name, part); };
+  if (has("test_bernoulli") || (has("test_training_dropout") && !has("zero"))) return true;
+  // 1.12 stores these as uint16.
+  if (has("BFLOAT16")) return true;
+  // 1.17 saturates the casts, wraps the product, and divides by windows that reach past the
+  // padding. Later releases do none of that, and `tools/models/run node_tests` runs theirs.
+  return has("_to_INT4") || has("_to_UINT4") || (has("test_qlinearmatmul") && has("_int8")) ||
+         has("large_count_include_pad_is_1_ceil_mode_is_True");
+}
+
 std::set<std::string> Cases() {
   std::set<std::string> cases;
   for (const auto& entry : std::filesystem::directory_iterator(kFolder)) {
-    const std::string name = entry.path().filename();
-    const bool drops =
-        name.starts_with("test_training_dropout") && !absl::StrContains(name, "zero");
-    // This release of ONNX stores the data of these as uint16.
-    if (!drops && !absl::StrContains(name, "BFLOAT16") && !name.starts_with("test_bernoulli"))
-      cases.insert(entry.path());
+    if (!IsLeftOut(entry.path().filename())) cases.insert(entry.path());
   }
   return cases;
 }

@@ -97,10 +97,16 @@ TEST_P(WordsTest, MatchesTheInterpreter) {
   EXPECT_TRUE(std::isnan(session.Run({{"x", spoilt}}).value()[0].GetDouble(0)));
 }
 
+// Its kernels do not call a body that stands apart.
+CompileOptions CpuInGroups() {
+  return {.target = "cpu", .tuning = "weft-tuning 1 cpu\n*: work_group_size=4\n"};
+}
+
 INSTANTIATE_TEST_SUITE_P(All, WordsTest,
                          testing::Values(CompileOptions{"cpu", 4}, CompileOptions{"cpu", 8},
-                                         CompileOptions{"cpu", 16}, CompileOptions{"gpu"},
-                                         CompileOptions{"adreno"}, CompileOptions{"mali"}));
+                                         CompileOptions{"cpu", 16}, CpuInGroups(),
+                                         CompileOptions{"gpu"}, CompileOptions{"adreno"},
+                                         CompileOptions{"mali"}));
 
 TEST(WordsTest, FloatActivationsAreNotRounded) {
   ASSERT_OK_AND_ASSIGN(const Program program, Compile(Products(), {.float_activations = true}));

@@ -19,14 +19,6 @@ const weft_port* PortAt(const std::vector<weft_port>& ports, size_t position) {
   return position < ports.size() ? &ports[position] : nullptr;
 }
 
-// An output that is just an input must not share the caller's memory.
-absl::StatusOr<HostTensor> Owned(HostTensor tensor) {
-  if (tensor.shared_bytes().owner != nullptr) return tensor;
-  return HostTensor::FromBytes(tensor.dtype(), tensor.dims(),
-                               weft::SharedBytes::FromString(std::string(tensor.bytes())));
-}
-absl::StatusOr<weft::DeviceTensor> Owned(weft::DeviceTensor tensor) { return tensor; }
-
 absl::StatusOr<std::vector<AnyTensor>> Unwrap(weft_tensor* const* inputs, size_t count) {
   std::vector<AnyTensor> given;
   for (size_t i = 0; i < count; ++i) {
@@ -47,10 +39,8 @@ absl::Status HandOver(const absl::StatusOr<std::vector<Tensor>>& results, weft_t
   WEFT_RETURN_IF_ERROR(results.status());
   WEFT_RETURN_IF_ERROR(CheckOutputCount(results->size(), count));
   std::vector<std::unique_ptr<weft_tensor>> made;
-  for (const Tensor& result : *results) {
-    WEFT_ASSIGN_OR_RETURN(auto owned, Owned(result));
-    made.push_back(std::make_unique<weft_tensor>(weft_tensor{std::move(owned)}));
-  }
+  for (const Tensor& result : *results)
+    made.push_back(std::make_unique<weft_tensor>(weft_tensor{result}));
   for (size_t i = 0; i < count; ++i) outputs[i] = made[i].release();
   return absl::OkStatus();
 }

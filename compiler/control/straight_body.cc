@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "weft/ir/fold.h"
 #include "weft/ir/graph_access.h"
 #include "weft/ir/op_kind.h"

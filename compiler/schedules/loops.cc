@@ -62,12 +62,13 @@ constexpr const char* kEnableSubGroups = R"(#if defined(SUB_GROUPS) && defined(c
 
 // Both of these leave the total in every item. Here each sub-group folds its own values first.
 void FoldBySubGroups(Code& code, Scratch& local, ir::Op combiner, const Val& total) {
+  const auto let = [&](absl::string_view form, const auto&... values) {
+    return Let(code, total.dtype, 1, absl::Substitute(form, values.text...));
+  };
+  Val part =
+      let(combiner == ir::Op::kAdd ? "sub_group_reduce_add($0)" : "sub_group_reduce_max($0)", total);
   // The built-in maximum may drop a NaN.
-  const std::string own = absl::Substitute(
-      combiner == ir::Op::kAdd ? "sub_group_reduce_add($0)"
-                               : "sub_group_any(isnan($0)) ? NAN : sub_group_reduce_max($0)",
-      total.text);
-  const Val part = Let(code, total.dtype, 1, own);
+  if (combiner == ir::Op::kMax) part = let("sub_group_any(isnan($0)) ? NAN : $1", total, part);
   code.If(Predicate("get_sub_group_local_id() == 0"),
           [&] { local.Write("get_sub_group_id()", part); });
   code.Barrier();

@@ -124,7 +124,7 @@ void TransformInput(Emitter& emitter, const Index& at, const Expr& row) {
     const Expr h = at[2] * tile + i - low[0];
     const Expr w = at[3] * tile + j - low[1];
     if (const Accessor result = emitter.Root();
-        emitter.profile().block_bytes > 0 && !result.is_texture()) {
+        emitter.profile().blocks_for_cache() && !result.is_texture()) {
       const Expr offset = result.Offset({i * (tile + 2) + j, row, at[3], at[1]});
       code.Line(PrefetchToWrite(
           code, result.IntegerAddress(code.Varies(offset) ? code.AtLane(offset, 0) : offset)));
@@ -175,7 +175,7 @@ Launch OverTiles(const Task& task, const char* name, const ir::Shape& image, con
         Expr row = bands ? code.Band() * code.Size(bands->rows) + at[0] : at[0];
         // A band of rows from all over the image leaves each core the part that it has in other
         // steps.
-        if (bands && emitter.profile().block_bytes > 0)
+        if (bands && emitter.profile().blocks_for_cache())
           row = at[0] * code.Size(bands->count) + code.Band();
         code.If(code.AtMost(row, all - 1), [&] {
           const Index place =

@@ -21,6 +21,8 @@ struct Profile {
 
   // Then loops must not be unrolled.
   bool is_short_of_registers() const { return registers < 128; }
+  // Then a work-item takes a block of work that suits its core's cache, and prefetches.
+  bool blocks_for_cache() const { return block_bytes > 0; }
 
   std::string name;
   int work_group_size = 1;  // A power of two.

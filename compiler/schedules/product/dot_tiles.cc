@@ -171,7 +171,7 @@ std::vector<Variant> WithDotVariant(const Task& task, const ProductProblem& prob
                                     std::vector<Variant> general) {
   if (!LiesAlongSum(task, 0) || !LiesAlongSum(task, 1) || task.group().bands) return general;
   const Profile& profile = task.profile();
-  const bool has_caches = profile.block_bytes > 0;
+  const bool has_caches = profile.blocks_for_cache();
   const Expr results = Product(problem.rows) * problem.columns;
   // A processor stages the panels of a short sum, if it knows their size, and a GPU with many
   // results shares its loads.

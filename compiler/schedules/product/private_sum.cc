@@ -135,7 +135,7 @@ void SumPrivately(Emitter& emitter, const ProductProblem& problem, const Tiling&
   const std::vector<int> heights = Heights(emitter.profile(), problem, tiling, padded);
   const Expr rows_left = code.Size(Product(problem.rows)) - sum.first_row;
   Steps steps = {code, problem, tiling, sum, tile, emitter.profile().depth_lanes};
-  if (emitter.profile().block_bytes > 0 && emitter.IsHalf(emitter.anchor().operands[0])) {
+  if (emitter.profile().blocks_for_cache() && emitter.IsHalf(emitter.anchor().operands[0])) {
     steps.widens = true;
     steps.depth_lanes = LanesFor(problem.inner_depth, emitter.profile().wide_lanes);
   }

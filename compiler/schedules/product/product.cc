@@ -107,7 +107,7 @@ std::vector<Variant> ProductVariants(const Task& task, const ProductProblem& pro
         RoundUp(std::max<int64_t>(problem.columns.constant(), 1), std::lcm(block, small.columns()));
   }
 
-  auto* algorithm = profile.block_bytes > 0 ? CacheBlocks : RegisterTiles;
+  auto* algorithm = profile.blocks_for_cache() ? CacheBlocks : RegisterTiles;
   Variant for_large =
       VariantOf(task, problem, large, (large.local ? LocalTiles : algorithm)(task, problem, large));
   if (profile.least_work_items == 0 || (small.slices == 1 && !large.local)) return {for_large};

@@ -305,7 +305,7 @@ std::vector<Variant> WithWordVariants(const Task& task, const ProductProblem& pr
     tiling.slices *= 2;
   // On a processor, a launch costs more than rounding one row again in each work-item.
   words.has_records = words.bytes && (profile.lockstep || problem.depth.constant() > 1 << 16);
-  words.streams = profile.block_bytes > 0;
+  words.streams = profile.blocks_for_cache();
   std::vector<Variant> variants = {
       VariantOf(task, problem, words,
                 tiling.slices > 1 ? SplitSum(Over(problem, words), tiling, group)
@@ -326,7 +326,7 @@ std::vector<Variant> WithWordVariants(const Task& task, const ProductProblem& pr
                     : profile.is_short_of_registers() ? 2
                                                       : 3,
             .vectors = profile.is_short_of_registers() || vectors % 2 != 0 ? 1 : 2};
-  const auto algorithm = profile.block_bytes > 0 ? CacheBlocks : RegisterTiles;
+  const auto algorithm = profile.blocks_for_cache() ? CacheBlocks : RegisterTiles;
   ProductProblem many = Over(problem, words);
   many.row_elements = FloorDiv(problem.depth, 4);
   variants.push_back(VariantOf(task, problem, words, algorithm(task, many, tiling), 1 - few));
