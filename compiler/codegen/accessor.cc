@@ -28,6 +28,19 @@ static inline void unaligned_vstore_half$N(float$N x, size_t at, __global half* 
 }
 )";
 
+// PoCL's vstore passes pairs of floats as doubles, and PoCL 6 aborts on some constants that take
+// that way.
+constexpr const char* kStoreFloats =
+    R"(static inline void store_float$N(float$N x, __global float* p) {
+#if defined(__clang__) && defined(__x86_64__)
+  typedef float$N __attribute__((aligned(4))) Unaligned;
+  *(__global Unaligned*)p = x;
+#else
+  vstore$N(x, 0, p);
+#endif
+}
+)";
+
 // For NVIDIA, the built-ins become a load for each half.
 constexpr const char* kLoadFourHalves = R"(static inline float4 load_half4(__global const half* p) {
 #if defined(__NVPTX__) || defined(cl_nv_pragma_unroll)
@@ -129,6 +142,10 @@ void Accessor::Write(const Expr& offset, int lanes, const std::string& text) con
                 ");");
   } else if (const std::string vector = Vector(offset, lanes, ""); !vector.empty()) {
     code_->Line(vector, " = ", text, ";");
+  } else if (storage_.dtype == DType::kF32) {
+    const std::string name = absl::StrCat("store_float", lanes);
+    code_->Define(name, absl::StrReplaceAll(kStoreFloats, {{"$N", absl::StrCat(lanes)}}));
+    code_->Line(name, "(", text, ", ", Pointer(offset), ");");
   } else {
     code_->Line("vstore", lanes, "(", text, ", 0, ", Pointer(offset), ");");
   }

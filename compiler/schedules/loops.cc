@@ -65,8 +65,8 @@ void FoldBySubGroups(Code& code, Scratch& local, ir::Op combiner, const Val& tot
   const auto let = [&](absl::string_view form, const auto&... values) {
     return Let(code, total.dtype, 1, absl::Substitute(form, values.text...));
   };
-  Val part =
-      let(combiner == ir::Op::kAdd ? "sub_group_reduce_add($0)" : "sub_group_reduce_max($0)", total);
+  Val part = let(combiner == ir::Op::kAdd ? "sub_group_reduce_add($0)" : "sub_group_reduce_max($0)",
+                 total);
   // The built-in maximum may drop a NaN.
   if (combiner == ir::Op::kMax) part = let("sub_group_any(isnan($0)) ? NAN : $1", total, part);
   code.If(Predicate("get_sub_group_local_id() == 0"),
