@@ -51,6 +51,11 @@ TEST_P(KernelSetTest, LayersThatShareAKernelGiveTheirOwnResults) {
   EXPECT_OK(MatchesInterpreter(Layers(5), {GetParam()}, {{{"n", 1}}, {{"n", 7}}}));
 }
 
+TEST(SharedKernelTest, ASumOverSeveralDepthsIsKnownToMakeATrip) {
+  EXPECT_THAT(SourceOf(Compile(Layers(5), {"gpu"}).value()),
+              testing::ContainsRegex(R"(block[0-9]+ < max\(\(?arg)"));
+}
+
 TEST(SharedKernelTest, ArgumentsStayWithinTheEmbeddedProfile) {
   // Two chains that differ in each of 80 numbers.
   std::string body;

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -162,6 +163,16 @@ class Writer {
     return absl::StrCat("(", Argument(column), " * ", factor, ")");
   }
 
+  // A GPU's compiler takes more registers for a loop that might make no trip.
+  std::string FillCount(Column column, size_t first) {
+    const bool is_positive = std::ranges::all_of(
+        column, [](const auto& b) { return !b || (b->kind == Blank::Kind::kInt && b->value > 0); });
+    std::string count = Fill(std::move(column), first);
+    if (!is_positive || kernels_[0]->text.group_size == 1 || absl::ascii_isdigit(count[0]))
+      return count;
+    return absl::StrCat("max(", count, ", 1)");
+  }
+
   void Put(int depth, absl::string_view text) {
     absl::StrAppend(&body_, std::string(2 * static_cast<size_t>(depth), ' '), text, "\n");
     ++lines_;
@@ -181,7 +192,9 @@ class Writer {
         Column column(kernels_.size());
         for (const auto& [kernel, statements] : rests)
           column[kernel] = statements[0].lines[part].blanks[blank];
-        text += Fill(std::move(column), rests[0].kernel);
+        const bool is_count = text.starts_with("for (") && text.ends_with(" < ");
+        text += is_count ? FillCount(std::move(column), rests[0].kernel)
+                         : Fill(std::move(column), rests[0].kernel);
         ++blank;
       }
       Put(depth, text);
