@@ -164,10 +164,10 @@ class Writer {
   }
 
   // A GPU's compiler takes more registers for a loop that might make no trip.
-  std::string FillCount(Column column, size_t first) {
+  std::string FillCount(const Column& column, size_t first) {
     const bool is_positive = std::ranges::all_of(
         column, [](const auto& b) { return !b || (b->kind == Blank::Kind::kInt && b->value > 0); });
-    std::string count = Fill(std::move(column), first);
+    std::string count = Fill(column, first);
     if (!is_positive || kernels_[0]->text.group_size == 1 || absl::ascii_isdigit(count[0]))
       return count;
     return absl::StrCat("max(", count, ", 1)");
@@ -193,8 +193,7 @@ class Writer {
         for (const auto& [kernel, statements] : rests)
           column[kernel] = statements[0].lines[part].blanks[blank];
         const bool is_count = text.starts_with("for (") && text.ends_with(" < ");
-        text += is_count ? FillCount(std::move(column), rests[0].kernel)
-                         : Fill(std::move(column), rests[0].kernel);
+        text += is_count ? FillCount(column, rests[0].kernel) : Fill(column, rests[0].kernel);
         ++blank;
       }
       Put(depth, text);
