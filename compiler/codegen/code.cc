@@ -13,6 +13,15 @@
 namespace weft::compiler {
 namespace {
 
+// `items` is never negative. GPUs' compilers do best with the second form, but with it PoCL 7.1
+// miscompiles nested loops that have barriers.
+constexpr const char* kHiddenZero = R"(#if defined(__x86_64__) || defined(__aarch64__)
+#define HIDDEN_ZERO (items < 0)
+#else
+#define HIDDEN_ZERO (-min(items, 0))
+#endif
+)";
+
 constexpr const char* kFloorDiv = R"(static inline int floor_div(int a, int b) {
   return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
@@ -85,8 +94,9 @@ void Code::For(absl::string_view prefix, const Expr& begin, const Expr& end, con
   const std::string from = Int(begin);
   std::string to = Int(end);
   if (keeps_rolled_ && Simplify(end).is_constant()) {
-    // Mesa ignores the pragma, so the count is hidden too: `items` is never negative.
-    to += " - min(items, 0)";
+    // Mesa ignores the pragma, so the count is hidden too.
+    Define("HIDDEN_ZERO", kHiddenZero);
+    to += " + HIDDEN_ZERO";
     Line("#pragma unroll 1");
   } else if (has_barrier_ && begin == 0 && facts().Bounds(Simplify(end)).max == 1) {
     // After a barrier, PoCL 3.1 miscompiles a loop that it can see to have one trip or none.
