@@ -249,10 +249,10 @@ class Writer {
     std::string offsets;
     std::vector<std::string> names;
     bool out_of_line = first.group_size == 1 && first.body.find("barrier(") == std::string::npos;
+    const bool is_shared = absl::StrContains(first.body, "CLK_GLOBAL_MEM_FENCE");
     for (size_t i = 0; i < slots_.size(); ++i) {
       absl::StrAppend(&parameters,
-                      Declaration(slots_[i].second, i, slots_[i].first < first.written,
-                                  absl::StrContains(first.body, "CLK_GLOBAL_MEM_FENCE")),
+                      Declaration(slots_[i].second, i, slots_[i].first < first.written, is_shared),
                       ",\n    ");
       names.push_back(absl::StrCat("t", i, ", t", i, "_offset"));
       if (slots_[i].second.kind == Kind::kBuffer) {

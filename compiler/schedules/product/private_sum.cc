@@ -74,7 +74,11 @@ struct Steps {
     const auto add = [&](Chunk chunk) {
       chunk.items = sum.slices;
       ForEachVector(code, extent - rest, depth_lanes, chunk, [&](const Expr& k) {
-        widens&& code.Varies(k) ? AddWidenedSteps(k, left, right) : AddStep(k, left, right);
+        if (widens && code.Varies(k)) {
+          AddWidenedSteps(k, left, right);
+        } else {
+          AddStep(k, left, right);
+        }
       });
     };
     if (tile.StartPartialSums(depth)) {
