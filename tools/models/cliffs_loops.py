@@ -23,6 +23,7 @@ CLIFFS = [
     recurrent("lstm", "LSTM", 4),
     recurrent("lstm_batch", "LSTM", 4, batch=10),
     recurrent("lstm_256", "LSTM", 4, size=256),
+    recurrent("lstm_400", "LSTM", 4, size=400),
     recurrent("lstm_wide", "LSTM", 4, size=640),
     recurrent("gru", "GRU", 3),
     Cliff(
